@@ -1,0 +1,70 @@
+// What fields say about a video. None of it changes a vector.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "mvfield/estimator.hpp"
+
+namespace mvfield {
+
+/// The similarity transform, about the picture's centre c, that best explains a field: the point p
+/// of the frame comes from c + zoom * rotate(p - c) + pan in the reference.
+struct GlobalMotion {
+  double pan_x = 0;  ///< Pixels.
+  double pan_y = 0;
+  double zoom = 1;
+  double rotation = 0;  ///< Degrees, clockwise on the screen.
+  double inliers = 0;   ///< The share of blocks that follow it.
+};
+
+GlobalMotion global_motion(const Field& field);
+
+struct FrameStats {
+  bool scene_cut = false;    ///< The frame is the first of a new shot.
+  double badly_matched = 0;  ///< The share of blocks that the previous frame does not explain.
+  GlobalMotion motion;
+  Weight weight;  ///< The change of brightness from the previous frame, for 8-bit samples.
+};
+
+/// Describes frames with a search of its own, so that the answer does not depend on the block size,
+/// metric or depth of any other.
+class SceneAnalyser {
+ public:
+  explicit SceneAnalyser(const Format& format, const Execution& execution = {});
+  FrameStats analyse(const PictureView& frame, const PictureView& previous) const;
+
+ private:
+  Estimator estimator_;
+};
+
+/// Writes a vector for each pixel: x then y, in pixels, in raster order. Without overlap, a pixel
+/// takes its block's vector. With overlap, it takes a blend of the blocks around it.
+void dense_flow(const Field& field, std::span<float> flow);
+
+/// A field's costs beside the least that an exhaustive search finds, over sampled blocks.
+struct Audit {
+  std::int64_t blocks = 0;
+  std::int64_t optimal = 0;  ///< Blocks for which the exhaustive search found nothing cheaper.
+  std::uint64_t cost = 0;
+  std::uint64_t least_cost = 0;
+  std::uint64_t worst_excess = 0;
+
+  Audit& operator+=(const Audit& other);
+};
+
+/// Measures how far the fields of a search with `settings` are from optimal.
+class Auditor {
+ public:
+  Auditor(const Format& format, const Settings& settings, const Execution& execution = {});
+  /// Searches up to `samples` evenly spread blocks exhaustively, each with its own predictor.
+  Audit audit(const PictureView& frame, const PictureView& reference, const Field& field,
+              int samples) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace mvfield

@@ -1,0 +1,25 @@
+// Builds the picture that a field predicts. All planes are in host memory.
+#pragma once
+
+#include <array>
+
+#include "mvfield/field.hpp"
+#include "mvfield/picture.hpp"
+#include "mvfield/settings.hpp"
+
+namespace mvfield {
+
+/// Planes in the reference's Format. A null plane is left out.
+using MutablePicture = std::array<MutablePlaneView, 3>;
+
+/// Predicts the field's blocks (with partitions, its split) from `reference`, with the filter, the
+/// edge rule and the weight of the search. Overlapping blocks are blended.
+void compensate(const Format& format, const Settings& settings, const Field& field,
+                const PictureView& reference, const MutablePicture& prediction);
+
+/// The same for a field from Estimator::refine_jointly().
+void compensate(const Format& format, const Settings& settings, const Field& joint,
+                const PictureView& first_reference, const PictureView& second_reference,
+                const MutablePicture& prediction);
+
+}  // namespace mvfield

@@ -1,0 +1,148 @@
+// The motion estimator.
+//
+//   mvfield::Estimator estimator({.size = {1920, 1080}}, {.preset = mvfield::Preset::fast});
+//   const mvfield::Frame reference = estimator.prepare({{{{luma0, stride}}}});
+//   const mvfield::Frame frame = estimator.prepare({{{{luma1, stride}}}});
+//   const mvfield::Field field = estimator.estimate({frame, reference});
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "mvfield/buffer.hpp"
+#include "mvfield/field.hpp"
+#include "mvfield/picture.hpp"
+#include "mvfield/settings.hpp"
+
+namespace mvfield {
+
+namespace detail {
+class Engine;
+struct FrameState;
+struct Submission;
+}  // namespace detail
+
+/// A picture that is ready to be searched, or searched in, any number of times. It is a cheap,
+/// shared handle. The pixels are not copied: they must stay unchanged while a copy of it lives.
+class Frame {
+ public:
+  Frame() = default;
+  explicit operator bool() const { return state_ != nullptr; }
+
+ private:
+  friend class detail::Engine;
+  std::shared_ptr<detail::FrameState> state_;
+};
+
+/// A vector to try, and to search around, for every block whose centre lies in `area`.
+struct Hint {
+  Rect area;
+  Vector vector;
+};
+
+/// One search. The spans are read before submit() returns.
+struct Pair {
+  Frame frame;
+  Frame reference;
+  /// Searches only the blocks that this touches. Empty means the whole picture.
+  Rect region{};
+  std::span<const Hint> hints{};
+  /// Empty, or one for each block of Estimator::grid(region).
+  std::span<const Vector> predictors{};
+  std::span<const std::uint16_t> lambdas{};
+};
+
+/// Two finished searches of the same frame and region, to be refined as one bi-prediction.
+struct Joint {
+  Frame frame;
+  Frame first_reference;
+  Field first;
+  Frame second_reference;
+  Field second;
+  std::span<const std::uint16_t> lambdas{};
+};
+
+/// A block of any size up to 64x64, anywhere in the picture, and a vector to score for it.
+struct Candidate {
+  Rect area;
+  Vector vector;
+  Vector predictor{};
+};
+
+/// Work in flight. Destroying it waits for the work, and drops any error.
+class [[nodiscard]] Pending {
+ public:
+  Pending() = default;
+  explicit Pending(std::shared_ptr<detail::Submission> work) : work_(std::move(work)) {}
+  Pending(const Pending&) = delete;
+  Pending& operator=(const Pending&) = delete;
+  Pending(Pending&&) noexcept = default;
+  Pending& operator=(Pending&& other) noexcept;
+  ~Pending();
+
+  /// Returns when the fields are complete, or throws why they are not.
+  void wait();
+
+ private:
+  std::shared_ptr<detail::Submission> work_;
+};
+
+struct BackendInfo {
+  Backend backend = Backend::cpu;
+  std::string device;        ///< The processor's name.
+  std::string instructions;  ///< Such as "avx2" or "sm_90".
+  int threads = 1;
+  std::string reason;  ///< Why Backend::automatic picked it. Empty if it was named.
+};
+
+/// Searches pictures of one format with one set of settings. Any thread may call any function at
+/// any time. Storage is recycled, so a steady stream of frames allocates nothing.
+class Estimator {
+ public:
+  /// Throws InvalidArgument, or BackendError if a named back end cannot run.
+  explicit Estimator(const Format& format, const Settings& settings = {},
+                     const Execution& execution = {});
+
+  const Format& format() const;
+  /// The settings as resolved() gives them.
+  const Settings& settings() const;
+  const BackendInfo& backend() const;
+  /// The blocks that a search of `region` returns.
+  Grid grid(Rect region = {}) const;
+  /// How many pairs in one call keep the back end busy.
+  int batch_size() const;
+
+  Frame prepare(const PictureView& picture) const;
+
+  /// Starts a frame whose rows are still being written. None is read until rows_ready() says so.
+  Frame prepare_by_rows(const PictureView& picture) const;
+  /// Declares the first `rows` luma rows, and their chroma, final. One thread at a time may call
+  /// this for a frame, while others search the rows that were ready before.
+  void rows_ready(const Frame& frame, int rows) const;
+  /// How many rows of both frames a search of `region` may read. With fewer ready, it throws.
+  int rows_needed(Rect region) const;
+
+  Field estimate(const Pair& pair) const;
+  void estimate(std::span<const Pair> pairs, std::span<Field> fields) const;
+  /// Sets `fields` and starts the work. Their matches may be read after Pending::wait().
+  Pending submit(std::span<const Pair> pairs, std::span<Field> fields) const;
+
+  /// Moves each block's two vectors to lower the cost of their averaged prediction. Both layers of
+  /// the result carry that prediction's distortion, and a cost with the bits of both vectors.
+  Field refine_jointly(const Joint& joint) const;
+
+  /// Scores the caller's own candidates with this estimator's metric, filter, edge and lambda.
+  void score(const Frame& frame, const Frame& reference, std::span<const Candidate> candidates,
+             std::span<Match> matches, Weight weight = {}) const;
+
+  /// On a CPU back end, every kind of memory is ordinary host memory.
+  Buffer allocate(std::size_t bytes, Memory memory) const;
+
+ private:
+  std::shared_ptr<detail::Engine> engine_;
+};
+
+}  // namespace mvfield

@@ -1,0 +1,10 @@
+// The whole C++ interface.
+#pragma once
+
+#include "mvfield/analysis.hpp"
+#include "mvfield/compensate.hpp"
+#include "mvfield/devices.hpp"
+#include "mvfield/error.hpp"
+#include "mvfield/estimator.hpp"
+#include "mvfield/options.hpp"
+#include "mvfield/tiles.hpp"
