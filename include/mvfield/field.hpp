@@ -11,6 +11,7 @@
 namespace mvfield {
 
 namespace detail {
+class Engine;
 struct FieldState;
 struct LayerState;
 }  // namespace detail
@@ -74,6 +75,7 @@ class Field {
   int skipped_hints() const;
 
  private:
+  friend class detail::Engine;
   const detail::FieldState& state() const;
   std::shared_ptr<const detail::FieldState> state_;
 };

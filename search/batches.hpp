@@ -1,0 +1,86 @@
+// The candidates of one step. Each is a pure function of its index, so a back end may spread a
+// batch over lanes. A candidate beyond the limits moves to the nearest vector within them.
+#pragma once
+
+#include "search/neighbours.hpp"
+
+namespace mvfield::search {
+
+struct PatternBatch {
+  const Step* step;
+  Vector centre;
+  int stride;
+  Window limits;
+
+  MVFIELD_SHARED int size() const { return step->count; }
+  MVFIELD_SHARED Vector operator[](int i) const {
+    const Vector offset = step->offsets[i];
+    return limits.nearest(centre.x + offset.x * stride, centre.y + offset.y * stride);
+  }
+};
+
+struct NearBatch {
+  Vector predictor;
+  Neighbours near;
+  Vector prior;
+  int grain;
+  Window limits;
+
+  MVFIELD_SHARED static int size() { return 6; }
+  MVFIELD_SHARED Vector seed(int i) const {
+    Vector v{};
+    v = i == 0 ? predictor : v;
+    v = i == 1 ? near.left : v;
+    v = i == 2 ? near.up : v;
+    v = i == 3 ? near.corner : v;
+    return i == 4 ? prior : v;
+  }
+  MVFIELD_SHARED Vector operator[](int i) const { return limits.nearest(snap(seed(i), grain)); }
+};
+
+struct AroundBatch {
+  const StageView* view;
+  const Step* step;
+  Cell cell;
+  Window limits;
+
+  MVFIELD_SHARED int size() const { return step->count; }
+  MVFIELD_SHARED Vector seed(int i) const { return view->prior_vector(cell, step->offsets[i]); }
+  MVFIELD_SHARED Vector operator[](int i) const {
+    return limits.nearest(snap(seed(i), step->grain));
+  }
+};
+
+/// What Scorer::offer() means: the cheapest candidate replaces `best` if it is cheaper still, and
+/// the first of several such wins. A back end may skip any that it knows cannot win.
+template <class Scorer, class Batch, class Cost>
+MVFIELD_SHARED void offer_in_turn(Scorer& scorer, const Batch& batch, const Rate<Cost>& rate,
+                                  Choice<Cost>& best) {
+  for (int i = 0; i < batch.size(); ++i) {
+    const Vector v = batch[i];
+    const Cost cost = scorer.distortion(v) + rate(v);
+    if (cost < best.cost) best = {v, cost};
+  }
+}
+
+/// Whether a scan may return `choice`. A floor that is not scored admits everything.
+template <class Cost>
+MVFIELD_SHARED bool is_above(const Choice<Cost>& floor, const Choice<Cost>& choice) {
+  return !floor.scored() || floor.precedes(choice);
+}
+
+/// What Scorer::scan() means: of `best` and the window's whole-pixel vectors that are above the
+/// floor, the one that precedes all others becomes `best`. The rate is never coupled.
+template <class Scorer, class Cost>
+MVFIELD_SHARED void scan_in_turn(Scorer& scorer, const Window& window, const Rate<Cost>& rate,
+                                 const Choice<Cost>& floor, Choice<Cost>& best) {
+  for (int row = 0; row < window.rows(); ++row) {
+    for (int column = 0; column < window.columns(); ++column) {
+      const Vector v = window.at(column, row);
+      const Choice<Cost> choice{v, scorer.distortion(v) + rate.own(v)};
+      if (choice.precedes(best) && is_above(floor, choice)) best = choice;
+    }
+  }
+}
+
+}  // namespace mvfield::search

@@ -1,0 +1,29 @@
+// The hierarchical method, and the presets that tune it.
+#pragma once
+
+#include "search/builder.hpp"
+
+namespace mvfield::search {
+
+/// The level at which a pyramid starts.
+int top_level(const Builder& builder);
+
+/// The 8x8 blocks that every coarse level uses.
+Shape coarse_shape(int level);
+
+/// Searches from the top of the pyramid down to `last_level`, or just the top if that is lower.
+Slot add_pyramid(Builder& builder, Preset preset, int last_level);
+
+/// The whole hierarchical search for one shape.
+Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int grain, Slot target);
+
+/// Searches a shape from the finished field of a similar one.
+Slot add_sibling(Builder& builder, const Shape& shape, Slot sibling, Slot target);
+
+/// Refines whole-pixel vectors to the builder's grain, keeping their predictors.
+Slot add_fractions(Builder& builder, Slot whole, Slot target);
+
+/// 8x4 blocks: a 1080p picture has 255 of them, which fills a GPU with a few pairs.
+inline constexpr Size kPatch{8, 4};
+
+}  // namespace mvfield::search

@@ -1,0 +1,98 @@
+// A stage applied to a job: its grid, and the fields that its blocks may read.
+#pragma once
+
+#include "search/grids.hpp"
+#include "search/job.hpp"
+
+namespace mvfield::search {
+
+/// Finds the cells of another grid from those of the stage.
+struct CellMap {
+  Mapping column{};
+  Mapping row{};
+  int columns = 0;
+  int rows = 0;
+
+  MVFIELD_SHARED CellMap() = default;
+  MVFIELD_SHARED CellMap(const Source& source, const Grid& from, const Grid& to)
+      : column{source.column.scale, source.column.bias + from.first_column * source.column.scale -
+                                        to.first_column * 65536},
+        row{source.row.scale,
+            source.row.bias + from.first_row * source.row.scale - to.first_row * 65536},
+        columns(to.columns),
+        rows(to.rows) {}
+
+  /// The index of the cell under `cell`, or of one that lies some cells away from it.
+  MVFIELD_SHARED int index(Cell cell, Vector away = {}) const {
+    return clamp(row(cell.row) + away.y, 0, rows - 1) * columns +
+           clamp(column(cell.column) + away.x, 0, columns - 1);
+  }
+};
+
+MVFIELD_SHARED bool runs(const Stage& stage, const Job& job) {
+  return !stage.seeding || job.seeded;
+}
+
+struct StageView {
+  const Rules* rules;
+  const Stage* stage;
+  const Job* job;
+  Grid grid;
+  Match* results;
+  const Match* prior = nullptr;
+  CellMap prior_map;
+  int prior_scale = 1;
+  CellMap main_map;
+  const Vector* predictors = nullptr;
+  const std::uint16_t* lambdas = nullptr;
+
+  MVFIELD_SHARED StageView(const Rules& plan_rules, const Stage& plan_stage, const Job& pair)
+      : rules(&plan_rules),
+        stage(&plan_stage),
+        job(&pair),
+        grid(grid_of(plan_rules.picture, plan_stage.shape, pair.region)),
+        results(pair.matches + plan_stage.slot) {
+    if (stage->prior.slot >= 0 && (job->seeded || !stage->prior_is_seeding)) {
+      prior = job->matches + stage->prior.slot;
+      prior_map = map_to(stage->prior);
+      prior_scale = 1 << (stage->prior.shape.level - stage->shape.level);
+    }
+    if (stage->main.slot >= 0 && (job->predictors != nullptr || job->lambdas != nullptr)) {
+      main_map = map_to(stage->main);
+      predictors = job->predictors;
+      lambdas = job->lambdas;
+    }
+  }
+
+  MVFIELD_SHARED int index(Cell cell) const { return cell.row * grid.columns + cell.column; }
+  MVFIELD_SHARED Rect area(Cell cell) const { return grid.area(cell.column, cell.row); }
+  MVFIELD_SHARED Window limits(Rect area) const {
+    return limits_of(stage->limits, rules->edge, grid.picture, area);
+  }
+
+  /// A vector of the prior field, at this stage's scale.
+  MVFIELD_SHARED Vector prior_vector(Cell cell, Vector away = {}) const {
+    if (prior == nullptr) return {};
+    const Vector v = prior[prior_map.index(cell, away)].vector;
+    return vector_of(v.x * prior_scale, v.y * prior_scale);
+  }
+
+  MVFIELD_SHARED const Surface& current() const { return job->frame.luma[stage->shape.level]; }
+  MVFIELD_SHARED const Surface& mask() const { return job->frame.mask[stage->shape.level]; }
+  MVFIELD_SHARED const Surface& reference() const {
+    return job->references[stage->side].luma[stage->shape.level];
+  }
+
+  /// Distortions are the metric on luma and nothing else: what the tuned kernels cover.
+  MVFIELD_SHARED bool is_plain() const {
+    return stage->kind != StageKind::joint && !stage->chroma && mask().data == nullptr &&
+           job->tally->weights[0] == Weight{};
+  }
+
+ private:
+  MVFIELD_SHARED CellMap map_to(const Source& source) const {
+    return {source, grid, grid_of(rules->picture, source.shape, job->region)};
+  }
+};
+
+}  // namespace mvfield::search

@@ -1,0 +1,105 @@
+// Runs a stage's steps for one block. Every back end compiles this around a Scorer of its own:
+//
+//   using Cost;                   uint32_t or uint64_t
+//   load(area)                    names the block that the calls below are about
+//   pair_with(vector)             joint stages: the fixed vector into the other reference
+//   forget()                      `best` starts afresh, so no candidate counts as already beaten
+//   distortion(vector)
+//   offer(batch, rate, best)                as offer_in_turn()
+//   scan(window, rate, floor, best)         as scan_in_turn()
+#pragma once
+
+#include "search/batches.hpp"
+
+namespace mvfield::search {
+
+template <class Scorer>
+class Stepper {
+ public:
+  using Cost = typename Scorer::Cost;
+
+  MVFIELD_SHARED Stepper(const StageView& view, Scorer& scorer, Cell cell, const Window& limits,
+                         const Rate<Cost>& rate, const Neighbours& near, std::uint64_t usual_cost)
+      : view_(view),
+        scorer_(scorer),
+        cell_(cell),
+        limits_(limits),
+        rate_(rate),
+        near_(near),
+        usual_cost_(usual_cost) {}
+
+  /// Improves on `start`, which may be a mere position that is not scored yet.
+  MVFIELD_SHARED Choice<Cost> run(const Step* step, const Step* end, const Choice<Cost>& start) {
+    best_ = start;
+    anchor_ = start.vector;
+    for (; step != end; ++step) {
+      if (step->gated && best_.cost <= gate_of(*step)) break;
+      if (step->anchors) anchor_ = best_.vector;
+      if (step->when == When::always || holds(step->when)) take(*step);
+    }
+    return best_;
+  }
+
+ private:
+  MVFIELD_SHARED std::uint64_t gate_of(const Step& step) const {
+    return step.gate + (usual_cost_ >> 4) * static_cast<std::uint64_t>(step.relative_gate);
+  }
+
+  MVFIELD_SHARED bool holds(When when) const {
+    if (when == When::moved) return best_.vector != anchor_;
+    const int distance =
+        greatest(magnitude(best_.vector.x - anchor_.x), magnitude(best_.vector.y - anchor_.y));
+    return (distance > kWholePixel) == (when == When::beyond_a_pixel);
+  }
+
+  MVFIELD_SHARED void take(const Step& step) {
+    const Window limits = step.grain == view_.stage->grain ? limits_ : limits_.on_grain(step.grain);
+    if (step.kind == StepKind::near) {
+      const NearBatch batch{rate_.predictor, near_, view_.prior_vector(cell_), step.grain, limits};
+      scorer_.offer(batch, rate_, best_);
+    } else if (step.kind == StepKind::around) {
+      scorer_.offer(AroundBatch{&view_, &step, cell_, limits}, rate_, best_);
+    } else if (step.kind == StepKind::window) {
+      scan(step, limits);
+    } else {
+      repeat_pattern(step, limits);
+    }
+  }
+
+  MVFIELD_SHARED void repeat_pattern(const Step& step, const Window& limits) {
+    int stride = step.stride;
+    for (int round = 0; round < step.repeats && stride >= step.grain; ++round) {
+      const Cost before = best_.cost;
+      const Vector centre = step.kind == StepKind::rings ? anchor_ : best_.vector;
+      scorer_.offer(PatternBatch{&step, snap(centre, step.grain), stride, limits}, rate_, best_);
+      stride = next_stride(step, stride, best_.cost == before);
+    }
+  }
+
+  /// 0 ends the step.
+  MVFIELD_SHARED static int next_stride(const Step& step, int stride, bool centre_won) {
+    if (step.kind == StepKind::walk) return centre_won ? 0 : stride;
+    if (step.kind == StepKind::rings) return stride + step.stride;
+    return centre_won || step.kind == StepKind::shrink ? stride >> 1 : stride;
+  }
+
+  MVFIELD_SHARED void scan(const Step& step, const Window& limits) {
+    const Vector centre = snap(best_.vector, kWholePixel);
+    const Window window = limits.cut(
+        centre.x + step.offsets[0].x * kWholePixel, centre.y + step.offsets[0].y * kWholePixel,
+        centre.x + step.offsets[1].x * kWholePixel, centre.y + step.offsets[1].y * kWholePixel);
+    scorer_.scan(window, rate_, Choice<Cost>{}, best_);
+  }
+
+  const StageView& view_;
+  Scorer& scorer_;
+  Cell cell_;
+  Window limits_;
+  const Rate<Cost>& rate_;
+  Neighbours near_;
+  std::uint64_t usual_cost_;
+  Choice<Cost> best_;
+  Vector anchor_;
+};
+
+}  // namespace mvfield::search
