@@ -1,0 +1,102 @@
+#include "engine/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "mvfield/error.hpp"
+#include "search/grids.hpp"
+
+namespace mvfield::detail {
+namespace {
+
+constexpr int kReach = kMaxRange * search::kWholePixel;
+
+void check_plane(const char* name, PlaneView plane, int samples, int sample_bytes) {
+  if (plane.data == nullptr) throw InvalidArgument(fmt::format("the {} plane is null", name));
+  if (std::abs(plane.stride) < std::ptrdiff_t{samples} * sample_bytes) {
+    throw InvalidArgument(
+        fmt::format("the {} stride is {}, but a row has {} bytes; strides are in bytes", name,
+                    plane.stride, samples * sample_bytes));
+  }
+  if (plane.stride % sample_bytes != 0 ||
+      reinterpret_cast<std::uintptr_t>(plane.data) % sample_bytes != 0) {
+    throw InvalidArgument(
+        fmt::format("the {} plane has 16-bit samples at odd addresses; align it", name));
+  }
+}
+
+}  // namespace
+
+void check_execution(const Execution& execution, const Settings& settings) {
+  if (execution.threads < 0 || execution.threads > kMaxThreads) {
+    throw InvalidArgument(
+        fmt::format("threads is {}; it must be 0 to {}", execution.threads, kMaxThreads));
+  }
+  const bool gpu = execution.backend == Backend::cuda || execution.backend == Backend::hip;
+  if (!gpu && (execution.fields_on_device || execution.stream != nullptr)) {
+    throw InvalidArgument("a stream, or fields on the device, need a named GPU back end");
+  }
+  if (execution.fields_on_device && settings.consistency) {
+    throw InvalidArgument("consistency is judged on the host; switch off fields_on_device");
+  }
+}
+
+void check_picture(const PictureView& picture, const Format& format, bool with_chroma) {
+  const int bytes = format.sample_bytes();
+  check_plane("luma", picture.planes[0], format.size.width, bytes);
+  if (picture.mask.data != nullptr) check_plane("mask", picture.mask, format.size.width, 1);
+  if (!with_chroma) return;
+  const int width = format.chroma_size().width;
+  if (format.interleaved_chroma) return check_plane("CbCr", picture.planes[1], 2 * width, bytes);
+  check_plane("Cb", picture.planes[1], width, bytes);
+  check_plane("Cr", picture.planes[2], width, bytes);
+}
+
+void check_inside(const char* what, Rect area, Size picture) {
+  if (!area.empty() && area.x >= 0 && area.y >= 0 && area.width <= picture.width - area.x &&
+      area.height <= picture.height - area.y) {
+    return;
+  }
+  throw InvalidArgument(fmt::format("the {} {}x{} at ({}, {}) is not within the {}x{} picture",
+                                    what, area.width, area.height, area.x, area.y, picture.width,
+                                    picture.height));
+}
+
+void check_count(const char* what, std::size_t given, std::size_t wanted) {
+  if (given == wanted) return;
+  throw InvalidArgument(fmt::format("there are {} {}; there must be {}", given, what, wanted));
+}
+
+void check_reach(const char* what, Vector vector) {
+  if (std::abs(vector.x) <= kReach && std::abs(vector.y) <= kReach) return;
+  throw InvalidArgument(
+      fmt::format("the {} ({}, {}) is beyond {} quarter pixels", what, vector.x, vector.y, kReach));
+}
+
+void check_candidate(const Candidate& candidate, const search::Rules& rules) {
+  const auto& [area, vector, predictor] = candidate;
+  check_inside("candidate's block", area, rules.picture);
+  if (area.width > kMaxBlockSide || area.height > kMaxBlockSide) {
+    throw InvalidArgument(fmt::format("a candidate's block is {}x{}; no side may exceed {}",
+                                      area.width, area.height, kMaxBlockSide));
+  }
+  check_reach("vector", vector);
+  check_reach("predictor", predictor);
+  constexpr search::Window kAll{{-kReach, -kReach}, {kReach, kReach}};
+  if (!search::limits_of(kAll, rules.edge, rules.picture, area).contains(vector)) {
+    throw InvalidArgument(fmt::format(
+        "the vector ({}, {}) takes the block at ({}, {}) out of the picture; use another edge rule",
+        vector.x, vector.y, area.x, area.y));
+  }
+}
+
+void check_weight(Weight weight, const search::Rules& rules) {
+  const int reach = 4 * (rules.peak() + 1);
+  if (weight.scale >= 0 && weight.scale <= 255 && weight.offset >= -reach && weight.offset <= reach)
+    return;
+  throw InvalidArgument(
+      fmt::format("a weight's scale must be 0 to 255, and its offset within {}", reach));
+}
+
+}  // namespace mvfield::detail

@@ -1,0 +1,19 @@
+// Checks of the caller's arguments. Each throws InvalidArgument.
+#pragma once
+
+#include "mvfield/estimator.hpp"
+#include "search/stage.hpp"
+
+namespace mvfield::detail {
+
+inline constexpr int kMaxThreads = 1024;
+
+void check_execution(const Execution& execution, const Settings& settings);
+void check_picture(const PictureView& picture, const Format& format, bool with_chroma);
+void check_inside(const char* what, Rect area, Size picture);
+void check_count(const char* what, std::size_t given, std::size_t wanted);
+void check_reach(const char* what, Vector vector);
+void check_candidate(const Candidate& candidate, const search::Rules& rules);
+void check_weight(Weight weight, const search::Rules& rules);
+
+}  // namespace mvfield::detail

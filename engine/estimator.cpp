@@ -1,0 +1,85 @@
+#include "mvfield/estimator.hpp"
+
+#include "engine/engine.hpp"
+#include "search/grids.hpp"
+
+namespace mvfield {
+
+void Pending::wait() {
+  if (work_) std::exchange(work_, nullptr)->finish();
+}
+
+Pending& Pending::operator=(Pending&& other) noexcept {
+  Pending taken(std::move(other));
+  work_.swap(taken.work_);
+  return *this;
+}
+
+Pending::~Pending() {
+  try {
+    wait();
+  } catch (...) {  // Its fields stay unfinished, and say so when they are read.
+  }
+}
+
+Estimator::Estimator(const Format& format, const Settings& settings, const Execution& execution)
+    : engine_(std::make_shared<detail::Engine>(format, settings, execution)) {}
+
+const Format& Estimator::format() const { return engine_->core().setup.format; }
+
+const Settings& Estimator::settings() const { return engine_->core().settings; }
+
+const BackendInfo& Estimator::backend() const { return engine_->core().info; }
+
+Grid Estimator::grid(Rect region) const {
+  return search::grid_of(format().size, engine_->core().setup.plan.outputs.front().shape,
+                         engine_->aligned(region));
+}
+
+int Estimator::batch_size() const { return engine_->core().searcher->batch_size(); }
+
+Frame Estimator::prepare(const PictureView& picture) const {
+  Frame frame = prepare_by_rows(picture);
+  rows_ready(frame, format().size.height);
+  return frame;
+}
+
+Frame Estimator::prepare_by_rows(const PictureView& picture) const {
+  return engine_->begin_frame(picture);
+}
+
+void Estimator::rows_ready(const Frame& frame, int rows) const {
+  engine_->extend_frame(frame, rows);
+}
+
+int Estimator::rows_needed(Rect region) const { return engine_->rows_needed(region); }
+
+Field Estimator::estimate(const Pair& pair) const {
+  Field field;
+  estimate({&pair, 1}, {&field, 1});
+  return field;
+}
+
+void Estimator::estimate(std::span<const Pair> pairs, std::span<Field> fields) const {
+  submit(pairs, fields).wait();
+}
+
+Pending Estimator::submit(std::span<const Pair> pairs, std::span<Field> fields) const {
+  return engine_->submit(pairs, fields);
+}
+
+Field Estimator::refine_jointly(const Joint& joint) const { return engine_->refine_jointly(joint); }
+
+void Estimator::score(const Frame& frame, const Frame& reference,
+                      std::span<const Candidate> candidates, std::span<Match> matches,
+                      Weight weight) const {
+  engine_->score(frame, reference, candidates, matches, weight);
+}
+
+Buffer Estimator::allocate(std::size_t bytes, Memory memory) const {
+  // The buffer keeps the back end alive.
+  return Buffer({engine_->core().searcher->allocate(bytes, memory).release(),
+                 [engine = engine_](detail::Allocation* allocation) { delete allocation; }});
+}
+
+}  // namespace mvfield

@@ -1,0 +1,189 @@
+#include "mvfield/options.hpp"
+
+#include <functional>
+
+#include "engine/checks.hpp"
+#include "engine/option_values.hpp"
+#include "mvfield/error.hpp"
+
+namespace mvfield {
+namespace {
+
+using detail::ChoiceCodec;
+using detail::FlagCodec;
+using detail::IntegerCodec;
+
+/// Lets one pointer-to-member syntax reach the fields of both.
+struct Values : Settings, Execution {};
+
+struct Accessor {
+  std::function<bool(Values&, std::string_view)> set;
+  std::function<std::string(const Values&)> get;
+};
+
+template <class Codec, class Value>
+std::string print(const Codec& codec, const Value& value) {
+  return codec.print(value);
+}
+
+template <class Codec, class Value>
+std::string print(const Codec& codec, const std::optional<Value>& value) {
+  return value ? codec.print(*value) : "";
+}
+
+struct Table {
+  std::vector<Option> options;
+  std::vector<Accessor> accessors;
+
+  template <class Owner, class Member, class Codec>
+  void add(std::string_view name, Member Owner::*member, const Codec& codec,
+           std::string_view fallback, std::string_view help) {
+    const auto group = std::is_same_v<Owner, Settings> ? OptionGroup::search : OptionGroup::machine;
+    options.push_back({name, Codec::type, group, codec.values(), fallback, help});
+    const auto set = [=](Values& values, std::string_view text) {
+      const auto value = codec.parse(text);
+      if (value) values.*member = *value;
+      return value.has_value();
+    };
+    accessors.push_back({set, [=](const Values& values) { return print(codec, values.*member); }});
+  }
+
+  std::size_t find(std::string_view name) const {
+    const auto found = std::ranges::find(options, name, &Option::name);
+    if (found == options.end()) throw InvalidArgument(fmt::format("there is no option '{}'", name));
+    return static_cast<std::size_t>(found - options.begin());
+  }
+};
+
+const ChoiceCodec<Backend>& backend_names() {
+  using enum Backend;
+  static const ChoiceCodec<Backend> names{
+      {{"auto", automatic}, {"reference", reference}, {"cpu", cpu}, {"cuda", cuda}, {"hip", hip}}};
+  return names;
+}
+
+void add_plan_options(Table& table) {
+  using enum Preset;
+  using enum Method;
+  table.add("preset", &Settings::preset,
+            ChoiceCodec<Preset>{
+                {{"fast", fast}, {"balanced", balanced}, {"best", best}, {"smooth", smooth}}},
+            "balanced", "What to favour: speed, encoding, the lowest cost, or true motion");
+  table.add("method", &Settings::method,
+            ChoiceCodec<Method>{{{"hier", hier},
+                                 {"full", full},
+                                 {"esa", full},
+                                 {"tss", tss},
+                                 {"tdls", tdls},
+                                 {"ntss", ntss},
+                                 {"fss", fss},
+                                 {"ds", ds},
+                                 {"hexbs", hexbs},
+                                 {"epzs", epzs},
+                                 {"umh", umh}}},
+            "hier", "How to search; full and esa are exhaustive");
+  table.add("block", &Settings::block, detail::SizeCodec{{kMinBlockSide, kMaxBlockSide}},
+            "16; 8 for smooth", "The size of a block");
+  table.add("overlap", &Settings::overlap, IntegerCodec{0, kMaxBlockSide / 2},
+            "0; half a block for smooth",
+            "Pixels that neighbouring blocks share, up to half a side");
+  table.add("partitions", &Settings::partitions, FlagCodec{}, "off",
+            "Search every square and half from 64x64 to 8x8, and pick the cheapest split");
+  table.add("subpel", &Settings::subpel, ChoiceCodec<int>{{{"1", 1}, {"2", 2}, {"4", 4}}},
+            "4; 1 for fast", "Positions in a pixel");
+}
+
+void add_bound_options(Table& table) {
+  using enum Edge;
+  table.add("range", &Settings::range, IntegerCodec{0, kMaxRange}, "256; 32 for full",
+            "The most pixels that a vector may reach each way");
+  table.add("limit-x", &Settings::limit_x, detail::IntervalCodec{}, "the range",
+            "Narrower bounds on the horizontal component");
+  table.add("limit-y", &Settings::limit_y, detail::IntervalCodec{}, "the range",
+            "Narrower bounds on the vertical component");
+  table.add("edge", &Settings::edge,
+            ChoiceCodec<Edge>{{{"extend", extend}, {"constant", constant}, {"inside", inside}}},
+            "extend", "What lies outside the reference picture");
+  table.add("edge-value", &Settings::edge_value, IntegerCodec{0, UINT16_MAX}, "0",
+            "The luma of a constant edge, at the source's depth");
+}
+
+void add_cost_options(Table& table) {
+  using enum Filter;
+  using enum Metric;
+  table.add("metric", &Settings::metric,
+            ChoiceCodec<Metric>{{{"sad", sad}, {"ssd", ssd}, {"satd", satd}}}, "sad",
+            "How distortion is measured");
+  table.add(
+      "filter", &Settings::filter,
+      ChoiceCodec<Filter>{{{"h264", h264}, {"hevc", hevc}, {"av1", av1}, {"bilinear", bilinear}}},
+      "h264", "Whose luma interpolation to use");
+  table.add("lambda", &Settings::lambda, IntegerCodec{0, kMaxLambda}, "4",
+            "The price of a vector's bit, in 8-bit SAD");
+  table.add("qp", &Settings::qp, IntegerCodec{0, kMaxQp}, "none",
+            "Set lambda from an H.264 or HEVC quantiser");
+  table.add("chroma", &Settings::chroma, FlagCodec{}, "off", "Add Cb and Cr to the distortion");
+  table.add("top-8-bits", &Settings::top_8_bits, FlagCodec{}, "off",
+            "Search only the top 8 bits of deeper samples, for speed");
+  table.add("fades", &Settings::fades, FlagCodec{}, "off",
+            "Estimate a weight and an offset for each pair, and match through them");
+}
+
+void add_extra_options(Table& table) {
+  table.add("candidates", &Settings::candidates, IntegerCodec{1, kMaxCandidates}, "1",
+            "How many distinct vectors to keep for each block");
+  table.add("intra", &Settings::intra, FlagCodec{}, "off",
+            "Also give each block's cost without a reference");
+  table.add("consistency", &Settings::consistency, FlagCodec{}, "off",
+            "Also search backwards, and flag the blocks on which both searches agree");
+}
+
+void add_machine_options(Table& table) {
+  using enum Simd;
+  table.add("backend", &Execution::backend, backend_names(), "auto",
+            "Where to search; all give the same field");
+  table.add("threads", &Execution::threads, IntegerCodec{0, detail::kMaxThreads}, "0",
+            "Threads that search; 0 is one for each core");
+  table.add("simd", &Execution::simd,
+            ChoiceCodec<Simd>{{{"auto", automatic}, {"portable", portable}, {"avx2", avx2}}},
+            "auto", "The instruction set of the cpu back end");
+  table.add("device", &Execution::device, IntegerCodec{0, 255}, "0", "Which GPU to use");
+}
+
+const Table& table() {
+  static const Table all = [] {
+    Table table;
+    add_plan_options(table);
+    add_bound_options(table);
+    add_cost_options(table);
+    add_extra_options(table);
+    add_machine_options(table);
+    return table;
+  }();
+  return all;
+}
+
+}  // namespace
+
+std::span<const Option> options() { return table().options; }
+
+void set_option(Settings& settings, Execution& execution, std::string_view name,
+                std::string_view value) {
+  const std::size_t index = table().find(name);
+  Values values{settings, execution};
+  if (!table().accessors[index].set(values, value)) {
+    throw InvalidArgument(
+        fmt::format("{} cannot be '{}'; it takes {}", name, value, options()[index].values));
+  }
+  settings = static_cast<const Settings&>(values);
+  execution = static_cast<const Execution&>(values);
+}
+
+std::string get_option(const Settings& settings, const Execution& execution,
+                       std::string_view name) {
+  return table().accessors[table().find(name)].get({settings, execution});
+}
+
+std::string_view name_of(Backend backend) { return backend_names().name_of(backend); }
+
+}  // namespace mvfield

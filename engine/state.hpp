@@ -1,0 +1,75 @@
+// What stands behind the public handles.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "kernels/backend.hpp"
+
+namespace mvfield::detail {
+
+/// Whatever an estimator made keeps this alive, and so may outlive the estimator.
+struct Core {
+  Settings settings;
+  kernels::Setup setup;
+  std::unique_ptr<kernels::Searcher> searcher;
+  BackendInfo info;
+};
+
+struct FrameState {
+  std::shared_ptr<const Core> core;
+  std::unique_ptr<kernels::FrameStore> store;
+  PictureView picture{};
+  std::atomic<int> rows = 0;
+
+  void recycle() const { store->release(); }
+};
+
+struct LayerState {
+  const FieldState* field = nullptr;
+  search::Output output{};
+  Grid grid;
+  std::vector<std::uint8_t> consistent;
+};
+
+/// Hints sorted by block, as search::Job wants them.
+struct HintTable {
+  std::vector<int> starts;
+  std::vector<Vector> vectors;
+  int skipped = 0;
+};
+
+struct FieldState {
+  std::shared_ptr<const Core> core;
+  std::unique_ptr<kernels::FieldStore> store;
+  bool joint = false;
+  Rect region{};
+  std::atomic<bool> finished = false;
+  std::vector<LayerState> layers{};
+  std::vector<Block> split{};
+  std::shared_ptr<FieldState> backward{};  ///< Until the consistency flags are set.
+
+  // Copies of the caller's inputs, for the back end to read in its own time.
+  std::vector<Vector> predictors{};
+  std::vector<std::uint16_t> lambdas{};
+  HintTable hints{};
+
+  void recycle() { backward.reset(); }
+};
+
+struct Submission {
+  std::shared_ptr<const Core> core;
+  std::unique_ptr<kernels::Batch> batch;
+  std::vector<kernels::Task> tasks{};
+  std::vector<Frame> frames{};
+  std::vector<std::shared_ptr<FieldState>> fields{};
+
+  void finish();
+  void recycle() {
+    tasks.clear();
+    frames.clear();
+    fields.clear();
+  }
+};
+
+}  // namespace mvfield::detail

@@ -1,0 +1,3 @@
+target_sources(mvfield PRIVATE host/host_frame.cpp host/host_searcher.cpp reference/reference.cpp)
+
+add_subdirectory(cpu)

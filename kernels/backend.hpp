@@ -1,0 +1,127 @@
+// What the engine asks of a back end. The engine checks all arguments and recycles all objects.
+// Any thread may call a back end; one thread at a time uses a store or a batch.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "mvfield/devices.hpp"
+#include "mvfield/estimator.hpp"
+#include "search/job.hpp"
+#include "search/plan.hpp"
+
+namespace mvfield::detail {
+
+/// The memory behind a Buffer.
+class Allocation {
+ public:
+  Allocation() = default;
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  virtual ~Allocation() = default;
+
+  virtual std::span<std::byte> bytes() = 0;
+  virtual Memory memory() const = 0;
+  /// Copies to or from host memory, and returns when that is done.
+  virtual void copy(std::byte* to, const std::byte* from, std::size_t count) = 0;
+};
+
+}  // namespace mvfield::detail
+
+namespace mvfield::kernels {
+
+/// What a back end is made for. It outlives the back end.
+struct Setup {
+  Format format;
+  Execution execution;
+  search::Plan plan;
+  search::Plan joint_plan;
+
+  bool uses_chroma() const { return plan.scoring.chroma; }
+  bool deep() const { return plan.rules.depth > 8; }
+  /// Takes a sample of the caller's to the depth of the search.
+  int import_shift() const {
+    return (format.high_aligned && format.depth > 8 ? 16 : format.depth) - plan.rules.depth;
+  }
+};
+
+/// A prepared frame.
+class FrameStore {
+ public:
+  FrameStore() = default;
+  FrameStore(const FrameStore&) = delete;
+  FrameStore& operator=(const FrameStore&) = delete;
+  virtual ~FrameStore() = default;
+
+  /// Takes in more of a picture. `first_row` is 0 for a new one, and otherwise the last `end_row`.
+  /// Searches of the rows before it may be running.
+  virtual void prepare(const PictureView& picture, int first_row, int end_row) = 0;
+  /// The last handle is gone: the caller's pixels must not be read after this returns.
+  virtual void release() noexcept {}
+};
+
+/// The results of one task, and its working fields.
+class FieldStore {
+ public:
+  FieldStore() = default;
+  FieldStore(const FieldStore&) = delete;
+  FieldStore& operator=(const FieldStore&) = delete;
+  virtual ~FieldStore() = default;
+
+  /// These two are on the host, and valid once the batch has finished.
+  virtual const search::Tally& tally() const = 0;
+  virtual const Match* matches() const = 0;
+  virtual const Match* device_matches() const { return nullptr; }
+};
+
+/// A search::Job in host terms. The spans are valid until the batch has finished.
+struct Task {
+  FrameStore* frame = nullptr;
+  FrameStore* references[2] = {};
+  FieldStore* field = nullptr;
+  Rect region;
+  int rows = 0;  ///< Luma rows that are ready in all its frames. No rule reads beyond them.
+  bool seeded = false;
+  search::Tally tally;              ///< The value to start from.
+  std::span<const Match> given[2];  ///< For a joint plan: what its two outputs start as.
+  std::span<const Vector> predictors;
+  std::span<const std::uint16_t> lambdas;
+  std::span<const int> hint_starts;
+  std::span<const Vector> hints;
+};
+
+/// Runs tasks, perhaps in the background. Every start() that returns is followed by a finish().
+class Batch {
+ public:
+  Batch() = default;
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  virtual ~Batch() = default;
+
+  /// `plan` is one of the Setup's two.
+  virtual void start(const search::Plan& plan, std::span<const Task> tasks) = 0;
+  virtual void finish() = 0;
+};
+
+class Searcher {
+ public:
+  Searcher() = default;
+  Searcher(const Searcher&) = delete;
+  Searcher& operator=(const Searcher&) = delete;
+  virtual ~Searcher() = default;
+
+  virtual BackendInfo info() const = 0;
+  virtual int batch_size() const = 0;
+
+  // The searcher outlives all that these make.
+  virtual std::unique_ptr<FrameStore> make_frame() = 0;
+  virtual std::unique_ptr<FieldStore> make_field(const search::Plan& plan) = 0;
+  virtual std::unique_ptr<Batch> make_batch() = 0;
+  virtual std::unique_ptr<detail::Allocation> allocate(std::size_t bytes, Memory memory) = 0;
+
+  /// Applies search::score_candidate() under the plan's scoring stage. The task has no field.
+  virtual void score(const Task& task, std::span<const Candidate> candidates,
+                     std::span<Match> matches) = 0;
+};
+
+}  // namespace mvfield::kernels

@@ -1,0 +1,1 @@
+target_sources(mvfield PRIVATE cpu.cpp)

@@ -1,0 +1,57 @@
+// Visits the blocks of a share with any scorer.
+#pragma once
+
+#include "kernels/host/host_kernels.hpp"
+#include "search/block_search.hpp"
+#include "search/ranking.hpp"
+
+namespace mvfield::kernels {
+
+/// Calls visit(patch, cell). It goes along whole rows of blocks, not patch by patch: each patch
+/// still sees its own raster order, and the pixels stream through the cache.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_cell(const Share& share, Visit visit) {
+  const Grid& grid = share.view.grid;
+  const Size size = share.view.stage->patch;
+  const int end_row = std::min(share.patches.bottom() * size.height, grid.rows);
+  for (int row = share.patches.y * size.height; row < end_row; ++row) {
+    const int patch_row = row / size.height;
+    for (int patch_column = share.patches.x; patch_column < share.patches.right(); ++patch_column) {
+      const Rect patch = search::patch_at(grid, size, patch_column, patch_row);
+      for (int column = patch.x; column < patch.right(); ++column) {
+        visit(patch, search::Cell{column, row});
+      }
+    }
+  }
+}
+
+/// Runs a stage of any kind that compares two frames.
+template <class Scorer>
+void sweep(const Share& share, Scorer& scorer) {
+  const search::StageView& view = share.view;
+  for_each_cell(share, [&](Rect patch, search::Cell cell) {
+    Match& result = view.results[view.index(cell)];
+    if (view.stage->kind == search::StageKind::steps) {
+      result = search::search_by_steps(view, patch, cell, scorer);
+    } else if (view.stage->kind == search::StageKind::exhaustive) {
+      result = search::search_exhaustively(view, cell, scorer);
+    } else if (view.stage->kind == search::StageKind::ranking) {
+      search::search_ranks(view, cell, scorer, [](Match* place, Match match) { *place = match; });
+    } else {
+      const search::JointMatch joint = search::search_jointly(view, cell, scorer);
+      result = joint.own;
+      view.job->matches[view.stage->other_slot + view.index(cell)] = joint.other;
+    }
+  });
+}
+
+template <class Scorer>
+void score_each(const search::StageView& view, std::span<const Candidate> candidates,
+                std::span<Match> matches, Scorer& scorer) {
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    const auto& [area, vector, predictor] = candidates[i];
+    matches[i] = search::score_candidate(view, area, vector, predictor, scorer);
+  }
+}
+
+}  // namespace mvfield::kernels

@@ -1,0 +1,66 @@
+#include "kernels/reference/reference.hpp"
+
+#include "kernels/host/sweep.hpp"
+#include "kernels/reference/scorer.hpp"
+#include "search/intra.hpp"
+
+namespace mvfield::kernels {
+namespace {
+
+template <class Sample>
+void halve_as(const search::Surface& from, const search::Surface& to, int first_row, int end_row) {
+  const search::Extended<Sample> source{from};
+  for (int y = first_row; y < end_row; ++y) {
+    for (int x = 0; x < to.size.width; ++x) {
+      writable_row<Sample>(to, y)[x] = static_cast<Sample>(search::halved(source, x, y));
+    }
+  }
+}
+
+template <class Sample>
+std::uint64_t search_as(const Share& share) {
+  const search::StageView& view = share.view;
+  if (view.stage->kind == search::StageKind::intra) {
+    for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
+      view.results[view.index(cell)] = search::intra_match<Sample>(view, cell);
+    });
+    return 0;
+  }
+  reference::Scorer<Sample> scorer(view);
+  sweep(share, scorer);
+  return scorer.scored();
+}
+
+template <class Sample>
+void score_as(const search::StageView& view, std::span<const Candidate> candidates,
+              std::span<Match> matches) {
+  reference::Scorer<Sample> scorer(view);
+  score_each(view, candidates, matches, scorer);
+}
+
+void halve(const search::Surface& from, const search::Surface& to, int first_row, int end_row,
+           bool deep) {
+  (deep ? halve_as<std::uint16_t> : halve_as<std::uint8_t>)(from, to, first_row, end_row);
+}
+
+std::uint64_t search_share(const Share& share) {
+  return (share.view.rules->depth > 8 ? search_as<std::uint16_t> : search_as<std::uint8_t>)(share);
+}
+
+void score(const search::StageView& view, std::span<const Candidate> candidates,
+           std::span<Match> matches) {
+  (view.rules->depth > 8 ? score_as<std::uint16_t> : score_as<std::uint8_t>)(view, candidates,
+                                                                             matches);
+}
+
+bool fuses_tree(const search::StageView& /*view*/) { return false; }
+
+}  // namespace
+
+const HostKernels& reference_kernels() {
+  static constexpr HostKernels kKernels{Backend::reference, "scalar", halve,
+                                        search_share,       score,    fuses_tree};
+  return kKernels;
+}
+
+}  // namespace mvfield::kernels

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/host/host_kernels.hpp"
+
+namespace mvfield::kernels {
+
+/// Plain scalar code. With the rules in search/, it is the specification of every other back end.
+const HostKernels& reference_kernels();
+
+}  // namespace mvfield::kernels
