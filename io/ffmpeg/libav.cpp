@@ -1,0 +1,36 @@
+#include "io/ffmpeg/libav.hpp"
+
+#include <array>
+#include <cstdio>
+#include <utility>
+
+#include "io/text.hpp"
+
+namespace mvfield::io::ffmpeg {
+namespace {
+
+thread_local std::array<char, 256> logged_error;
+
+[[gnu::format(printf, 3, 0)]] void log_error(void* /*source*/, int level, const char* pattern,
+                                             va_list arguments) {
+  if (level > AV_LOG_ERROR) return;
+  std::vsnprintf(logged_error.data(), logged_error.size(), pattern, arguments);
+}
+
+}  // namespace
+
+std::string reason(int error) {
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> message{};
+  av_strerror(error, message.data(), message.size());
+  return message.data();
+}
+
+void capture_log() { av_log_set_callback(log_error); }
+
+std::string take_logged_error() {
+  std::string message(trimmed(split(logged_error.data(), '\n').front()));
+  logged_error[0] = '\0';
+  return message;
+}
+
+}  // namespace mvfield::io::ffmpeg

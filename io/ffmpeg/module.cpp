@@ -1,0 +1,12 @@
+#include "io/ffmpeg/reader.hpp"
+#include "io/ffmpeg/writer.hpp"
+#include "io/ffmpeg_module.hpp"
+
+namespace mvfield::io {
+
+const FfmpegModule* mvfield_ffmpeg_module() {
+  static constexpr FfmpegModule kModule{ffmpeg::open_path, ffmpeg::open_stream, ffmpeg::create};
+  return &kModule;
+}
+
+}  // namespace mvfield::io

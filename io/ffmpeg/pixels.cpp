@@ -1,0 +1,156 @@
+#include "io/ffmpeg/pixels.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "io/text.hpp"
+
+namespace mvfield::io::ffmpeg {
+namespace {
+
+AVPixelFormat format_of(const AVFrame& frame) { return static_cast<AVPixelFormat>(frame.format); }
+const AVPixFmtDescriptor& layout_of(const AVFrame& frame) {
+  return *av_pix_fmt_desc_get(format_of(frame));
+}
+bool has_alpha(const AVPixFmtDescriptor& layout) {
+  return (layout.flags & AV_PIX_FMT_FLAG_ALPHA) != 0;
+}
+
+/// The library has no 4:1:0 or 4:4:0, so those repeat their chroma to fill 4:4:4.
+Chroma chroma_of(const AVPixFmtDescriptor& layout) {
+  if (layout.nb_components < 3) return Chroma::none;
+  for (const Chroma chroma : {Chroma::yuv420, Chroma::yuv422, Chroma::yuv411}) {
+    const Format format{.size = {}, .chroma = chroma};
+    if (format.chroma_shift_x() == layout.log2_chroma_w &&
+        format.chroma_shift_y() == layout.log2_chroma_h) {
+      return chroma;
+    }
+  }
+  return Chroma::yuv444;
+}
+
+/// Whether the components that `format` has are planes of plain samples already.
+bool is_planar_as(const AVPixFmtDescriptor& layout, const Format& format) {
+  if ((layout.flags & AV_PIX_FMT_FLAG_BE) != 0) return false;
+  if (format.chroma != Chroma::none && (format.chroma_shift_x() != layout.log2_chroma_w ||
+                                        format.chroma_shift_y() != layout.log2_chroma_h)) {
+    return false;
+  }
+  return std::all_of(layout.comp, layout.comp + plane_count(format), [&](const auto& component) {
+    return component.step == format.sample_bytes() && component.shift == 0;
+  });
+}
+
+/// Copies one component out of any layout. Each of its samples fills `1 << repeat` of the plane's.
+template <typename Sample>
+void unpack_component(const AVFrame& frame, int component, Size repeat, PlaneShape shape,
+                      MutablePlaneView plane) {
+  const int samples = ((shape.samples - 1) >> repeat.width) + 1;
+  std::vector<std::uint16_t> line(static_cast<std::size_t>(samples));
+  for (int y = 0; y < shape.rows; ++y) {
+    av_read_image_line2(line.data(), const_cast<const std::uint8_t**>(frame.data), frame.linesize,
+                        &layout_of(frame), 0, y >> repeat.height, component, samples, 0,
+                        sizeof(std::uint16_t));
+    auto* out = row_of<Sample>(plane, y);
+    for (int x = 0; x < shape.samples; ++x)
+      out[x] = static_cast<Sample>(line.data()[x >> repeat.width]);
+  }
+}
+
+AVPixelFormat stand_in_for(const AVPixFmtDescriptor& layout, bool alpha) {
+  const bool deep = layout.comp[0].depth > 8;
+  if (alpha && has_alpha(layout)) return deep ? AV_PIX_FMT_YUVA444P16 : AV_PIX_FMT_YUVA444P;
+  return deep ? AV_PIX_FMT_YUV444P16 : AV_PIX_FMT_YUV444P;
+}
+
+}  // namespace
+
+bool lacks_luma(AVPixelFormat format) {
+  constexpr std::uint64_t kFlags =
+      AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_BITSTREAM;
+  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(format);
+  return layout != nullptr &&
+         ((layout->flags & kFlags) != 0 || std::string_view(layout->name).starts_with("xyz"));
+}
+
+AVPixelFormat planar_pixel_format(const Format& format) {
+  const auto stem = [&] {
+    switch (format.chroma) {
+      case Chroma::yuv420: return "yuv420p";
+      case Chroma::yuv422: return "yuv422p";
+      case Chroma::yuv444: return "yuv444p";
+      case Chroma::yuv411: return "yuv411p";
+      case Chroma::none: break;
+    }
+    return "gray";
+  };
+  return av_get_pix_fmt(format.depth == 8 ? stem() : text("{}{}le", stem(), format.depth).c_str());
+}
+
+Owned<AVFrame> Converter::convert(const AVFrame& frame, AVPixelFormat format, AVColorRange range) {
+  constexpr int kFlags =
+      SWS_BILINEAR | SWS_BITEXACT | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INP | SWS_FULL_CHR_H_INT;
+  constexpr int kUnity = 1 << 16;
+  scaler_.reset(sws_getCachedContext(scaler_.release(), frame.width, frame.height, format_of(frame),
+                                     frame.width, frame.height, format, kFlags, nullptr, nullptr,
+                                     nullptr));
+  if (!scaler_) {
+    fail("FFmpeg cannot convert {} to {}; use another pixel format", layout_of(frame).name,
+         av_get_pix_fmt_name(format));
+  }
+  const bool rgb = lacks_luma(format_of(frame));
+  const int* matrix = sws_getCoefficients(rgb ? SWS_CS_ITU601 : frame.colorspace);
+  sws_setColorspaceDetails(scaler_.get(), matrix,
+                           rgb || frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0, matrix,
+                           range == AVCOL_RANGE_JPEG ? 1 : 0, 0, kUnity, kUnity);
+  auto result = own(av_frame_alloc());
+  result->width = frame.width;
+  result->height = frame.height;
+  result->format = format;
+  result->color_range = range;
+  if (av_frame_get_buffer(result.get(), 0) < 0) throw std::bad_alloc();
+  sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, result->data,
+            result->linesize);
+  return result;
+}
+
+Image Importer::unpack(const AVFrame& frame, const Format& format, bool with_alpha) {
+  const AVPixFmtDescriptor& layout = layout_of(frame);
+  const Canvas canvas = make_canvas(format, pool_, with_alpha);
+  const Size chroma_repeat{layout.log2_chroma_w - format.chroma_shift_x(),
+                           layout.log2_chroma_h - format.chroma_shift_y()};
+  with_sample_type(format, [&]<typename Sample>() {
+    for (std::size_t plane = 0; plane < plane_count(format); ++plane) {
+      unpack_component<Sample>(frame, static_cast<int>(plane), plane == 0 ? Size{} : chroma_repeat,
+                               plane_shape(format, plane), canvas.planes[plane]);
+    }
+    if (!with_alpha) return;
+    unpack_component<Sample>(frame, layout.nb_components - 1, {}, plane_shape(format, 0),
+                             canvas.alpha);
+  });
+  return canvas.image;
+}
+
+Image Importer::import(Owned<AVFrame> frame) {
+  if (lacks_luma(format_of(*frame))) {
+    frame = converter_.convert(*frame, stand_in_for(layout_of(*frame), options_.alpha),
+                               AVCOL_RANGE_JPEG);
+  }
+  const AVPixFmtDescriptor& layout = layout_of(*frame);
+  const Format format{checked_size(frame->width, frame->height, "the video"), layout.comp[0].depth,
+                      options_.chroma ? chroma_of(layout) : Chroma::none};
+  if (format.depth < 8 || format.depth > 16) {
+    fail("the video's pixel format {} has {} bits; convert it to between 8 and 16", layout.name,
+         format.depth);
+  }
+  const bool with_alpha = options_.alpha && has_alpha(layout);
+  if (with_alpha || !is_planar_as(layout, format)) return unpack(*frame, format, with_alpha);
+  PictureView view;
+  for (std::size_t plane = 0; plane < plane_count(format); ++plane) {
+    const int index = layout.comp[plane].plane;
+    view.planes[plane] = {frame->data[index], frame->linesize[index]};
+  }
+  return {format, view, {}, std::move(frame)};
+}
+
+}  // namespace mvfield::io::ffmpeg

@@ -1,0 +1,173 @@
+#include "io/ffmpeg/reader.hpp"
+
+#include <cmath>
+
+#include "io/ffmpeg/pixels.hpp"
+#include "io/text.hpp"
+
+namespace mvfield::io::ffmpeg {
+namespace {
+
+constexpr int kStreamBufferBytes = 1 << 16;
+
+int read_stream(void* stream, std::uint8_t* buffer, int size) {
+  try {
+    const std::span into(reinterpret_cast<std::byte*>(buffer), static_cast<std::size_t>(size));
+    const std::size_t got = static_cast<InputFile*>(stream)->read(into);
+    return got == 0 ? AVERROR_EOF : static_cast<int>(got);
+  } catch (const std::exception&) {
+    return AVERROR(EIO);
+  }
+}
+
+std::int64_t estimate_frames(const AVFormatContext& file, const AVStream& stream, AVRational rate) {
+  if (stream.nb_frames > 0) return stream.nb_frames;
+  if (file.duration <= 0 || rate.num <= 0) return 0;
+  return std::llround(static_cast<double>(file.duration) / AV_TIME_BASE * av_q2d(rate));
+}
+
+VideoInfo describe(AVFormatContext& file, AVStream& stream) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  const AVRational rate = av_guess_frame_rate(&file, &stream, nullptr);
+  const AVRational aspect = av_guess_sample_aspect_ratio(&file, &stream, nullptr);
+  VideoInfo info;
+  if (rate.num > 0 && rate.den > 0) info.frame_rate = {rate.num, rate.den};
+  if (aspect.num > 0) info.sample_aspect = {aspect.num, aspect.den};
+  if (codec.field_order == AV_FIELD_TT || codec.field_order == AV_FIELD_TB) info.interlacing = 't';
+  if (codec.field_order == AV_FIELD_BB || codec.field_order == AV_FIELD_BT) info.interlacing = 'b';
+  if (codec.chroma_location == AVCHROMA_LOC_LEFT) info.siting = "mpeg2";
+  if (codec.chroma_location == AVCHROMA_LOC_TOPLEFT) info.siting = "paldv";
+  if (codec.color_range == AVCOL_RANGE_MPEG) info.range = ColourRange::limited;
+  const bool converted = lacks_luma(static_cast<AVPixelFormat>(codec.format));
+  if (converted || codec.color_range == AVCOL_RANGE_JPEG) info.range = ColourRange::full;
+  info.matrix = converted ? AVCOL_SPC_BT470BG : codec.color_space;
+  info.frames = estimate_frames(file, stream, rate);
+  return info;
+}
+
+class Decoder final : public VideoReader {
+ public:
+  Decoder(const std::string& path, const ReadOptions& options) : name_(path), importer_(options) {
+    // The prefix keeps a colon in the name from being read as a protocol.
+    open_file("file:" + path);
+    open_codec(options.threads);
+  }
+
+  Decoder(InputFile pipe, const ReadOptions& options)
+      : name_(pipe.name()), importer_(options), pipe_(std::move(pipe)) {
+    auto* buffer = static_cast<std::uint8_t*>(av_malloc(kStreamBufferBytes));
+    pipe_context_ = own(
+        avio_alloc_context(buffer, kStreamBufferBytes, 0, &*pipe_, read_stream, nullptr, nullptr));
+    open_file("");
+    open_codec(options.threads);
+  }
+
+  std::optional<Image> read() override {
+    Owned<AVFrame> frame = decode();
+    if (!frame) return std::nullopt;
+    return importer_.import(std::move(frame));
+  }
+
+  bool skip() override { return decode() != nullptr; }
+
+ private:
+  void open_file(const std::string& url) {
+    capture_log();
+    AVFormatContext* file = own(avformat_alloc_context()).release();
+    file->pb = pipe_context_.get();
+    // A playlist may name other files, but nothing on a network.
+    av_opt_set(file, "protocol_whitelist", "file", 0);
+    int status = avformat_open_input(&file, url.c_str(), nullptr, nullptr);
+    file_.reset(file);
+    if (status >= 0) status = avformat_find_stream_info(file, nullptr);
+    if (status < 0) {
+      fail("{} is not a video or image that FFmpeg can read ({}); if it is raw YUV, give --size",
+           name_, explain(status));
+    }
+  }
+
+  void open_codec(int threads) {
+    const AVCodec* codec = nullptr;
+    stream_ = av_find_best_stream(file_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, &codec, 0);
+    if (stream_ < 0) {
+      fail("{} has no video that FFmpeg can decode ({}); check the file", name_, reason(stream_));
+    }
+    for (AVStream* other : std::span(file_->streams, file_->nb_streams)) {
+      if (other->index != stream_) other->discard = AVDISCARD_ALL;
+    }
+    AVStream& stream = *file_->streams[stream_];
+    mutable_info() = describe(*file_, stream);
+    codec_ = own(avcodec_alloc_context3(codec));
+    codec_->thread_count = threads;
+    codec_->pkt_timebase = stream.time_base;
+    // Without the first, a crop on the left is rounded. Without the second, MPEG-era decoders vary
+    // with the processor.
+    codec_->flags |= AV_CODEC_FLAG_UNALIGNED | AV_CODEC_FLAG_BITEXACT;
+    int status = avcodec_parameters_to_context(codec_.get(), stream.codecpar);
+    if (status >= 0) status = avcodec_open2(codec_.get(), codec, nullptr);
+    if (status < 0) fail_as_damaged(explain(status));
+  }
+
+  /// Gives the decoder its next packet, or tells it that none is left. A fault is kept for later,
+  /// so that the whole frames inside the decoder come out first.
+  void feed() {
+    for (;;) {
+      av_packet_unref(packet_.get());
+      take_logged_error();
+      int status = av_read_frame(file_.get(), packet_.get());
+      if (status >= 0 && packet_->stream_index != stream_) continue;
+      if (status >= 0 && (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) status = AVERROR_INVALIDDATA;
+      if (status >= 0) status = avcodec_send_packet(codec_.get(), packet_.get());
+      if (status >= 0) return;
+      // Some demuxers meet a truncated file with a line in the log and an ordinary end.
+      fault_ = status == AVERROR_EOF ? take_logged_error() : explain(status);
+      avcodec_send_packet(codec_.get(), nullptr);
+      return;
+    }
+  }
+
+  Owned<AVFrame> decode() {
+    auto frame = own(av_frame_alloc());
+    int status = 0;
+    while ((status = avcodec_receive_frame(codec_.get(), frame.get())) == AVERROR(EAGAIN)) feed();
+    if (status == AVERROR_EOF && fault_.empty()) return nullptr;
+    if (status < 0) fail_as_damaged(fault_.empty() ? explain(status) : fault_);
+    if (frame->decode_error_flags != 0) fail_as_damaged("part of the picture is missing");
+    ++next_;
+    return frame;
+  }
+
+  static std::string explain(int status) {
+    const std::string logged = take_logged_error();
+    return logged.empty() ? reason(status) : logged;
+  }
+
+  [[noreturn]] void fail_as_damaged(const std::string& why) const {
+    fail("{} is damaged or truncated at frame {} ({}); {}", name_, next_, why,
+         pipe_ ? "if it is MP4, which cannot be read from a pipe, name the file"
+               : "stop earlier with --frames, or let ffmpeg conceal the damage and pipe Y4M in");
+  }
+
+  std::string name_;
+  Importer importer_;
+  std::optional<InputFile> pipe_;
+  Owned<AVIOContext> pipe_context_;
+  Owned<AVFormatContext> file_;
+  Owned<AVCodecContext> codec_;
+  Owned<AVPacket> packet_ = own(av_packet_alloc());
+  int stream_ = 0;
+  std::int64_t next_ = 0;
+  std::string fault_;
+};
+
+}  // namespace
+
+std::unique_ptr<VideoReader> open_path(const std::string& path, const ReadOptions& options) {
+  return std::make_unique<Decoder>(path, options);
+}
+
+std::unique_ptr<VideoReader> open_stream(InputFile stream, const ReadOptions& options) {
+  return std::make_unique<Decoder>(std::move(stream), options);
+}
+
+}  // namespace mvfield::io::ffmpeg

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "io/input_file.hpp"
+#include "io/video.hpp"
+
+namespace mvfield::io::ffmpeg {
+
+/// Both give each coded frame once, as it is stored: none is repeated, dropped or rotated.
+std::unique_ptr<VideoReader> open_path(const std::string& path, const ReadOptions& options);
+std::unique_ptr<VideoReader> open_stream(InputFile stream, const ReadOptions& options);
+
+}  // namespace mvfield::io::ffmpeg

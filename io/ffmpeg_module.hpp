@@ -1,0 +1,27 @@
+// The door to io/ffmpeg. That target is a module, loaded only for a file that needs it, because
+// FFmpeg's libraries take longer to load than a short Y4M clip takes to search. It also lets a
+// program start on a machine that lacks them.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "io/input_file.hpp"
+#include "io/video.hpp"
+
+namespace mvfield::io {
+
+struct FfmpegModule {
+  /// A file, or numbered images such as frame%03d.png.
+  std::unique_ptr<VideoReader> (*open_path)(const std::string& path, const ReadOptions& options);
+  std::unique_ptr<VideoReader> (*open_stream)(InputFile stream, const ReadOptions& options);
+  std::unique_ptr<VideoWriter> (*create)(const std::string& path, const VideoInfo& info);
+};
+
+/// Loads the module, or throws an error that says `file` needs it.
+const FfmpegModule& ffmpeg_module(const std::string& file);
+
+/// The module's one export.
+extern "C" [[gnu::visibility("default")]] const FfmpegModule* mvfield_ffmpeg_module();
+
+}  // namespace mvfield::io

@@ -1,0 +1,195 @@
+#include "io/field_writer.hpp"
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+
+#include "io/output_file.hpp"
+#include "io/rows.hpp"
+#include "io/text.hpp"
+#include "mvfield/analysis.hpp"
+
+namespace mvfield::io {
+namespace {
+
+/// The most that any value takes in either format, with its separator.
+constexpr std::size_t kWidestValue = 24;
+
+/// Collects a frame's rows, so that they reach the file together or not at all.
+/// `Encoding` has `put(char*, value)` and `end_row(char*)`, which return the new end.
+template <typename Encoding>
+class RowBuffer final : private RowSink {
+ public:
+  explicit RowBuffer(const FieldLayout& layout) : layout_(layout) {
+    visit_columns({}, layout_, [&](const char*, auto) { widest_row_ += kWidestValue; });
+  }
+
+  std::string_view encode(const FrameFields& fields) {
+    used_ = 0;
+    list_rows(fields, layout_, *this);
+    return {bytes_.data(), used_};
+  }
+
+  std::size_t rows_encoded() const { return rows_encoded_; }
+
+ private:
+  void add(std::span<const Row> rows) override {
+    const std::size_t needed = used_ + rows.size() * widest_row_;
+    if (bytes_.size() < needed) bytes_.resize(needed);
+    // Stores through a char* may alias any member, but not a local copy.
+    const FieldLayout layout = layout_;
+    char* out = bytes_.data() + used_;
+    for (const Row& row : rows) {
+      visit_columns(row, layout, [&](const char*, auto value) { out = Encoding::put(out, value); });
+      out = Encoding::end_row(out);
+    }
+    used_ = static_cast<std::size_t>(out - bytes_.data());
+    rows_encoded_ += rows.size();
+  }
+
+  FieldLayout layout_;
+  std::size_t widest_row_ = 0;
+  std::string bytes_;
+  std::size_t used_ = 0;
+  std::size_t rows_encoded_ = 0;
+};
+
+struct CsvEncoding {
+  static char* put(char* out, std::integral auto value) {
+    out = std::to_chars(out, out + kWidestValue - 1, value).ptr;
+    *out = ',';
+    return out + 1;
+  }
+
+  static char* put(char* out, QuarterPixels value) {
+    static constexpr std::array<std::array<char, 4>, 4> kFractions{
+        {{','}, {'.', '2', '5', ','}, {'.', '5', ','}, {'.', '7', '5', ','}}};
+    static constexpr std::array<int, 4> kLengths{1, 4, 3, 4};
+    const auto magnitude = static_cast<unsigned>(std::abs(value.count));
+    *out = '-';
+    out = put(out + (value.count < 0 ? 1 : 0), magnitude / 4) - 1;
+    std::memcpy(out, kFractions[magnitude % 4].data(), 4);
+    return out + kLengths[magnitude % 4];
+  }
+
+  static char* end_row(char* out) {
+    out[-1] = '\n';
+    return out;
+  }
+};
+
+class CsvWriter final : public FieldWriter {
+ public:
+  CsvWriter(const std::string& path, const FieldLayout& layout) : file_(path), rows_(layout) {
+    std::string header;
+    visit_columns({}, layout, [&](const char* name, auto) { header.append(name).append(","); });
+    header.back() = '\n';
+    file_.append({header});
+  }
+
+  void write(const FrameFields& fields) override { file_.append({rows_.encode(fields)}); }
+  void finish() override { file_.close(); }
+  void commit() override { file_.commit(); }
+
+ private:
+  OutputFile file_;
+  RowBuffer<CsvEncoding> rows_;
+};
+
+struct NpyEncoding {
+  template <typename Value>
+  static char* put(char* out, Value value) {
+    std::memcpy(out, &value, sizeof value);
+    return out + sizeof value;
+  }
+  static char* put(char* out, QuarterPixels value) {
+    return put(out, static_cast<float>(value.count) / 4);
+  }
+  static char* end_row(char* out) { return out; }
+
+  static std::string type_of(std::signed_integral auto value) { return text("<i{}", sizeof value); }
+  static std::string type_of(QuarterPixels /*value*/) { return "<f4"; }
+};
+
+class NpyWriter final : public FieldWriter {
+ public:
+  NpyWriter(const std::string& path, const FieldLayout& layout) : file_(path), rows_(layout) {
+    if (!file_.seekable()) reject("{} is not a regular file, which .npy needs; use .csv", path);
+    visit_columns({}, layout, [&](const char* name, auto value) {
+      columns_ += text("('{}', '{}'), ", name, NpyEncoding::type_of(value));
+    });
+    file_.append({header()});
+  }
+
+  void write(const FrameFields& fields) override {
+    file_.append({rows_.encode(fields)});
+    file_.rewrite_start(header());
+  }
+  void finish() override { file_.close(); }
+  void commit() override { file_.commit(); }
+
+ private:
+  /// Version 1.0. The row count has a fixed width, so that it can grow in place.
+  std::string header() const {
+    constexpr std::string_view kSignature("\x93NUMPY\x01\x00", 8);
+    constexpr std::size_t kPreamble = kSignature.size() + 2;
+    constexpr std::size_t kAlignment = 64;
+    std::string body = text("{{'descr': [{}], 'fortran_order': False, 'shape': ({:20},)}}",
+                            columns_, rows_.rows_encoded());
+    body.append(kAlignment - 1 - (kPreamble + body.size()) % kAlignment, ' ').append("\n");
+    return text("{}{}{}{}", kSignature, static_cast<char>(body.size() & 0xff),
+                static_cast<char>(body.size() >> 8), body);
+  }
+
+  OutputFile file_;
+  RowBuffer<NpyEncoding> rows_;
+  std::string columns_;
+};
+
+/// Middlebury's optical flow format.
+class FloWriter final : public FieldWriter {
+ public:
+  FloWriter(const std::string& path, const FieldLayout& layout)
+      : files_(path, "pair"), name_reference_(layout.several_references) {}
+
+  void write(const FrameFields& fields) override {
+    for (const PairField& pair : fields.pairs) {
+      const Size size = pair.field.grid().picture;
+      const std::array<std::int32_t, 2> sides{size.width, size.height};
+      flow_.resize(static_cast<std::size_t>(std::int64_t{2} * size.width * size.height));
+      dense_flow(pair.field, flow_);
+      const std::array numbers{fields.frame, pair.reference};
+      files_.add(std::span(numbers).first(name_reference_ ? 2 : 1),
+                 {"PIEH", bytes_of<const std::int32_t>(sides), bytes_of<float>(flow_)});
+    }
+  }
+  void finish() override { files_.finish(); }
+  void commit() override { files_.commit(); }
+
+ private:
+  NumberedFiles files_;
+  bool name_reference_;
+  std::vector<float> flow_;
+};
+
+}  // namespace
+
+void check_field_path(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (path != "-" && extension != ".csv" && extension != ".npy" && extension != ".flo") {
+    reject("cannot tell what to write to {}; end the name with .csv, .npy or .flo", path);
+  }
+}
+
+std::unique_ptr<FieldWriter> create_field_writer(const std::string& path,
+                                                 const FieldLayout& layout) {
+  check_field_path(path);
+  const std::string extension = extension_of(path);
+  if (extension == ".npy") return std::make_unique<NpyWriter>(path, layout);
+  if (extension == ".flo") return std::make_unique<FloWriter>(path, layout);
+  return std::make_unique<CsvWriter>(path, layout);
+}
+
+}  // namespace mvfield::io

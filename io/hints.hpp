@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mvfield/estimator.hpp"
+
+namespace mvfield::io {
+
+/// Hints from a CSV file with the columns mvx and mvy, in pixels. Without x, y, w and h a hint
+/// covers the picture, without `frame` it is for every frame, and without `ref` every reference.
+class HintFile {
+ public:
+  HintFile() = default;
+  explicit HintFile(const std::string& path);
+
+  /// A pair's hints, in the order of the file.
+  std::span<const Hint> find(std::int64_t frame, std::int64_t reference) const;
+  bool empty() const { return hints_.empty(); }
+
+ private:
+  bool by_frame_ = false;
+  bool by_reference_ = false;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Hint>> hints_;
+};
+
+}  // namespace mvfield::io

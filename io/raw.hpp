@@ -1,0 +1,24 @@
+// Frames with no header.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/input_file.hpp"
+#include "io/video.hpp"
+
+namespace mvfield::io {
+
+/// Parses "WxH", and a pixel format as FFmpeg names it. Throws InvalidArgument.
+Format raw_format(std::string_view size, std::string_view pixel_format);
+
+bool is_raw_extension(std::string_view extension);
+
+std::unique_ptr<VideoReader> read_raw(InputFile file, const Format& format,
+                                      const ReadOptions& options);
+
+/// Writes each frame in the layout that it has.
+std::unique_ptr<VideoWriter> write_raw(const std::string& path);
+
+}  // namespace mvfield::io

@@ -1,0 +1,51 @@
+// Formatted text and errors. All of fmt's code is compiled once, in text.cpp, so that no other file
+// pays for it and no program needs a shared libfmt.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mvfield/error.hpp"
+
+namespace mvfield::io {
+
+std::string format_text(fmt::string_view pattern, fmt::format_args arguments);
+
+template <typename... Args>
+std::string text(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+  return format_text(pattern, fmt::make_format_args(arguments...));
+}
+
+/// Reports a fault in a file or in the system.
+template <typename... Args>
+[[noreturn]] void fail(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+  throw Error(format_text(pattern, fmt::make_format_args(arguments...)));
+}
+
+/// Reports a fault in what the caller asked for.
+template <typename... Args>
+[[noreturn]] void reject(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+  throw InvalidArgument(format_text(pattern, fmt::make_format_args(arguments...)));
+}
+
+/// What errno means.
+std::string system_reason();
+
+/// The start of a file's text, made safe for a one-line message.
+std::string printable(std::string_view bytes);
+
+std::string lower_case(std::string_view word);
+/// A path's extension in lower case, with its dot.
+std::string extension_of(std::string_view path);
+std::string_view trimmed(std::string_view word);
+std::vector<std::string_view> split(std::string_view line, char separator);
+
+/// Empty unless the whole word is a decimal integer.
+std::optional<std::int64_t> parse_integer(std::string_view word);
+
+}  // namespace mvfield::io

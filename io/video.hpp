@@ -1,0 +1,74 @@
+// Reading and writing sequences of pictures. An image file is a video of one frame.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/image.hpp"
+
+namespace mvfield::io {
+
+struct Ratio {
+  int numerator = 0;
+  int denominator = 0;
+};
+
+enum class ColourRange : std::uint8_t { unknown, limited, full };
+
+/// What a writer needs to keep a video looking and playing as its source did.
+struct VideoInfo {
+  Ratio frame_rate{25, 1};
+  Ratio sample_aspect{};
+  char interlacing = 'p';       ///< As in Y4M: p, t, b or ?.
+  std::string siting = "jpeg";  ///< Of 8-bit 4:2:0 chroma, as in Y4M: jpeg, mpeg2 or paldv.
+  ColourRange range = ColourRange::unknown;
+  int matrix = 2;           ///< The matrix coefficients of H.273, where 2 is unspecified.
+  std::int64_t frames = 0;  ///< An estimate, or 0 if there is none.
+};
+
+class VideoReader {
+ public:
+  virtual ~VideoReader() = default;
+
+  /// The next frame, or nothing at the end. Frames may differ in format.
+  virtual std::optional<Image> read() = 0;
+  /// Passes over a frame, as cheaply as the format allows. False at the end.
+  virtual bool skip() { return read().has_value(); }
+
+  const VideoInfo& info() const { return info_; }
+
+ protected:
+  explicit VideoReader(VideoInfo info = {}) : info_(std::move(info)) {}
+  VideoInfo& mutable_info() { return info_; }
+
+ private:
+  VideoInfo info_;
+};
+
+class VideoWriter {
+ public:
+  virtual ~VideoWriter() = default;
+
+  virtual void write(std::int64_t frame, const Image& image) = 0;
+  /// Completes the partial file. All outputs finish before any commits, so a failure replaces none.
+  virtual void finish() = 0;
+  /// Gives the file its name.
+  virtual void commit() = 0;
+};
+
+struct ReadOptions {
+  std::optional<Format> raw{};  ///< How to read a file that is not Y4M and has no header.
+  bool chroma = true;           ///< Without it, frames come as Chroma::none.
+  bool alpha = false;
+  int threads = 0;  ///< For a decoder. 0 uses every core.
+};
+
+/// Opens a file, or standard input for "-". Y4M, PGM and raw files need no FFmpeg.
+std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptions& options = {});
+
+/// The extension picks the format. "-" is Y4M on standard output.
+std::unique_ptr<VideoWriter> create_video(const std::string& path, const VideoInfo& info);
+
+}  // namespace mvfield::io
