@@ -22,6 +22,8 @@ mvfield_warnings(mvfield)
 add_subdirectory(search)
 add_subdirectory(kernels)
 add_subdirectory(engine)
+add_subdirectory(io)
+add_subdirectory(tools/me-cli)
 
 if(MVFIELD_TESTS)
   enable_testing()

@@ -1,0 +1,265 @@
+// The only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <array>
+#include <climits>
+
+#include "io/raw.hpp"
+#include "io/text.hpp"
+#include "mvfield/devices.hpp"
+#include "mvfield/options.hpp"
+#include "tools/me-cli/request.hpp"
+
+namespace mvfield::cli {
+namespace {
+
+using io::reject;
+using io::text;
+
+struct CommandHelp {
+  Command command;
+  const char* name;
+  const char* summary;
+  const char* examples;
+};
+
+constexpr auto kCommands = std::to_array<CommandHelp>({
+    {Command::estimate, "estimate", "Write motion vectors and print a summary", R"(
+  me-cli estimate clip.y4m -o vectors.csv
+  me-cli estimate clip.mp4 --preset fast --refs=-1,1 -o vectors.npy --stats frames.jsonl
+  me-cli estimate clip.yuv --size 1920x1080 --pix-fmt yuv420p10le --json
+  me-cli estimate second.png --reference first.png --preset smooth -o flow.flo
+  ffmpeg -i clip.mkv -f yuv4mpegpipe - | me-cli estimate - -o -)"},
+    {Command::compensate, "compensate", "Write the prediction that the vectors give", R"(
+  me-cli compensate clip.y4m -o prediction.y4m
+  me-cli compensate clip.mp4 --refs=-1,1 --bi --residual -o residual.mkv)"},
+    {Command::bench, "bench", "Time the search on frames that are already in memory", R"(
+  me-cli bench clip.y4m --preset fast --threads 1 --json
+  me-cli bench clip.y4m --backend cuda --resident
+  me-cli bench clip.y4m --backend cuda --pinned --latency)"},
+    {Command::verify, "verify", "Check every back end present against the reference", R"(
+  me-cli verify clip.y4m --frames 5
+  me-cli verify clip.y4m --frames 5 --backend hip
+  me-cli verify clip.y4m --frames 5 --preset fast --range 64 --audit)"},
+    {Command::devices, "devices", "List the back ends and their devices", R"(
+  me-cli devices --json)"},
+});
+
+constexpr const char* kFooter = R"(Examples:
+  me-cli estimate clip.mp4 -o vectors.csv
+  me-cli compensate clip.y4m -o prediction.y4m
+  me-cli estimate --help
+
+Exit status: 0 for success, 2 for a wrong command line, 1 for any other failure.)";
+
+/// Declares one command's options, under headings, and stores their values in a Request.
+class CommandOptions {
+ public:
+  CommandOptions(CLI::App& app, Request& request) : app_(app), request_(request) {}
+
+  void declare(Command command) {
+    const bool searches = command != Command::devices;
+    if (searches) declare_input();
+    group_ = "Output";
+    if (command == Command::estimate || command == Command::bench) declare_field_output();
+    if (command == Command::compensate) declare_video_output();
+    if (command == Command::estimate || command == Command::compensate) declare_analysis();
+    flag("--json", "Print the summary as JSON", request_.json);
+    if (command == Command::bench) declare_timing();
+    if (command == Command::verify) declare_audit();
+    if (searches) declare_search();
+    if (searches) declare_machine();
+  }
+
+ private:
+  using Store = std::function<void(const std::string&)>;
+
+  CLI::Option* value(const std::string& name, const std::string& type, const std::string& help,
+                     const Store& store) {
+    const auto callback = [store](const CLI::results_t& words) {
+      std::ranges::for_each(words, store);
+      return true;
+    };
+    return app_.add_option(name, callback, help)->type_name(type)->group(group_)->take_last();
+  }
+
+  CLI::Option* path(const std::string& name, const std::string& help, std::string& target) {
+    return value(name, "FILE", help, [&target, name](const std::string& word) {
+      if (word.empty()) reject("{} has an empty name; name a file", name);
+      target = word;
+    });
+  }
+
+  template <typename Target>
+  void integer(const std::string& name, int least, const std::string& help, Target& target) {
+    value(name, "N", help, [&target, name, least](const std::string& word) {
+      const auto number = io::parse_integer(word);
+      if (!number || *number < least || *number > INT_MAX) {
+        reject("{} cannot be '{}'; give a whole number from {}", name, io::printable(word), least);
+      }
+      target = static_cast<int>(*number);
+    });
+  }
+
+  CLI::Option* flag(const std::string& name, const std::string& help, bool& target) {
+    return app_.add_flag(name, target, help)->group(group_);
+  }
+
+  CLI::Option* outputs(const std::string& help) {
+    return value(
+               "-o,--output", "FILE", help,
+               [&request = request_](const std::string& word) { request.outputs.push_back(word); })
+        ->take_all();
+  }
+
+  void declare_input() {
+    group_ = "Input";
+    path("INPUT", "A video or an image, or - for standard input", request_.input)->required();
+    path("--reference", "Match frame n in frame n of this second video or image",
+         request_.reference);
+    CLI::Option* size = value("--size", "WxH", "The size of raw frames", [](const auto&) {});
+    value("--pix-fmt", "NAME", "The layout of raw frames, as FFmpeg names it (default: yuv420p)",
+          [](const auto&) {})
+        ->needs(size);
+    integer("--start", 0, "The first frame to search, counted from 0", request_.start);
+    integer("--frames", 1, "How many frames to search (default: all)", request_.frames);
+    path("--hints", "Vectors to try, as .csv", request_.hints);
+    path("--mask", "An image or video, white or transparent where samples are ignored",
+         request_.mask);
+  }
+
+  void declare_field_output() {
+    outputs("Write vectors as .csv, .npy or .flo, or - for CSV on standard output. May repeat");
+    flag("--all-partitions", "As --partitions, but write the blocks of every shape",
+         request_.all_partitions);
+  }
+
+  void declare_video_output() {
+    outputs("Write .y4m, .yuv, a video or images, or - for Y4M on standard output. May repeat")
+        ->required();
+    flag("--residual", "Write the frame minus its prediction, about mid-grey", request_.residual);
+  }
+
+  void declare_analysis() {
+    path("--stats", "Write scene cuts and global motion, a JSON line a frame", request_.stats);
+    integer("--psnr-every", 0, "Measure PSNR on every Nth frame: 1 for all, 0 for none",
+            request_.psnr_every);
+  }
+
+  void declare_timing() {
+    group_ = "Timing";
+    const auto memory = [&](const char* name, Memory kind, const char* help) {
+      return app_
+          .add_flag_callback(
+              name, [&target = request_.memory, kind] { target = kind; }, help)
+          ->group(group_);
+    };
+    CLI::Option* pinned = memory("--pinned", Memory::pinned, "Start from pinned host memory");
+    memory("--resident", Memory::device, "Start from the device's memory")->excludes(pinned);
+    flag("--latency", "Also time each pair alone, from pixels to field", request_.latency);
+  }
+
+  void declare_audit() {
+    group_ = "Audit";
+    flag("--audit", "Also compare sampled blocks with an exhaustive search", request_.audit);
+    integer("--audit-blocks", 1,
+            text("Blocks to sample in each pair (default: {})", request_.audit_blocks),
+            request_.audit_blocks);
+  }
+
+  void declare_search() {
+    group_ = "Search";
+    declare_table(OptionGroup::search);
+    value(
+        "--refs", "LIST", "Up to 16 frame offsets (default: -1, or 0 with --reference)",
+        [&request = request_](const std::string& list) { request.offsets = parse_offsets(list); });
+    flag("--bi", "Refine the first two references' vectors as one prediction", request_.joint);
+  }
+
+  void declare_machine() {
+    group_ = "Machine";
+    declare_table(OptionGroup::machine);
+    integer("--batch", 1, "Pairs in each call to the back end (default: its own choice)",
+            request_.batch);
+  }
+
+  void declare_table(OptionGroup group) {
+    for (const Option& option : options()) {
+      if (option.group != group) continue;
+      const std::string name = text("--{}", option.name);
+      std::string help(option.help.substr(0, option.help.find_last_not_of('.') + 1));
+      const Store store = [&request = request_, key = option.name](const std::string& word) {
+        set_option(request.settings, request.execution, key, word);
+      };
+      if (option.type == OptionType::flag) {
+        const auto toggle = [store](std::int64_t count) { store(count > 0 ? "1" : "0"); };
+        app_.add_flag_function(name, toggle, help)->group(group_);
+        continue;
+      }
+      if (!option.fallback.empty()) help += text(" (default: {})", option.fallback);
+      value(name, option.values, help, store);
+    }
+  }
+
+  CLI::App& app_;
+  Request& request_;
+  std::string group_;
+};
+
+/// Fills in what depends on more than one option.
+void complete(const CLI::App& command, Request& request) {
+  const auto last_value = [&](const char* name, const char* fallback) {
+    const CLI::Option* option = command.get_option(name);
+    return option->empty() ? std::string(fallback) : option->results().back();
+  };
+  if (command.count("--size") > 0) {
+    request.raw = io::raw_format(last_value("--size", ""), last_value("--pix-fmt", "yuv420p"));
+  }
+  if (request.offsets.empty()) request.offsets = {request.reference.empty() ? -1 : 0};
+  if (request.all_partitions) request.settings.partitions = true;
+}
+
+const CommandHelp* find_command(std::string_view name) {
+  const auto* found = std::ranges::find(kCommands, name, &CommandHelp::name);
+  return found == kCommands.end() ? nullptr : found;
+}
+
+void declare_commands(CLI::App& app, Request& request) {
+  app.set_version_flag("--version", text("me-cli {}", version()));
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(28);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  for (const CommandHelp& help : kCommands) {
+    CLI::App* command = app.add_subcommand(help.name, help.summary);
+    command->group("Commands")->footer(text("Examples:{}", help.examples));
+    CommandOptions(*command, request).declare(help.command);
+  }
+  app.footer(kFooter);
+}
+
+}  // namespace
+
+std::optional<Request> parse_command_line(int argc, const char* const* argv) {
+  Request request;
+  CLI::App app("Block-matching motion estimation.", "me-cli");
+  declare_commands(app, request);
+  const std::string first = argc > 1 ? argv[1] : "";
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& success) {
+    app.exit(success);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    if (find_command(first) != nullptr) reject("{}; see 'me-cli {} --help'", error.what(), first);
+    reject(
+        "{}; start with estimate, compensate, bench, verify or devices, or see 'me-cli --help'",
+        first.empty() ? "no command is given" : text("'{}' is no command", io::printable(first)));
+  }
+  const CLI::App& command = *app.get_subcommands().front();
+  request.command = find_command(command.get_name())->command;
+  if (request.command == Command::devices) return request;
+  complete(command, request);
+  check(request);
+  return request;
+}
+
+}  // namespace mvfield::cli

@@ -1,0 +1,131 @@
+// The only file that includes nlohmann-json, which is slow to compile.
+#include <nlohmann/json.hpp>
+
+#include "io/text.hpp"
+#include "mvfield/options.hpp"
+#include "tools/me-cli/report.hpp"
+
+namespace mvfield::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A file's name need not be UTF-8.
+std::string line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json describe(const BackendInfo& backend) {
+  return {{"backend", name_of(backend.backend)},
+          {"device", backend.device},
+          {"instructions", backend.instructions},
+          {"threads", backend.threads}};
+}
+
+Json describe(const Settings& settings) {
+  Json json = Json::object();
+  for (const Option& option : options()) {
+    if (option.group != OptionGroup::search) continue;
+    const std::string value = get_option(settings, {}, option.name);
+    Json& entry = json[std::string(option.name)];
+    if (option.type == OptionType::flag) {
+      entry = value == "1" || value == "true";
+    } else if (const auto number = io::parse_integer(value)) {
+      entry = *number;
+    } else if (!value.empty()) {
+      entry = value;
+    }
+  }
+  return json;
+}
+
+Json describe_work(const Request& request, const Run& run) {
+  return {{"input", request.input},
+          {"width", run.format.size.width},
+          {"height", run.format.size.height},
+          {"depth", run.format.depth},
+          {"frames", run.tally.frames},
+          {"pairs", run.tally.pairs},
+          {"pairs_of_another_size", run.tally.misfits},
+          {"blocks", run.tally.blocks},
+          {"skipped_hints", run.tally.skipped_hints},
+          {"settings", describe(run.settings)}};
+}
+
+Json describe_run(const Request& request, const Run& run) {
+  Json json = describe_work(request, run);
+  json.update(describe(run.backend));
+  json["backend_reason"] = run.backend.reason;
+  json["seconds"] = run.seconds;
+  json["pairs_per_second"] = run.pairs_per_second();
+  json["candidates_per_block"] = run.tally.candidates_per_block();
+  return json;
+}
+
+}  // namespace
+
+std::string as_json(const Request& request, const EstimateResult& result) {
+  Json json = describe_run(request, result.run);
+  json["psnr"] = result.psnr ? Json(result.psnr->compensated) : Json();
+  json["psnr_uncompensated"] = result.psnr ? Json(result.psnr->uncompensated) : Json();
+  json["psnr_frames"] = result.psnr ? result.psnr->frames : 0;
+  return line(json);
+}
+
+std::string as_json(const Request& request, const BenchResult& result) {
+  Json json = describe_run(request, result.run);
+  json["memory"] = name_of(request.memory);
+  json["batch"] = result.batch;
+  if (result.latency) {
+    json["latency_ms"] = 1e3 * result.latency->median_seconds;
+    json["least_latency_ms"] = 1e3 * result.latency->least_seconds;
+  }
+  return line(json);
+}
+
+std::string as_json(const Request& request, const VerifyResult& result) {
+  Json json = describe_work(request, result.run);
+  json["identical"] = result.identical();
+  for (const Verdict& verdict : result.verdicts) {
+    Json entry = describe(verdict.backend);
+    entry["differing_frames"] = verdict.differing_frames;
+    entry["first_difference"] = verdict.first_difference;
+    json["backends"].push_back(entry);
+  }
+  if (const auto& audit = result.audit) {
+    json["audit"] = {{"blocks", audit->blocks},
+                     {"optimal", audit->optimal},
+                     {"cost", audit->cost},
+                     {"least_cost", audit->least_cost},
+                     {"worst_excess", audit->worst_excess}};
+  }
+  return line(json);
+}
+
+std::string as_json(const Request& /*request*/, const std::vector<Device>& devices) {
+  Json json = Json::array();
+  for (const Device& device : devices) {
+    json.push_back({{"backend", name_of(device.backend)},
+                    {"index", device.index},
+                    {"available", device.available},
+                    {"name", device.name},
+                    {"instructions", device.instructions},
+                    {"problem", device.problem}});
+  }
+  return line(json);
+}
+
+std::string stats_line(std::int64_t frame, const FrameStats& stats) {
+  return line({{"frame", frame},
+               {"scene_cut", stats.scene_cut},
+               {"badly_matched", stats.badly_matched},
+               {"pan_x", stats.motion.pan_x},
+               {"pan_y", stats.motion.pan_y},
+               {"zoom", stats.motion.zoom},
+               {"rotation", stats.motion.rotation},
+               {"inliers", stats.motion.inliers},
+               {"weight", stats.weight.scale},
+               {"offset", stats.weight.offset}});
+}
+
+}  // namespace mvfield::cli

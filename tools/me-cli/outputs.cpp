@@ -1,0 +1,64 @@
+#include "tools/me-cli/outputs.hpp"
+
+#include "tools/me-cli/interrupt.hpp"
+#include "tools/me-cli/report.hpp"
+#include "tools/me-cli/searcher.hpp"
+
+namespace mvfield::cli {
+
+Outputs::Outputs(const Request& request, const Estimator& estimator, const io::VideoInfo& info,
+                 int psnr_every)
+    : request_(request),
+      settings_(estimator.settings()),
+      execution_(execution_like(request, estimator)),
+      psnr_(psnr_every) {
+  for (const std::string& path : request.outputs) {
+    if (request.command == Command::compensate) {
+      videos_.push_back(io::create_video(path, info));
+    } else {
+      fields_.push_back(io::create_field_writer(path, request.layout()));
+    }
+  }
+  if (!request.stats.empty()) stats_.emplace(request.stats);
+}
+
+io::Image Outputs::picture_of(const Job& job) {
+  const io::Image& frame = job.frame->image;
+  if (job.references.empty()) return frame;
+  const bool measured = psnr_.take_turn();
+  if (!measured && videos_.empty()) return frame;
+  const io::Image prediction = predict(job, settings_, !videos_.empty(), pool_);
+  if (measured) psnr_.add(job, prediction);
+  return request_.residual ? residual(frame, prediction, pool_) : prediction;
+}
+
+FrameStats Outputs::analyse(const Job& job) {
+  if (!job.previous) return {};
+  const Format format = io::luma_only(job.frame->image.format);
+  if (format != io::luma_only(job.previous->image.format)) {
+    return {.scene_cut = true, .badly_matched = 1, .motion = {}, .weight = {}};
+  }
+  if (!analyser_ || format != analysed_format_) analyser_.emplace(format, execution_);
+  analysed_format_ = format;
+  return analyser_->analyse(job.frame->image.view, job.previous->image.view);
+}
+
+void Outputs::write(const Job& job) {
+  const io::Image picture = picture_of(job);
+  const std::string stats = stats_ ? stats_line(job.frame->number, analyse(job)) : "";
+  const auto whole_frame = hold_interrupts();
+  for (const auto& writer : fields_) writer->write(job.fields);
+  for (const auto& writer : videos_) writer->write(job.frame->number, picture);
+  if (stats_) stats_->append({stats});
+}
+
+void Outputs::commit() {
+  const auto all_or_none = hold_interrupts();
+  for (const auto& writer : fields_) writer->finish();
+  for (const auto& writer : videos_) writer->finish();
+  if (stats_) stats_->commit();
+  for (const auto& writer : fields_) writer->commit();
+  for (const auto& writer : videos_) writer->commit();
+}
+
+}  // namespace mvfield::cli

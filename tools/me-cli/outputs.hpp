@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "io/field_writer.hpp"
+#include "io/output_file.hpp"
+#include "io/video.hpp"
+#include "mvfield/analysis.hpp"
+#include "tools/me-cli/prediction.hpp"
+
+namespace mvfield::cli {
+
+/// Everything that a request makes of finished jobs: its files, and the PSNR.
+class Outputs {
+ public:
+  Outputs(const Request& request, const Estimator& estimator, const io::VideoInfo& info,
+          int psnr_every);
+
+  void write(const Job& job);
+  void commit();
+  std::optional<Psnr> psnr() const { return psnr_.result(); }
+
+ private:
+  /// What `compensate` writes for a job. Measures the PSNR on the way.
+  io::Image picture_of(const Job& job);
+  FrameStats analyse(const Job& job);
+
+  const Request& request_;
+  Settings settings_;
+  Execution execution_;
+  std::vector<std::unique_ptr<io::FieldWriter>> fields_;
+  std::vector<std::unique_ptr<io::VideoWriter>> videos_;
+  std::optional<io::OutputFile> stats_;
+  std::optional<SceneAnalyser> analyser_;
+  Format analysed_format_;
+  PsnrMeter psnr_;
+  io::BufferPool pool_;
+};
+
+}  // namespace mvfield::cli

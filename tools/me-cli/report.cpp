@@ -1,0 +1,137 @@
+#include "tools/me-cli/report.hpp"
+
+#include <algorithm>
+
+#include "io/text.hpp"
+#include "mvfield/options.hpp"
+
+namespace mvfield::cli {
+namespace {
+
+using io::text;
+
+std::string line(std::string_view label, const std::string& value) {
+  return text("{:<12}{}\n", label, value);
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return text("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe(const BackendInfo& backend) {
+  return text("{} ({}, {}) on {}", name_of(backend.backend), backend.instructions,
+              counted(backend.threads, "thread"), backend.device);
+}
+
+/// The preset, the settings that it decides, and any other that is not at its default.
+std::string describe(const Settings& settings) {
+  std::string words;
+  for (const Option& option : options()) {
+    if (option.group != OptionGroup::search) continue;
+    const std::string value = get_option(settings, {}, option.name);
+    const bool usual = value == get_option({}, {}, option.name) && option.name != "preset";
+    if (usual || (option.name == "overlap" && settings.overlap == 0)) continue;
+    words += text("{}{}", words.empty() ? "" : ", ", option.name);
+    if (option.type != OptionType::flag) words += " " + value;
+  }
+  return words;
+}
+
+std::string describe_work(const Request& request, const Run& run) {
+  const Tally& tally = run.tally;
+  std::string lines =
+      line("input", text("{}, {}, {}", io::describe(io::luma_only(run.format)),
+                         counted(tally.frames, "frame"), counted(tally.pairs, "pair")));
+  if (tally.misfits > 0) {
+    lines += line(
+        "", text("{} left out: the reference has another size", counted(tally.misfits, "pair")));
+  } else if (tally.pairs == 0) {
+    lines += line("", "no frame has a reference; for two images, use --reference");
+  }
+  lines += line("search", describe(run.settings));
+  if (!request.hints.empty()) {
+    lines +=
+        line("hints", text("{} skipped for breaking the range or edge rule", tally.skipped_hints));
+  }
+  return lines;
+}
+
+std::string describe_run(const Request& request, const Run& run, const std::string& timing) {
+  std::string lines = describe_work(request, run) + line("back end", describe(run.backend));
+  if (!run.backend.reason.empty()) lines += line("picked", run.backend.reason);
+  return lines +
+         line("speed",
+              text("{:.1f} pairs/s, {:.3g} s, {}", run.pairs_per_second(), run.seconds, timing)) +
+         line("candidates", text("{:.1f} scored for each block", run.tally.candidates_per_block()));
+}
+
+std::string describe(const Psnr& psnr) {
+  return text(
+      "{:.2f} dB with compensation, {:.2f} dB without{}", psnr.compensated, psnr.uncompensated,
+      psnr.every == 1
+          ? ""
+          : text(" (sampled: {}; --psnr-every 1 measures all)", counted(psnr.frames, "frame")));
+}
+
+std::string describe(const Audit& audit) {
+  const auto percent = [](auto part, auto whole) {
+    return 100 * static_cast<double>(part) / std::max(static_cast<double>(whole), 1.0);
+  };
+  return text("{:.1f}% of {} optimal; cost {:.2f}% above the least, and at worst {} in a block",
+              percent(audit.optimal, audit.blocks), counted(audit.blocks, "sampled block"),
+              percent(audit.cost - audit.least_cost, audit.least_cost), audit.worst_excess);
+}
+
+}  // namespace
+
+std::string_view name_of(Memory memory) {
+  if (memory == Memory::host) return "host";
+  return memory == Memory::pinned ? "pinned" : "device";
+}
+
+std::string as_text(const Request& request, const EstimateResult& result) {
+  std::string lines = describe_run(request, result.run, "reading and writing included");
+  if (result.psnr) lines += line("luma PSNR", describe(*result.psnr));
+  for (const std::string& path : request.outputs) lines += path == "-" ? "" : line("wrote", path);
+  if (!request.stats.empty() && request.stats != "-") lines += line("wrote", request.stats);
+  return lines;
+}
+
+std::string as_text(const Request& request, const BenchResult& result) {
+  std::string lines = describe_run(request, result.run,
+                                   text("best of three, from {} memory, in batches of {}",
+                                        name_of(request.memory), result.batch));
+  if (result.latency) {
+    lines += line("latency",
+                  text("{:.3f} ms for a pair alone (median), {:.3f} ms at best",
+                       1e3 * result.latency->median_seconds, 1e3 * result.latency->least_seconds));
+  }
+  return lines;
+}
+
+std::string as_text(const Request& request, const VerifyResult& result) {
+  std::string lines = describe_work(request, result.run);
+  for (const Verdict& verdict : result.verdicts) {
+    const bool equal = verdict.differing_frames == 0;
+    lines += line(equal ? "identical" : "DIFFERS", describe(verdict.backend));
+    if (equal) continue;
+    lines += line("", text("in {}, first at {}", counted(verdict.differing_frames, "frame"),
+                           verdict.first_difference));
+  }
+  return result.audit ? lines + line("audit", describe(*result.audit)) : lines;
+}
+
+std::string as_text(const Request& /*request*/, const std::vector<Device>& devices) {
+  std::string lines;
+  for (const Device& device : devices) {
+    const bool numbered = device.backend == Backend::cuda || device.backend == Backend::hip;
+    const std::string label =
+        text("{} {}", name_of(device.backend),
+             numbered && !device.name.empty() ? std::to_string(device.index) : "");
+    lines += line(label, device.available ? text("{} ({})", device.name, device.instructions)
+                                          : "not available: " + device.problem);
+  }
+  return lines;
+}
+
+}  // namespace mvfield::cli
