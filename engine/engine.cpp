@@ -13,13 +13,14 @@ namespace mvfield::detail {
 namespace {
 
 std::shared_ptr<const Core> make_core(const Format& format, const Settings& settings,
-                                      const Execution& execution) {
+                                      const Execution& execution, const SearcherFactory& factory) {
   auto core = std::make_shared<Core>();
   core->settings = resolved(settings);
   check_execution(execution, core->settings);
   core->setup = {format, execution, search::make_plan(format, core->settings),
                  search::make_joint_plan(format, core->settings)};
-  ChosenBackend chosen = choose_backend(core->setup);
+  ChosenBackend chosen =
+      factory ? ChosenBackend{factory(core->setup), {}} : choose_backend(core->setup);
   core->searcher = std::move(chosen.searcher);
   core->info = core->searcher->info();
   core->info.reason = std::move(chosen.reason);
@@ -57,8 +58,16 @@ void Submission::finish() {
   }
 }
 
-Engine::Engine(const Format& format, const Settings& settings, const Execution& execution)
-    : core_(make_core(format, settings, execution)) {}
+Engine::Engine(const Format& format, const Settings& settings, const Execution& execution,
+               const SearcherFactory& factory)
+    : core_(make_core(format, settings, execution, factory)) {}
+
+Estimator Engine::estimator_over(const SearcherFactory& factory, const Format& format,
+                                 const Settings& settings, const Execution& execution) {
+  Estimator estimator;
+  estimator.engine_ = std::make_shared<Engine>(format, settings, execution, factory);
+  return estimator;
+}
 
 Rect Engine::aligned(Rect region) const {
   const Size picture = core_->setup.format.size;

@@ -1,14 +1,24 @@
 // Turns the caller's requests into tasks for a back end, and recycles what they use.
 #pragma once
 
+#include <functional>
+
 #include "engine/pool.hpp"
 #include "engine/state.hpp"
 
 namespace mvfield::detail {
 
+using SearcherFactory = std::function<std::unique_ptr<kernels::Searcher>(const kernels::Setup&)>;
+
 class Engine {
  public:
-  Engine(const Format& format, const Settings& settings, const Execution& execution);
+  /// Without a factory, `execution` picks the back end.
+  Engine(const Format& format, const Settings& settings, const Execution& execution,
+         const SearcherFactory& factory = {});
+
+  /// An estimator on a back end that no Execution names.
+  static Estimator estimator_over(const SearcherFactory& factory, const Format& format,
+                                  const Settings& settings, const Execution& execution = {});
 
   const Core& core() const { return *core_; }
   /// The region grown to whole blocks. An empty one is the picture.

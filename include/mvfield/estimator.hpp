@@ -142,6 +142,8 @@ class Estimator {
   Buffer allocate(std::size_t bytes, Memory memory) const;
 
  private:
+  friend class detail::Engine;
+  Estimator() = default;
   std::shared_ptr<detail::Engine> engine_;
 };
 
