@@ -77,7 +77,9 @@ Rect Engine::aligned(Rect region) const {
 }
 
 int Engine::rows_needed(Rect region) const {
-  return search::rows_needed(core_->setup.plan, aligned(region));
+  const int forwards = search::rows_needed(core_->setup.plan, aligned(region));
+  // The search backwards covers the whole picture.
+  return core_->settings.consistency ? core_->setup.format.size.height : forwards;
 }
 
 FrameState& Engine::state_of(const Frame& frame) const {
