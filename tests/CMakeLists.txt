@@ -14,3 +14,6 @@ function(mvfield_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS "${test_LABELS}")
 endfunction()
+
+add_subdirectory(support)
+add_subdirectory(engine)

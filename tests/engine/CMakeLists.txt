@@ -1,0 +1,1 @@
+mvfield_test(parity_test SOURCES parity_test.cpp LIBRARIES mvfield_test_support)

@@ -1,0 +1,5 @@
+add_library(mvfield_test_support STATIC cases.cpp footage.cpp parity.cpp picture.cpp)
+target_include_directories(mvfield_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(mvfield_test_support PUBLIC mvfield::mvfield)
+target_compile_options(mvfield_test_support PRIVATE -O1)
+mvfield_warnings(mvfield_test_support)
