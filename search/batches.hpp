@@ -69,6 +69,12 @@ MVFIELD_SHARED bool is_above(const Choice<Cost>& floor, const Choice<Cost>& choi
   return !floor.scored() || floor.precedes(choice);
 }
 
+template <class Cost>
+MVFIELD_SHARED void admit(const Choice<Cost>& choice, const Choice<Cost>& floor,
+                          Choice<Cost>& best) {
+  if (choice.precedes(best) && is_above(floor, choice)) best = choice;
+}
+
 /// What Scorer::scan() means: of `best` and the window's whole-pixel vectors that are above the
 /// floor, the one that precedes all others becomes `best`. The rate is never coupled.
 template <class Scorer, class Cost>
@@ -77,8 +83,7 @@ MVFIELD_SHARED void scan_in_turn(Scorer& scorer, const Window& window, const Rat
   for (int row = 0; row < window.rows(); ++row) {
     for (int column = 0; column < window.columns(); ++column) {
       const Vector v = window.at(column, row);
-      const Choice<Cost> choice{v, scorer.distortion(v) + rate.own(v)};
-      if (choice.precedes(best) && is_above(floor, choice)) best = choice;
+      admit<Cost>({v, scorer.distortion(v) + rate.own(v)}, floor, best);
     }
   }
 }

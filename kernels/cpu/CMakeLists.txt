@@ -1,1 +1,3 @@
-target_sources(mvfield PRIVATE cpu.cpp)
+target_sources(mvfield PRIVATE cpu.cpp half_pixel_cache.cpp portable.cpp scorer.cpp)
+
+target_sources(mvfield PRIVATE avx2/absent.cpp)

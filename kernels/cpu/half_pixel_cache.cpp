@@ -1,0 +1,109 @@
+#include "kernels/cpu/half_pixel_cache.hpp"
+
+#include <cstring>
+#include <utility>
+
+namespace mvfield::kernels::cpu {
+namespace {
+
+constexpr int kCacheLine = 64;
+
+}  // namespace
+
+template <class Sample>
+HalfPixelCache<Sample>& HalfPixelCache<Sample>::of_thread(std::uint64_t key,
+                                                          const search::Surface& plane,
+                                                          const search::Rules& rules,
+                                                          const PixelKernels<Sample>& kernels) {
+  thread_local HalfPixelCache cache;
+  if (cache.key_ != key) {
+    cache.reset(plane);
+    cache.key_ = key;
+    cache.outside_ = search::luma_outside(rules);
+    cache.peak_ = rules.peak();
+    cache.kernels_ = &kernels;
+  }
+  return cache;
+}
+
+template <class Sample>
+void HalfPixelCache<Sample>::reset(const search::Surface& plane) {
+  constexpr int kLine = kCacheLine / sizeof(Sample);
+  plane_ = plane;
+  columns_ = (kLeft + plane.size.width + search::kTapsBefore) / kHalfTile.width + 1;
+  // Odd counts of cache lines spread the rows of a block, and its planes, over the cache's sets.
+  pitch_ = ((columns_ + 1) * kHalfTile.width / kLine | 1) * std::ptrdiff_t{kLine};
+  plane_step_ = (kRingRows + kHalfTile.height + 1) * pitch_;
+  samples_.resize(4 * plane_step_ + kLine);
+  origin_ = samples_.data() + kLeft +
+            -reinterpret_cast<std::uintptr_t>(samples_.data()) % kCacheLine / sizeof(Sample);
+  tiles_.assign(std::size_t{columns_ + 1} * kRing, kNoRow);
+  squares_.assign(tiles_.size(), kNoRow);
+
+  const auto offset = [&](int half_x, int half_y) {
+    return static_cast<int>(((half_y & 1) * 2 + (half_x & 1)) * plane_step_ +
+                            (half_y >> 1) * pitch_ + (half_x >> 1));
+  };
+  for (int i = 0; i < 16; ++i) {
+    const search::HalfPair pair = search::h264_half_pair(i & 3, i >> 2);
+    offsets_[i] = {offset(pair.x0, pair.y0), offset(pair.x1, pair.y1)};
+  }
+}
+
+template <class Sample>
+void HalfPixelCache<Sample>::make_tile(unsigned column, int row) {
+  const int place = row & (kRing - 1);
+  if (std::exchange(tiles_[column * kRing + place], row) == row) return;
+  for (unsigned user = std::max(column, 1U) - 1; user <= column; ++user) {
+    squares_[user * kRing + place] = squares_[user * kRing + ((place - 1) & (kRing - 1))] = kNoRow;
+  }
+
+  constexpr Size kSource{kHalfTile.width + 2 * kHalfMargin.width,
+                         kHalfTile.height + 2 * kHalfMargin.height};
+  TileBuffer<Sample, kSource.width, kSource.height> spare;
+  const int x = static_cast<int>(column) * kHalfTile.width - kLeft;
+  const Rect source{x - kHalfMargin.width, row * kHalfTile.height - kTop - kHalfMargin.height,
+                    kSource.width, kSource.height};
+  const Rows<const Sample> from = view_or_gather(plane_, outside_, source, spare.rows());
+  const Rows<Sample> to = Rows<Sample>{origin_, pitch_}.at(x, place * kHalfTile.height);
+  kernels_->half_planes(from.at(kHalfMargin.width, kHalfMargin.height), to, plane_step_, peak_);
+  if (place != 0) return;
+
+  // The first tile of the ring also stands after the last, so that no block wraps round.
+  for (int plane = 0; plane < 4; ++plane) {
+    for (int y = 0; y < kHalfTile.height; ++y) {
+      std::memcpy(to[kRingRows + y] + plane * plane_step_, to[y] + plane * plane_step_,
+                  kHalfTile.width * sizeof(Sample));
+    }
+  }
+}
+
+template <class Sample>
+typename HalfPixelCache<Sample>::Halves HalfPixelCache<Sample>::fetch(int x, int y, Vector v) {
+  // Further out, the filter sees nothing but the border.
+  x = std::clamp(x, -kLeft, plane_.size.width + search::kTapsBefore);
+  if (!holds(x, y)) {
+    const auto column = static_cast<unsigned>(x + kLeft) / kHalfTile.width;
+    const int row = (y + kTop) >> kRowShift;
+    for (int i = 0; i < 4; ++i) make_tile(column + (i & 1), row + (i >> 1));
+    squares_[column * kRing + (row & (kRing - 1))] = row;
+  }
+  return find(x, y, v);
+}
+
+template <class Sample>
+void HalfPixelCache<Sample>::predict(Rect area, Vector v, Rows<Sample> to) {
+  for (int y = 0; y < area.height; y += kChunk) {
+    for (int x = 0; x < area.width; x += kChunk) {
+      const Halves halves = fetch(area.x + x + (v.x >> 2), area.y + y + (v.y >> 2), v);
+      // Whole rows of a chunk are quicker than their parts.
+      kernels_->average({halves.first, pitch_}, {halves.second, pitch_}, to.at(x, y),
+                        {kChunk, std::min(kChunk, area.height - y)});
+    }
+  }
+}
+
+template class HalfPixelCache<std::uint8_t>;
+template class HalfPixelCache<std::uint16_t>;
+
+}  // namespace mvfield::kernels::cpu

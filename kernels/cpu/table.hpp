@@ -1,0 +1,67 @@
+// The pixel kernels of one instruction set. The portable table is complete, and others override it.
+#pragma once
+
+#include "kernels/cpu/tiles.hpp"
+#include "mvfield/settings.hpp"
+
+namespace mvfield::kernels::cpu {
+
+/// The tile in which half-pixel planes are made.
+inline constexpr Size kHalfTile{64, 16};
+/// How far beyond that tile a kernel may read, each way. Vector loads take more than the taps need.
+inline constexpr Size kHalfMargin{8, 3};
+
+/// How many positions a sliding kernel scores at a time.
+inline constexpr int kSlide = 8;
+
+/// Sizes go up to 64x64, and any for `weigh`. No kernel touches a sample that its comment does not
+/// name.
+template <class Sample>
+struct PixelKernels {
+  using In = Rows<const Sample>;
+  using Out = Rows<Sample>;
+
+  /// By Metric.
+  std::uint64_t (*distortion[3])(In a, In b, Size size);
+  /// The SADs of `block` at `count` positions along a row of `strip`. The count is a multiple of
+  /// kSlide, and the strip is count + size.width + kSlide samples wide.
+  void (*sliding_sad)(In block, In strip, Size size, int count, std::uint32_t* sums);
+
+  /// These two read from kTapsBefore to kTapsAfter around the block.
+  void (*h264)(In from, Out to, Size size, int quarter_x, int quarter_y, int peak);
+  void (*separable)(In from, Out to, Size size, const search::Taps& taps);
+  /// Reads one more row and column.
+  void (*chroma)(In from, Out to, Size size, const search::ChromaShift& shift);
+  /// Fills a kHalfTile of four planes, `plane_step` apart: whole, across, down, and both.
+  void (*half_planes)(In from, Out to, std::ptrdiff_t plane_step, int peak);
+
+  // `to` may be an input of these three.
+  void (*average)(In a, In b, Out to, Size size);
+  void (*weigh)(In from, Out to, Size size, Weight weight, int peak);
+  /// Takes `current` where the mask is set, so that the difference there is zero.
+  void (*hide)(In from, In current, Rows<const std::uint8_t> mask, Out to, Size size);
+
+  /// `count` samples of the next pyramid level, from twice as many of two rows.
+  void (*halve)(const Sample* upper, const Sample* lower, Sample* to, int count);
+};
+
+struct KernelTable {
+  PixelKernels<std::uint8_t> shallow;
+  PixelKernels<std::uint16_t> deep;
+
+  template <class Sample>
+  const PixelKernels<Sample>& of() const {
+    if constexpr (sizeof(Sample) == 1) {
+      return shallow;
+    } else {
+      return deep;
+    }
+  }
+};
+
+const KernelTable& portable_table();
+
+/// Throws BackendError if the processor lacks a named instruction set.
+const KernelTable& kernel_table(Simd simd = Simd::automatic);
+
+}  // namespace mvfield::kernels::cpu
