@@ -5,7 +5,9 @@ add_library(mvfield_io STATIC
   input_file.cpp mask.cpp output_file.cpp pgm.cpp raw.cpp rows.cpp stored_frame.cpp text.cpp
   video.cpp y4m.cpp)
 add_library(mvfield::io ALIAS mvfield_io)
-set_target_properties(mvfield_io PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Most of a small file's compile time goes on the standard headers, which a unity build reads once.
+set_target_properties(mvfield_io PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
+set_source_files_properties(text.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_include_directories(mvfield_io PUBLIC ${PROJECT_SOURCE_DIR})
 # Only fmt's headers: text.cpp compiles its code.
 target_include_directories(mvfield_io SYSTEM PUBLIC

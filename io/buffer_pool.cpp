@@ -5,19 +5,15 @@
 #include <vector>
 
 namespace mvfield::io {
-namespace {
-
-constexpr std::align_val_t kCacheLine{64};
-
-struct Release {
-  void operator()(std::byte* buffer) const { ::operator delete(buffer, kCacheLine); }
-};
-using Storage = std::unique_ptr<std::byte, Release>;
-
-}  // namespace
 
 /// Holds idle buffers of the size that was last asked for.
 struct BufferPool::Shelf {
+  static constexpr std::align_val_t kCacheLine{64};
+  struct Release {
+    void operator()(std::byte* buffer) const { ::operator delete(buffer, kCacheLine); }
+  };
+  using Storage = std::unique_ptr<std::byte, Release>;
+
   std::mutex mutex;
   std::size_t bytes = 0;
   std::vector<Storage> idle;
@@ -41,8 +37,9 @@ struct BufferPool::Shelf {
 BufferPool::BufferPool() : shelf_(std::make_shared<Shelf>()) {}
 
 std::shared_ptr<std::byte> BufferPool::take(std::size_t bytes) {
-  return {shelf_->take(bytes).release(),
-          [shelf = shelf_, bytes](std::byte* buffer) { shelf->put(Storage(buffer), bytes); }};
+  return {shelf_->take(bytes).release(), [shelf = shelf_, bytes](std::byte* buffer) {
+            shelf->put(Shelf::Storage(buffer), bytes);
+          }};
 }
 
 }  // namespace mvfield::io

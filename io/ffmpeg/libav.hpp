@@ -1,6 +1,11 @@
 // FFmpeg's headers, and owners for its objects.
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <string>
+
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
@@ -8,10 +13,6 @@ extern "C" {
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
 }
-
-#include <memory>
-#include <new>
-#include <string>
 
 namespace mvfield::io::ffmpeg {
 

@@ -26,7 +26,7 @@ std::int64_t estimate_frames(const AVFormatContext& file, const AVStream& stream
   return std::llround(static_cast<double>(file.duration) / AV_TIME_BASE * av_q2d(rate));
 }
 
-VideoInfo describe(AVFormatContext& file, AVStream& stream) {
+VideoInfo info_of(AVFormatContext& file, AVStream& stream) {
   const AVCodecParameters& codec = *stream.codecpar;
   const AVRational rate = av_guess_frame_rate(&file, &stream, nullptr);
   const AVRational aspect = av_guess_sample_aspect_ratio(&file, &stream, nullptr);
@@ -96,7 +96,7 @@ class Decoder final : public VideoReader {
       if (other->index != stream_) other->discard = AVDISCARD_ALL;
     }
     AVStream& stream = *file_->streams[stream_];
-    mutable_info() = describe(*file_, stream);
+    mutable_info() = info_of(*file_, stream);
     codec_ = own(avcodec_alloc_context3(codec));
     codec_->thread_count = threads;
     codec_->pkt_timebase = stream.time_base;

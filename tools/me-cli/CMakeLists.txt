@@ -8,6 +8,7 @@ add_executable(me-cli
   command_line.cpp json.cpp)
 target_link_libraries(me-cli PRIVATE
   mvfield::io CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(me-cli PROPERTIES UNITY_BUILD ON)
 mvfield_warnings(me-cli)
 
 # These run once, and optimising their libraries would take a good part of the build.

@@ -113,7 +113,9 @@ class CommandOptions {
 
   void declare_input() {
     group_ = "Input";
-    path("INPUT", "A video or an image, or - for standard input", request_.input)->required();
+    path("INPUT", "A video or an image, or - for standard input", request_.input)
+        ->type_name("")
+        ->required();
     path("--reference", "Match frame n in frame n of this second video or image",
          request_.reference);
     CLI::Option* size = value("--size", "WxH", "The size of raw frames", [](const auto&) {});
