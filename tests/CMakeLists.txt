@@ -17,3 +17,5 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(engine)
+add_subdirectory(io)
+add_subdirectory(cli)

@@ -1,0 +1,30 @@
+function(has_test_modules result python)
+  execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(MVFIELD_TEST_PYTHON python3 HINTS /usr/bin VALIDATOR has_test_modules)
+
+if(TARGET mvfield-ffmpeg)
+  find_package(PkgConfig)
+  pkg_check_modules(AVFILTER QUIET IMPORTED_TARGET libavfilter libavutil)
+endif()
+if(AVFILTER_FOUND)
+  add_executable(mestimate_oracle mestimate_oracle.cpp)
+  target_link_libraries(mestimate_oracle PRIVATE PkgConfig::AVFILTER)
+  set_target_properties(mestimate_oracle PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  mvfield_warnings(mestimate_oracle)
+endif()
+
+foreach(topic commands contract failures features inputs oracles pictures)
+  if(MVFIELD_TEST_PYTHON)
+    add_test(NAME cli.${topic} COMMAND ${MVFIELD_TEST_PYTHON} -B -m pytest -q -rs
+      -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
+  else()
+    add_test(NAME cli.${topic} COMMAND sh -c "echo 'needs python3 with numpy and pytest'; exit 77")
+  endif()
+  set_tests_properties(cli.${topic} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+    "MVFIELD_BUILD=${PROJECT_BINARY_DIR};MVFIELD_SANITIZE=$<BOOL:${MVFIELD_SANITIZE}>")
+endforeach()
