@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# What ./run and ./check share. Source it from the project's root.
+
+# shellcheck disable=SC2034 # For the scripts that source this one.
+build_packages=(ca-certificates ccache cmake g++ ninja-build pkg-config
+  libcli11-dev libfmt-dev libtbb-dev nlohmann-json3-dev
+  libavcodec-dev libavformat-dev libswscale-dev)
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "$*"
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+apt_get() {
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300 "$@" >&2
+}
+
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+}
+
+# Installs those of the named packages that are missing. If it cannot, the build still goes ahead:
+# they may be optional or installed some other way, and CMake names any that it needs.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt-get, so nothing is installed. Debian's names for what is used: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  say "Installing ${missing[*]}"
+  apt_get update || true # One dead source need not stop the others.
+  apt_get install --no-install-recommends "${missing[@]}" ||
+    say "Could not install them. If the build fails, run as root: apt-get install ${missing[*]}"
+}
+
+build_jobs() { echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
+
+# Configures and builds a CMake preset. Standard output is left to the program that runs next.
+build_preset() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build --preset "$1" --parallel "$(build_jobs)" >&2
+}
+
+# Puts cockatoo.mp4 (BSD-2-Clause) from Debian's python3-imageio into a folder, without installing
+# that package.
+extract_cockatoo() {
+  local clip=$1/cockatoo.mp4 scratch
+  [[ -s $clip ]] && return
+  command -v apt-get >/dev/null || return 1
+  mkdir -p "$1"
+  scratch=$(mktemp -d)
+  (
+    cd "$scratch" || exit
+    download() { apt-get -qq download python3-imageio; }
+    download || { apt_get update; download; }
+    dpkg-deb --fsys-tarfile ./*.deb | tar -xO --wildcards '*/cockatoo.mp4' >clip
+  ) >/dev/null 2>&1 && mv "$scratch/clip" "$clip"
+  rm -rf "$scratch"
+  [[ -s $clip ]]
+}
