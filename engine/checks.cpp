@@ -12,6 +12,8 @@ namespace {
 
 constexpr int kReach = kMaxRange * search::kWholePixel;
 
+}  // namespace
+
 void check_plane(const char* name, PlaneView plane, int samples, int sample_bytes) {
   if (plane.data == nullptr) throw InvalidArgument(fmt::format("the {} plane is null", name));
   if (std::abs(plane.stride) < std::ptrdiff_t{samples} * sample_bytes) {
@@ -25,8 +27,6 @@ void check_plane(const char* name, PlaneView plane, int samples, int sample_byte
         fmt::format("the {} plane has 16-bit samples at odd addresses; align it", name));
   }
 }
-
-}  // namespace
 
 void check_execution(const Execution& execution, const Settings& settings) {
   if (execution.threads < 0 || execution.threads > kMaxThreads) {
@@ -51,6 +51,18 @@ void check_picture(const PictureView& picture, const Format& format, bool with_c
   if (format.interleaved_chroma) return check_plane("CbCr", picture.planes[1], 2 * width, bytes);
   check_plane("Cb", picture.planes[1], width, bytes);
   check_plane("Cr", picture.planes[2], width, bytes);
+}
+
+void check_on_host(const PictureView& picture) {
+  if (picture.memory != Memory::device) return;
+  throw InvalidArgument("the picture is in device memory; this function needs a copy on the host");
+}
+
+void check_field(const Field& field, Size picture) {
+  const Size own = field.grid().picture;
+  if (own == picture) return;
+  throw InvalidArgument(fmt::format("the field is of a {}x{} picture, but the format is {}x{}",
+                                    own.width, own.height, picture.width, picture.height));
 }
 
 void check_inside(const char* what, Rect area, Size picture) {

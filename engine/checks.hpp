@@ -9,7 +9,10 @@ namespace mvfield::detail {
 inline constexpr int kMaxThreads = 1024;
 
 void check_execution(const Execution& execution, const Settings& settings);
+void check_plane(const char* name, PlaneView plane, int samples, int sample_bytes);
 void check_picture(const PictureView& picture, const Format& format, bool with_chroma);
+void check_on_host(const PictureView& picture);
+void check_field(const Field& field, Size picture);
 void check_inside(const char* what, Rect area, Size picture);
 void check_count(const char* what, std::size_t given, std::size_t wanted);
 void check_reach(const char* what, Vector vector);

@@ -62,6 +62,8 @@ Layer Field::layer(int index) const {
   return Layer(state().layers[index]);
 }
 
+bool Field::is_joint() const { return state().joint; }
+
 std::uint64_t Field::margin(int block) const {
   if (state().joint || state().core->settings.candidates < 2) {
     throw InvalidArgument("the field has no runner-up; ask for two candidates or more");

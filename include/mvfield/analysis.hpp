@@ -19,6 +19,8 @@ struct GlobalMotion {
   double inliers = 0;   ///< The share of blocks that follow it.
 };
 
+/// Follows the largest group of blocks that move as one. With Settings::intra, flat blocks and
+/// those that found no match have no say.
 GlobalMotion global_motion(const Field& field);
 
 struct FrameStats {
@@ -26,21 +28,26 @@ struct FrameStats {
   double badly_matched = 0;  ///< The share of blocks that the previous frame does not explain.
   GlobalMotion motion;
   Weight weight;  ///< The change of brightness from the previous frame, for 8-bit samples.
+  /// The error that the previous frame leaves, over that which an unrelated picture leaves. It is
+  /// near 1 at a cut, and scene_cut is set above 0.71.
+  double novelty = 0;
 };
 
 /// Describes frames with a search of its own, so that the answer does not depend on the block size,
-/// metric or depth of any other.
+/// metric or depth of any other. The pictures are in host memory.
 class SceneAnalyser {
  public:
   explicit SceneAnalyser(const Format& format, const Execution& execution = {});
   FrameStats analyse(const PictureView& frame, const PictureView& previous) const;
 
  private:
-  Estimator estimator_;
+  struct State;
+  std::shared_ptr<const State> state_;
 };
 
 /// Writes a vector for each pixel: x then y, in pixels, in raster order. Without overlap, a pixel
-/// takes its block's vector. With overlap, it takes a blend of the blocks around it.
+/// takes its block's vector. With overlap, it takes a blend of the blocks around it, less their
+/// strays. The field of a region defines only the pixels of its blocks.
 void dense_flow(const Field& field, std::span<float> flow);
 
 /// A field's costs beside the least that an exhaustive search finds, over sampled blocks.
@@ -58,13 +65,13 @@ struct Audit {
 class Auditor {
  public:
   Auditor(const Format& format, const Settings& settings, const Execution& execution = {});
-  /// Searches up to `samples` evenly spread blocks exhaustively, each with its own predictor.
+  /// Searches up to `samples` evenly spread blocks exhaustively, each with its own predictor. With
+  /// Settings::partitions, they are of the 16x16 layer.
   Audit audit(const PictureView& frame, const PictureView& reference, const Field& field,
               int samples) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<detail::Engine> engine_;
 };
 
 }  // namespace mvfield

@@ -58,6 +58,8 @@ class Field {
   /// - Estimator::refine_jointly(): the vectors into the first and the second reference.
   int layer_count() const;
   Layer layer(int index) const;
+  /// Whether it comes from Estimator::refine_jointly().
+  bool is_joint() const;
 
   /// How much more the runner-up costs, or kNoCost if there is none. Needs two candidates or more.
   std::uint64_t margin(int block) const;

@@ -1,0 +1,30 @@
+// Fits a pan, a zoom and a rotation to the vectors of a field.
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "mvfield/analysis.hpp"
+
+namespace mvfield::detail {
+
+/// In pixels. As complex numbers, zooming and rotating is one multiplication.
+using Point = std::complex<double>;
+
+struct Track {
+  Rect area;
+  Vector vector;
+  Point place;  ///< From the picture's centre.
+  Point shift;  ///< The vector, which a caller may refine.
+};
+
+/// The field's blocks of one size: with partitions, those of 16x16.
+Layer uniform_layer(const Field& field);
+
+/// An even sample of the blocks whose vectors are evidence of motion.
+std::vector<Track> tracks_of(const Layer& layer);
+
+/// The motion that most of the tracks share, and how many of the layer's blocks follow it.
+GlobalMotion fit_motion(std::span<const Track> tracks, const Layer& layer);
+
+}  // namespace mvfield::detail
