@@ -17,7 +17,3 @@ set_source_files_properties(command_line.cpp json.cpp PROPERTIES COMPILE_OPTIONS
 if(TARGET mvfield-ffmpeg)
   add_dependencies(me-cli mvfield-ffmpeg)
 endif()
-
-add_library(me-cli-unbuilt STATIC unbuilt.cpp)
-target_link_libraries(me-cli-unbuilt PRIVATE mvfield::mvfield)
-target_link_libraries(me-cli PRIVATE mvfield::mvfield me-cli-unbuilt)

@@ -17,7 +17,6 @@ constexpr std::int64_t kFewSamples = std::int64_t{1} << 23;
 
 int psnr_interval(const Request& request, Size size, std::int64_t frames) {
   if (request.psnr_every) return *request.psnr_every;
-  if (request.command == Command::estimate) return 0;  // Until compensate() is built.
   const bool small = frames > 0 && frames <= kFewSamples / size.width / size.height;
   return small || request.command == Command::compensate ? 1 : kPsnrInterval;
 }
