@@ -21,6 +21,15 @@ MVFIELD_SHARED Outside chroma_outside(const Rules& rules) {
   return {rules.edge == Edge::constant, 1 << (rules.depth - 1)};
 }
 
+/// Sample (x, y) of a plane without end. `at` is only asked for those within `size`.
+template <class Source>
+MVFIELD_SHARED int extended_sample(const Source& at, Size size, Outside outside, int x, int y) {
+  const int inside_x = clamp(x, 0, size.width - 1);
+  const int inside_y = clamp(y, 0, size.height - 1);
+  if (outside.constant && (inside_x != x || inside_y != y)) return outside.value;
+  return at(inside_x, inside_y);
+}
+
 /// A plane without end.
 template <class Sample>
 struct Extended {
@@ -28,10 +37,8 @@ struct Extended {
   Outside outside{};
 
   MVFIELD_SHARED int operator()(int x, int y) const {
-    const int inside_x = clamp(x, 0, surface.size.width - 1);
-    const int inside_y = clamp(y, 0, surface.size.height - 1);
-    if (outside.constant && (inside_x != x || inside_y != y)) return outside.value;
-    return *surface.at<Sample>(inside_x, inside_y);
+    const auto at = [this](int column, int row) -> int { return *surface.at<Sample>(column, row); };
+    return extended_sample(at, surface.size, outside, x, y);
   }
 };
 

@@ -64,6 +64,21 @@ struct StageView {
     }
   }
 
+  /// This view, moved to copies of its rules and stage, and to a job with the same region and the
+  /// same kinds of input. It spares a GPU the divisions of the constructor.
+  MVFIELD_SHARED StageView moved_to(const Rules& same_rules, const Stage& same_stage,
+                                    const Job& pair) const {
+    StageView view = *this;
+    view.rules = &same_rules;
+    view.stage = &same_stage;
+    view.job = &pair;
+    view.results = pair.matches + same_stage.slot;
+    if (prior != nullptr) view.prior = pair.matches + same_stage.prior.slot;
+    if (predictors != nullptr) view.predictors = pair.predictors;
+    if (lambdas != nullptr) view.lambdas = pair.lambdas;
+    return view;
+  }
+
   MVFIELD_SHARED int index(Cell cell) const { return cell.row * grid.columns + cell.column; }
   MVFIELD_SHARED Rect area(Cell cell) const { return grid.area(cell.column, cell.row); }
   MVFIELD_SHARED Window limits(Rect area) const {
