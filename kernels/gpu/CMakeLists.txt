@@ -1,0 +1,2 @@
+target_sources(mvfield PRIVATE
+  batch.cpp deriver.cpp dispatch.cpp frame.cpp layout.cpp searcher.cpp uploader.cpp)

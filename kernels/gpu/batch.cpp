@@ -1,0 +1,200 @@
+#include "kernels/gpu/batch.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "kernels/gpu/dispatch.hpp"
+
+namespace mvfield::kernels::gpu {
+namespace {
+
+using search::Job;
+using search::Tally;
+
+/// The most workgroups that a launch may have along z.
+constexpr std::size_t kMostJobs = 65535;
+/// Matches start on a line of the cache, so that the bus carries whole lines.
+constexpr std::size_t kTallyRoom = 128;
+
+static_assert(sizeof(Match) % 8 == 0 && sizeof(Tally) % 8 == 0, "downloads copy 8 bytes at a time");
+static_assert(sizeof(ScoreRequest) == sizeof(Candidate) &&
+              offsetof(ScoreRequest, vector) == offsetof(Candidate, vector));
+
+Copy copy_of(const void* from, void* to, std::size_t bytes) {
+  return {static_cast<const std::uint64_t*>(from), static_cast<std::uint64_t*>(to), bytes / 8};
+}
+
+search::FramePlanes planes_of(const FrameStore* store) {
+  return store != nullptr ? static_cast<const GpuFrame*>(store)->planes() : search::FramePlanes{};
+}
+
+std::size_t room_for(const Task& task) {
+  return 2 * Parcel::room_for<Tally>({&task.tally, 1}) + sizeof(Job) +
+         Parcel::room_for(task.predictors) + Parcel::room_for(task.lambdas) +
+         Parcel::room_for(task.hint_starts) + Parcel::room_for(task.hints);
+}
+
+Job job_for(const Task& task, Parcel& parcel) {
+  const auto* field = static_cast<const GpuField*>(task.field);
+  return {.frame = planes_of(task.frame),
+          .references = {planes_of(task.references[0]), planes_of(task.references[1])},
+          .region = task.region,
+          .seeded = task.seeded,
+          .matches = field != nullptr ? field->working_matches() : nullptr,
+          .tally = parcel.add<Tally>({&task.tally, 1}),
+          .predictors = parcel.add(task.predictors),
+          .lambdas = parcel.add(task.lambdas),
+          .hint_starts = parcel.add(task.hint_starts),
+          .hints = parcel.add(task.hints)};
+}
+
+/// The end of the run of jobs that are like the first.
+template <class Iterator>
+Iterator gather_alike(Iterator first, Iterator end) {
+  return std::partition(first + 1, end, [&](const Job& job) { return are_alike(*first, job); });
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Setup& made_for, std::unique_ptr<Runtime> vendor)
+    : setup(made_for),
+      runtime(std::move(vendor)),
+      layout(setup),
+      uploader(*runtime, setup.execution.threads),
+      deriver(*runtime, setup, layout, uploader.stream()) {}
+
+GpuField::GpuField(Runtime& runtime, const search::Plan& plan, bool downloads)
+    : device_(runtime, Memory::device),
+      host_(runtime, Memory::pinned),
+      downloaded_matches_(downloads ? plan.output_matches : 0) {
+  device_.reserve(plan.total_matches * sizeof(Match));
+  host_.reserve(kTallyRoom + downloaded_matches_ * sizeof(Match));
+}
+
+const Tally& GpuField::tally() const { return *reinterpret_cast<const Tally*>(host_.data()); }
+
+const Match* GpuField::matches() const {
+  return reinterpret_cast<const Match*>(host_.data() + kTallyRoom);
+}
+
+Match* GpuField::working_matches() const { return reinterpret_cast<Match*>(device_.data()); }
+
+std::array<Copy, 2> GpuField::downloads(const Job& job) const {
+  return {copy_of(job.tally, host_.data(), sizeof(Tally)),
+          copy_of(job.matches, host_.data() + kTallyRoom, downloaded_matches_ * sizeof(Match))};
+}
+
+void Parcel::open(std::size_t bytes) {
+  // Growing makes the whole device wait, so it should be rare.
+  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(bytes, 64 << 10));
+  pinned_.reserve(capacity);
+  device_.reserve(capacity);
+  used_ = 0;
+}
+
+void* Parcel::add_bytes(std::span<const std::byte> bytes) {
+  std::memcpy(pinned_.data() + used_, bytes.data(), bytes.size());
+  return device_.data() + std::exchange(used_, used_ + room_for(bytes));
+}
+
+void Parcel::send(const Queue& queue) const {
+  queue.runtime.copy(device_.data(), {pinned_.data(), used_}, queue.stream);
+}
+
+GpuBatch::GpuBatch(Pipeline& pipeline)
+    : pipeline_(pipeline),
+      stream_(*pipeline.runtime),
+      event_(*pipeline.runtime),
+      queue_{*pipeline.runtime, stream_},
+      parcel_(*pipeline.runtime),
+      scratch_(*pipeline.runtime, Memory::device),
+      scores_(*pipeline.runtime, Memory::device) {}
+
+/// Puts `work` between the frames and the caller's stream. If it fails, none of it is left running.
+template <class Work>
+void GpuBatch::enqueue(std::span<const Task> tasks, const Work& work) {
+  auto* const callers = static_cast<Stream>(pipeline_.setup.execution.stream);
+  try {
+    parcel_.send(queue_);
+    if (callers != nullptr) queue_.follow(callers, event_);
+    pipeline_.deriver.derive(tasks, stream_);
+    work();
+    if (callers != nullptr) Queue{queue_.runtime, callers}.follow(stream_, event_);
+  } catch (...) {
+    wait_quietly<Stream>(queue_.runtime, stream_);
+    throw;
+  }
+}
+
+/// Fills `jobs_` in the order of the tasks, and `sorted_` by cohort. Returns the device's
+/// `sorted_`.
+const Job* GpuBatch::pack(std::span<const Task> tasks, std::size_t spare_bytes) {
+  std::size_t bytes = spare_bytes;
+  for (const Task& task : tasks) bytes += room_for(task);
+  parcel_.open(bytes);
+  jobs_.clear();
+  for (const Task& task : tasks) jobs_.push_back(job_for(task, parcel_));
+  sorted_ = jobs_;
+  for (auto job = sorted_.begin(); job != sorted_.end();) job = gather_alike(job, sorted_.end());
+  return parcel_.add<Job>(sorted_);
+}
+
+void GpuBatch::copy_given(const search::Plan& plan, std::span<const Task> tasks) {
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    for (int side = 0; side < 2 && !tasks[i].given[side].empty(); ++side) {
+      const std::span<const Match> given = tasks[i].given[side];
+      queue_.runtime.copy(jobs_[i].matches + plan.outputs[side].slot,
+                          {given.data(), given.size_bytes()}, stream_);
+    }
+  }
+}
+
+void GpuBatch::search(const search::Plan& plan, const Job* jobs) {
+  for (std::size_t first = 0, end = 0; first < sorted_.size(); first = end) {
+    const std::size_t limit = std::min(first + kMostJobs, sorted_.size());
+    while (end < limit && are_alike(sorted_[first], sorted_[end])) ++end;
+    const Cohort cohort{&sorted_[first], jobs + first, static_cast<int>(end - first)};
+    run_plan(queue_, plan, pipeline_.layout, cohort, scratch_);
+  }
+}
+
+void GpuBatch::download(std::span<const Task> tasks) const {
+  CopyLaunch launch{};
+  int count = 0;
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    for (const Copy& copy : static_cast<const GpuField*>(tasks[i].field)->downloads(jobs_[i])) {
+      launch.copies[count++] = copy;
+    }
+    if (count < CopyLaunch::kCapacity && i + 1 < tasks.size()) continue;
+    queue_.launch(Kernel::copy, {CopyLaunch::kGroups, 1, std::exchange(count, 0)}, launch);
+  }
+}
+
+void GpuBatch::start(const search::Plan& plan, std::span<const Task> tasks) {
+  const Job* jobs = pack(tasks, 0);
+  enqueue(tasks, [&] {
+    copy_given(plan, tasks);
+    search(plan, jobs);
+    download(tasks);
+  });
+}
+
+void GpuBatch::finish() { queue_.runtime.wait(stream_); }
+
+void GpuBatch::score(const Task& task, std::span<const Candidate> candidates,
+                     std::span<Match> matches) {
+  const search::Plan& plan = pipeline_.setup.plan;
+  const Job* jobs = pack({&task, 1}, Parcel::room_for(candidates));
+  auto* results = reinterpret_cast<Match*>(scores_.reserve(std::bit_ceil(matches.size_bytes())));
+  const ScoreLaunch launch{
+      launch_for(plan.rules, plan.scoring, pipeline_.layout, {sorted_.data(), jobs, 1}),
+      reinterpret_cast<const ScoreRequest*>(parcel_.add(candidates)), results};
+  enqueue({&task, 1}, [&] {
+    queue_.launch(Kernel::score_tiles, {static_cast<int>(candidates.size())}, launch);
+    queue_.runtime.copy(matches.data(), {results, matches.size_bytes()}, stream_);
+  });
+  finish();
+}
+
+}  // namespace mvfield::kernels::gpu

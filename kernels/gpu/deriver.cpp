@@ -1,0 +1,151 @@
+#include "kernels/gpu/deriver.hpp"
+
+#include <algorithm>
+
+namespace mvfield::kernels::gpu {
+namespace {
+
+using search::divide_up;
+
+/// H.264's filter reads this many rows below its own.
+constexpr int kFilterLag = 3;
+
+void* writable(const search::Surface& surface) { return const_cast<void*>(surface.data); }
+
+}  // namespace
+
+Deriver::Deriver(Runtime& runtime, const Setup& setup, const FrameLayout& layout, Stream uploads)
+    : runtime_(runtime),
+      setup_(setup),
+      layout_(layout),
+      uploads_(uploads),
+      stream_(runtime, true),
+      event_(runtime) {}
+
+void Deriver::derive(std::span<const Task> tasks, Stream stream) {
+  const std::lock_guard lock(mutex_);
+  try {
+    collect(tasks);
+    if (!arrivals_.empty()) launch_all();
+    Queue{runtime_, stream}.follow(stream_, event_);
+  } catch (...) {
+    for (const Arrival& arrival : arrivals_) arrival.frame->derived = arrival.first_row;
+    wait_quietly<Stream>(runtime_, stream_);
+    throw;
+  }
+}
+
+void Deriver::collect(std::span<const Task> tasks) {
+  arrivals_.clear();
+  for (const Task& task : tasks) {
+    for (FrameStore* store : {task.frame, task.references[0], task.references[1]}) {
+      auto* frame = static_cast<GpuFrame*>(store);
+      if (frame == nullptr || frame->derived >= task.rows) continue;
+      arrivals_.push_back({frame, frame->derived, frame->arrived()});
+      frame->derived = arrivals_.back().end_row;
+    }
+  }
+}
+
+void Deriver::launch_all() {
+  const Queue queue{runtime_, stream_};
+  const auto resident = [](const Arrival& arrival) { return arrival.frame->resident(); };
+  if (std::ranges::any_of(arrivals_, resident)) {
+    queue.follow(static_cast<Stream>(setup_.execution.stream), event_);
+  }
+  if (!std::ranges::all_of(arrivals_, resident)) queue.follow(uploads_, event_);
+
+  const Kernel importer = setup_.format.depth == 8 ? Kernel::import_bytes
+                          : setup_.deep()          ? Kernel::import_deep
+                                                   : Kernel::import_top_bits;
+  import(importer, layout_.luma[0], 0, 0);
+  import(Kernel::import_bytes, layout_.mask[0], GpuFrame::kMask, 0);
+  for (int i = 0; i < 2 && setup_.uses_chroma(); ++i) {
+    import(importer, layout_.chroma[i], setup_.format.interleaved_chroma ? 1 : 1 + i, i);
+  }
+  for (int level = 1; level < layout_.levels; ++level) {
+    halve(setup_.deep() ? Kernel::halve_deep : Kernel::halve_bytes, false, level);
+    halve(Kernel::halve_mask, true, level);
+  }
+  if (layout_.half_pixels) interpolate();
+}
+
+FillLaunch Deriver::launch_for(const PlaneLayout& plane) const {
+  // Only luma has a border, but other planes have some spare columns that may hold anything.
+  return {.size = plane.size,
+          .stride = plane.stride,
+          .border = plane.border,
+          .outside = plane.border > 0 ? search::luma_outside(setup_.plan.rules) : search::Outside{},
+          .peak = setup_.plan.rules.peak()};
+}
+
+/// The row before which a plane can be filled. Each border goes with the row that is next to it.
+int Deriver::filled_rows(const PlaneLayout& plane, int luma_rows, int lag) const {
+  const int rows = rows_at(luma_rows, setup_.format.size.height, plane.shift_y);
+  if (rows == 0) return -plane.border;
+  return rows == plane.size.height ? rows + plane.border : rows - lag;
+}
+
+/// `make_fill` takes an Arrival, and returns a Fill that is empty if the frame lacks the plane.
+template <class MakeFill>
+void Deriver::fill(Kernel kernel, FillLaunch launch, Size per_thread, MakeFill make_fill) {
+  Groups groups{divide_up(launch.stride, kFillColumns * per_thread.width), 0, 0};
+  const auto flush = [&] {
+    Queue{runtime_, stream_}.launch(kernel, groups, launch);
+    groups.y = groups.z = 0;
+  };
+  for (const Arrival& arrival : arrivals_) {
+    const Fill next = make_fill(arrival);
+    if (next.to == nullptr || next.first_row >= next.end_row) continue;
+    launch.fills[groups.z++] = next;
+    const int rows = next.end_row - next.first_row;
+    groups.y = std::max(groups.y, divide_up(rows, kFillRows * per_thread.height));
+    if (groups.z == FillLaunch::kCapacity) flush();
+  }
+  flush();
+}
+
+void Deriver::import(Kernel kernel, const PlaneLayout& plane, int source, int channel) {
+  const bool mask = source == GpuFrame::kMask;
+  const bool interleaved = source == 1 && setup_.format.interleaved_chroma;
+  const int from_bytes = kernel == Kernel::import_bytes ? 1 : 2;
+  FillLaunch launch = launch_for(plane);
+  launch.shift = mask ? 0 : setup_.import_shift();
+  launch.step = interleaved ? 2 : 1;
+  const Size per_thread{kChunkBytes / (kernel == Kernel::import_deep ? 2 : 1), 1};
+  fill(kernel, launch, per_thread, [&](const Arrival& arrival) {
+    const search::FramePlanes& planes = arrival.frame->planes();
+    const search::Surface& to =
+        mask ? planes.mask[0] : (source == 0 ? planes.luma[0] : planes.chroma[channel]);
+    const PlaneView from = arrival.frame->source(source);
+    return Fill{static_cast<const std::byte*>(from.data) + (interleaved ? channel * from_bytes : 0),
+                from.stride / from_bytes, writable(to), filled_rows(plane, arrival.first_row, 0),
+                filled_rows(plane, arrival.end_row, 0)};
+  });
+}
+
+void Deriver::halve(Kernel kernel, bool masks, int level) {
+  const PlaneLayout& plane = (masks ? layout_.mask : layout_.luma)[level];
+  FillLaunch launch = launch_for(plane);
+  launch.from_size = layout_.luma[level - 1].size;
+  fill(kernel, launch, {kernel == Kernel::halve_deep ? 2 : 4, 1}, [&](const Arrival& arrival) {
+    const search::FramePlanes& planes = arrival.frame->planes();
+    const search::Surface* levels = masks ? planes.mask : planes.luma;
+    return Fill{levels[level - 1].data, levels[level - 1].stride, writable(levels[level]),
+                filled_rows(plane, arrival.first_row, 0), filled_rows(plane, arrival.end_row, 0)};
+  });
+}
+
+void Deriver::interpolate() {
+  const PlaneLayout& plane = layout_.luma[0];
+  FillLaunch launch = launch_for(plane);
+  launch.spacing = plane.samples();
+  const Kernel kernel = setup_.deep() ? Kernel::half_pixels_deep : Kernel::half_pixels_bytes;
+  fill(kernel, launch, {kHalvesSide, kHalvesSide}, [&](const Arrival& arrival) {
+    return Fill{nullptr, 0, writable(arrival.frame->planes().luma[0]),
+                filled_rows(plane, arrival.first_row, kFilterLag),
+                filled_rows(plane, arrival.end_row, kFilterLag)};
+  });
+}
+
+}  // namespace mvfield::kernels::gpu

@@ -1,0 +1,7 @@
+// All that kernels.inc names. A body has the types Launch and Shared, and run(launch, shared).
+#pragma once
+
+#include "kernels/gpu/device/packed_scorer.hpp"
+#include "kernels/gpu/device/planes.hpp"
+#include "kernels/gpu/device/stages.hpp"
+#include "kernels/gpu/device/tile_scorer.hpp"

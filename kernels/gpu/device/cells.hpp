@@ -1,0 +1,135 @@
+// The 4x4 cells of search/metrics.hpp, as packed words.
+#pragma once
+
+#include "kernels/gpu/device/planes.hpp"
+#include "search/metrics.hpp"
+
+namespace mvfield::kernels::gpu {
+
+using search::kCellSide;
+
+template <class Sample>
+struct alignas(16) PackedCell {
+  static constexpr int kRowWords = kCellSide / kPerWord<Sample>;
+  static constexpr int kWords = kCellSide * kRowWords;
+
+  Word words[kWords];
+
+  MVFIELD_DEVICE int at(int x, int y) const {
+    return sample_in<Sample>(words[y * kRowWords + x / kPerWord<Sample>], x % kPerWord<Sample>);
+  }
+};
+
+/// Reads words from any sample of a plane on, by way of the aligned words that hold them.
+template <class Isa, class Sample>
+class WordReader {
+ public:
+  using Cell = PackedCell<Sample>;
+
+  /// `origin` is aligned. `offset` and `stride` count samples.
+  MVFIELD_DEVICE WordReader(const void* origin, std::ptrdiff_t offset, int stride)
+      : first_(static_cast<const Word*>(origin) + (offset >> (sizeof(Sample) == 1 ? 2 : 1))),
+        bits_(static_cast<int>(static_cast<Word>(offset) * 8 * Word{sizeof(Sample)})),
+        stride_(stride >> (sizeof(Sample) == 1 ? 2 : 1)) {}
+
+  MVFIELD_DEVICE Word word(int column, int row) const {
+    const Word* at = first_ + (row * stride_ + column);
+    return Isa::funnel(Isa::load(at), Isa::load(at + 1), bits_);
+  }
+
+  /// The word that holds the first sample of word().
+  MVFIELD_DEVICE Word aligned_word(int column, int row) const {
+    return Isa::load(first_ + row * stride_ + column);
+  }
+
+  /// `column` and `row` count cells.
+  MVFIELD_DEVICE Cell cell(int column, int row) const {
+    const Word* at = first_ + (row * kCellSide * stride_ + column * Cell::kRowWords);
+    Cell cell;
+    MVFIELD_UNROLL
+    for (int i = 0; i < Cell::kWords; ++i) {
+      const Word* pair = at + i / Cell::kRowWords * stride_ + i % Cell::kRowWords;
+      cell.words[i] = Isa::funnel(Isa::load(pair), Isa::load(pair + 1), bits_);
+    }
+    return cell;
+  }
+
+ private:
+  const Word* first_;
+  int bits_;
+  int stride_;
+};
+
+template <class Isa, class Sample>
+struct CellMath {
+  using Cell = PackedCell<Sample>;
+  static constexpr bool kBytes = sizeof(Sample) == 1;
+
+  MVFIELD_DEVICE static Cell average(Cell a, const Cell& b) {
+    MVFIELD_UNROLL
+    for (int i = 0; i < Cell::kWords; ++i) {
+      const Word p = a.words[i];
+      const Word q = b.words[i];
+      a.words[i] = kBytes ? Isa::average(p, q) : (p | q) - (((p ^ q) & 0xfffefffe) >> 1);
+    }
+    return a;
+  }
+
+  MVFIELD_DEVICE static Cell kept(Cell cell, const Cell& keep) {
+    MVFIELD_UNROLL
+    for (int i = 0; i < Cell::kWords; ++i) cell.words[i] &= keep.words[i];
+    return cell;
+  }
+
+  MVFIELD_DEVICE static Word sad(const Cell& reference, const Cell current, Word sum) {
+    MVFIELD_UNROLL
+    for (int i = 0; i < Cell::kWords; ++i) {
+      sum = kBytes ? Isa::sad(reference.words[i], current.words[i], sum)
+                   : Isa::deep_sad(reference.words[i], current.words[i], sum);
+    }
+    return sum;
+  }
+
+  MVFIELD_DEVICE static Word masked_sad(const Cell& reference, const Cell current, const Cell keep,
+                                        Word sum) {
+    MVFIELD_UNROLL
+    for (int i = 0; i < Cell::kWords; ++i) {
+      sum = kBytes ? Isa::masked_sad(reference.words[i], current.words[i], keep.words[i], sum)
+                   : Isa::deep_sad(reference.words[i] & keep.words[i], current.words[i], sum);
+    }
+    return sum;
+  }
+
+  MVFIELD_DEVICE static Wide distortion(Metric metric, const Cell& reference, const Cell current) {
+    if (metric == Metric::sad) return sad(reference, current, 0);
+    return metric == Metric::ssd ? ssd(reference, current) : satd(reference, current);
+  }
+
+ private:
+  MVFIELD_DEVICE static Wide ssd(const Cell& a, const Cell& b) {
+    if constexpr (kBytes) {
+      Word sum = 0;
+      MVFIELD_UNROLL
+      for (int i = 0; i < Cell::kWords; ++i) sum = Isa::ssd(a.words[i], b.words[i], sum);
+      return sum;
+    } else {
+      Wide sum = 0;
+      MVFIELD_UNROLL
+      for (int i = 0; i < kCellSide * kCellSide; ++i) {
+        const std::int64_t difference = a.at(i % 4, i / 4) - b.at(i % 4, i / 4);
+        sum += static_cast<Wide>(difference * difference);
+      }
+      return sum;
+    }
+  }
+
+  MVFIELD_DEVICE static Wide satd(const Cell& a, const Cell& b) {
+    const auto row = [&](int y) {
+      return search::Quad{a.at(0, y) - b.at(0, y), a.at(1, y) - b.at(1, y), a.at(2, y) - b.at(2, y),
+                          a.at(3, y) - b.at(3, y)};
+    };
+    return static_cast<Word>(search::satd_of_rows(row(0), row(1), row(2), row(3)));
+  }
+};
+
+}  // namespace mvfield::kernels::gpu

@@ -1,0 +1,116 @@
+// A block of the current frame in shared memory, and the luma plane that it is matched in.
+#pragma once
+
+#include "kernels/gpu/device/cells.hpp"
+
+namespace mvfield::kernels::gpu {
+
+/// Holds blocks of up to kSide by kSide. The small sizes always take up that whole square, so that
+/// their loops are unrolled. Samples that are masked, or are not the block's, are 0 in both arrays.
+template <class Isa, class Sample, int kSide>
+class PackedBlock {
+ public:
+  using Cell = PackedCell<Sample>;
+  static constexpr bool kSquare = kSide <= 16;
+  static constexpr int kAcross = kSide / kCellSide;
+
+  struct Shared {
+    Cell samples[kAcross * kAcross];
+    Cell keep[kAcross * kAcross];  ///< Only valid if masked().
+  };
+
+  MVFIELD_DEVICE PackedBlock(const search::StageView& view, Shared& shared)
+      : shared_(shared),
+        samples_(view.current().data),
+        stride_(static_cast<int>(view.current().stride)),
+        has_mask_(view.mask().data != nullptr),
+        columns_(search::divide_up(view.stage->shape.block.width, kCellSide)),
+        rows_(search::divide_up(view.stage->shape.block.height, kCellSide)),
+        reciprocal_(kSquare ? 0 : 65536 / columns_ + 1) {}
+
+  /// These count cells, which lie in raster order.
+  MVFIELD_DEVICE int columns() const { return kSquare ? kAcross : columns_; }
+  MVFIELD_DEVICE int rows() const { return kSquare ? kAcross : rows_; }
+  MVFIELD_DEVICE int count() const { return columns() * rows(); }
+  MVFIELD_DEVICE int row_of(int cell) const {
+    return kSquare ? static_cast<int>(static_cast<Word>(cell) / kAcross) : cell * reciprocal_ >> 16;
+  }
+  MVFIELD_DEVICE int column_of(int cell) const { return cell - row_of(cell) * columns(); }
+
+  MVFIELD_DEVICE bool masked() const { return masked_; }
+  MVFIELD_DEVICE const Cell& samples(int cell) const { return shared_.samples[cell]; }
+  MVFIELD_DEVICE const Cell& keep(int cell) const { return shared_.keep[cell]; }
+
+  /// The wave must have finished with the block before.
+  MVFIELD_DEVICE void load(const search::StageView& view, Rect area) {
+    masked_ = has_mask_ || area.width < columns() * kCellSide || area.height < rows() * kCellSide;
+    const WordReader<Isa, Sample> reader(samples_, std::ptrdiff_t{area.y} * stride_ + area.x,
+                                         stride_);
+    for (int first = 0; first < count() * Cell::kWords; first += Isa::kWave) {
+      const auto i = static_cast<Word>(first + Isa::lane());
+      const auto cell = static_cast<int>(i / Cell::kWords);
+      const auto word = static_cast<int>(i % Cell::kWords);
+      if (cell >= count()) break;
+      const int column = column_of(cell) * Cell::kRowWords + word % Cell::kRowWords;
+      const int row = row_of(cell) * kCellSide + word / Cell::kRowWords;
+      Word samples = reader.word(column, row);
+      if (masked_) {
+        const Word keep = keep_word(view, area, column * kPerWord<Sample>, row);
+        shared_.keep[cell].words[word] = keep;
+        samples &= keep;
+      }
+      shared_.samples[cell].words[word] = samples;
+    }
+    Isa::sync_wave();
+  }
+
+ private:
+  MVFIELD_DEVICE Word keep_word(const search::StageView& view, Rect area, int x, int y) const {
+    const auto keep = [&](int column) {
+      const bool counts =
+          column < area.width && y < area.height &&
+          !(has_mask_ && search::is_masked(view.mask(), area.x + column, area.y + y));
+      return static_cast<Sample>(counts ? -1 : 0);
+    };
+    return packed<Sample>(keep, x);
+  }
+
+  Shared& shared_;
+  const void* samples_;
+  int stride_;
+  bool has_mask_;
+  bool masked_ = false;
+  int columns_;
+  int rows_;
+  int reciprocal_;
+};
+
+/// A luma plane with a border, which its planes of half pixels follow. Nothing changes along a
+/// way out through the border, so a block that would leave it stops within it instead.
+template <class Isa, class Sample>
+class BorderedPlane {
+ public:
+  using Reader = WordReader<Isa, Sample>;
+
+  MVFIELD_DEVICE BorderedPlane(const StageLaunch& launch, const search::StageView& view)
+      : launch_(launch),
+        samples_(view.reference().data),
+        stride_(static_cast<int>(view.reference().stride)) {}
+
+  /// From (x, y) on, moved by 0 to 2 half pixels each way. A multiple of 4 in x remains one.
+  MVFIELD_DEVICE Reader at(int x, int y, int half_x = 0, int half_y = 0) const {
+    const Size size = launch_.view.grid.picture;
+    const int first = 8 - launch_.border;
+    x = search::clamp(x + (half_x >> 1), first, (size.width + 7) & -4);
+    y = search::clamp(y + (half_y >> 1), first, size.height + 4);
+    const int plane = (half_x & 1) + 2 * (half_y & 1);
+    return {samples_, plane * launch_.spacing + std::ptrdiff_t{y} * stride_ + x, stride_};
+  }
+
+ private:
+  const StageLaunch& launch_;
+  const void* samples_;
+  int stride_;
+};
+
+}  // namespace mvfield::kernels::gpu

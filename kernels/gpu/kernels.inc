@@ -1,0 +1,38 @@
+// Every kernel that all GPUs run, as MVFIELD_KERNEL(name, threads, body). The includer defines that
+// macro: a vendor needs a C name for each, and the host a number. `Isa` is the includer's too.
+// clang-format off
+MVFIELD_KERNEL(import_bytes,      kGroupThreads, Import<Isa, Byte, Byte>)
+MVFIELD_KERNEL(import_deep,       kGroupThreads, Import<Isa, Deep, Deep>)
+MVFIELD_KERNEL(import_top_bits,   kGroupThreads, Import<Isa, Deep, Byte>)
+MVFIELD_KERNEL(halve_bytes,       kGroupThreads, Halve<Isa, Byte, false>)
+MVFIELD_KERNEL(halve_deep,        kGroupThreads, Halve<Isa, Deep, false>)
+MVFIELD_KERNEL(halve_mask,        kGroupThreads, Halve<Isa, Byte, true>)
+MVFIELD_KERNEL(half_pixels_bytes, kGroupThreads, HalfPixels<Isa, Byte>)
+MVFIELD_KERNEL(half_pixels_deep,  kGroupThreads, HalfPixels<Isa, Deep>)
+MVFIELD_KERNEL(copy,              kGroupThreads, CopyWords<Isa>)
+
+MVFIELD_KERNEL(steps_sad8,        kOneWave, Steps<PackedScorer<Isa, Byte, 8, Metrics::sad>>)
+MVFIELD_KERNEL(steps_sad16,       kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::sad>>)
+MVFIELD_KERNEL(steps_sad64,       kOneWave, Steps<PackedScorer<Isa, Byte, 64, Metrics::sad>>)
+MVFIELD_KERNEL(steps_bytes,       kOneWave, Steps<PackedScorer<Isa, Byte, 64, Metrics::any>>)
+MVFIELD_KERNEL(steps_deep_sad16,  kOneWave, Steps<PackedScorer<Isa, Deep, 16, Metrics::sad>>)
+MVFIELD_KERNEL(steps_deep,        kOneWave, Steps<PackedScorer<Isa, Deep, 64, Metrics::any>>)
+MVFIELD_KERNEL(steps_tiles,       kOneWave, Steps<TileScorer<Isa>>)
+
+MVFIELD_KERNEL(scan_sad8,         kOneWave, Scan<PackedScorer<Isa, Byte, 8, Metrics::sad>>)
+MVFIELD_KERNEL(scan_sad16,        kOneWave, Scan<PackedScorer<Isa, Byte, 16, Metrics::sad>>)
+MVFIELD_KERNEL(scan_sad64,        kOneWave, Scan<PackedScorer<Isa, Byte, 64, Metrics::sad>>)
+MVFIELD_KERNEL(scan_bytes,        kOneWave, Scan<PackedScorer<Isa, Byte, 64, Metrics::any>>)
+MVFIELD_KERNEL(scan_deep_sad16,   kOneWave, Scan<PackedScorer<Isa, Deep, 16, Metrics::sad>>)
+MVFIELD_KERNEL(scan_deep,         kOneWave, Scan<PackedScorer<Isa, Deep, 64, Metrics::any>>)
+MVFIELD_KERNEL(scan_tiles,        kOneWave, Scan<TileScorer<Isa>>)
+
+MVFIELD_KERNEL(rank_bytes,        kOneWave, Rank<PackedScorer<Isa, Byte, 64, Metrics::any>>)
+MVFIELD_KERNEL(rank_deep,         kOneWave, Rank<PackedScorer<Isa, Deep, 64, Metrics::any>>)
+MVFIELD_KERNEL(rank_tiles,        kOneWave, Rank<TileScorer<Isa>>)
+MVFIELD_KERNEL(joint_tiles,       kOneWave, Join<TileScorer<Isa>>)
+MVFIELD_KERNEL(score_tiles,       kOneWave, Score<TileScorer<Isa>>)
+
+MVFIELD_KERNEL(intra,             kGroupThreads, Intra<Isa>)
+MVFIELD_KERNEL(weigh,             kGroupThreads, Weigh<Isa>)
+// clang-format on

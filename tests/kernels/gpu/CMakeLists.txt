@@ -1,0 +1,9 @@
+find_package(Boost REQUIRED COMPONENTS context)
+
+# Kernels read planes of samples as words, which a GPU's compiler allows across launches.
+add_library(mvfield_test_fibers STATIC fibers.cpp host_runtime.cpp wave32.cpp wave64.cpp)
+target_link_libraries(mvfield_test_fibers PUBLIC mvfield_test_support PRIVATE Boost::context)
+target_compile_options(mvfield_test_fibers PRIVATE -O1 PUBLIC -fno-strict-aliasing)
+mvfield_warnings(mvfield_test_fibers)
+
+mvfield_test(gpu_test SOURCES sweep_test.cpp LIBRARIES mvfield_test_fibers)
