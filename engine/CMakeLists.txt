@@ -10,6 +10,7 @@ target_sources(mvfield PRIVATE
   engine.cpp
   estimator.cpp
   field.cpp
+  forecast.cpp
   hints.cpp
   options.cpp
   scene_analyser.cpp

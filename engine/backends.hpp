@@ -1,7 +1,10 @@
 // Which back ends there are, and which one runs.
 #pragma once
 
+#include <span>
+
 #include "kernels/backend.hpp"
+#include "kernels/gpu/runtime.hpp"
 
 namespace mvfield::detail {
 
@@ -11,5 +14,8 @@ struct ChosenBackend {
 };
 
 ChosenBackend choose_backend(const kernels::Setup& setup);
+/// As if these were all the makers of GPUs.
+ChosenBackend choose_backend(const kernels::Setup& setup,
+                             std::span<const kernels::gpu::Vendor> vendors);
 
 }  // namespace mvfield::detail

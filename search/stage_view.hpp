@@ -13,7 +13,7 @@ struct CellMap {
   int columns = 0;
   int rows = 0;
 
-  MVFIELD_SHARED CellMap() = default;
+  CellMap() = default;
   MVFIELD_SHARED CellMap(const Source& source, const Grid& from, const Grid& to)
       : column{source.column.scale, source.column.bias + from.first_column * source.column.scale -
                                         to.first_column * 65536},

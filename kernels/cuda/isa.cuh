@@ -1,0 +1,72 @@
+// NVIDIA's instructions, as kernels/gpu/device/isa.hpp asks for them.
+#pragma once
+
+#include "kernels/gpu/device/isa.hpp"
+
+namespace mvfield::kernels::cuda {
+
+using gpu::Chunk;
+using gpu::Wide;
+using gpu::Word;
+
+struct Isa : gpu::Portable<Isa> {
+  static constexpr int kWave = 32;
+  static constexpr unsigned kAll = ~0U;
+
+  MVFIELD_DEVICE static int thread() { return static_cast<int>(threadIdx.x); }
+  MVFIELD_DEVICE static int group_x() { return static_cast<int>(blockIdx.x); }
+  MVFIELD_DEVICE static int group_y() { return static_cast<int>(blockIdx.y); }
+  MVFIELD_DEVICE static int group_z() { return static_cast<int>(blockIdx.z); }
+  MVFIELD_DEVICE static void sync_wave() { __syncwarp(); }
+  MVFIELD_DEVICE static void sync_group() { __syncthreads(); }
+
+  MVFIELD_DEVICE static Word load(const Word* from) { return __ldg(from); }
+  MVFIELD_DEVICE static Wide load(const Wide* from) { return __ldg(from); }
+  MVFIELD_DEVICE static Chunk load(const Chunk* from) {
+    const uint4 chunk = __ldg(reinterpret_cast<const uint4*>(from));
+    return {{chunk.x, chunk.y, chunk.z, chunk.w}};
+  }
+  MVFIELD_DEVICE static void atomic_add(Wide* to, Wide value) { atomicAdd(native(to), value); }
+  MVFIELD_DEVICE static void atomic_min(Wide* to, Wide value) { atomicMin(native(to), value); }
+
+  MVFIELD_DEVICE static Word shuffle(Word word, int lane) { return __shfl_sync(kAll, word, lane); }
+  MVFIELD_DEVICE static Word shuffle_xor(Word word, int mask) {
+    return __shfl_xor_sync(kAll, word, mask);
+  }
+  MVFIELD_DEVICE static bool any(bool condition) { return __any_sync(kAll, condition) != 0; }
+  MVFIELD_DEVICE static int first_lane(bool condition) {
+    return __ffs(static_cast<int>(__ballot_sync(kAll, condition))) - 1;
+  }
+  MVFIELD_DEVICE static Word wave_min(Word word) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(kAll, word);
+#else
+    for (int mask = 1; mask < kWave; mask *= 2) word = min(word, shuffle_xor(word, mask));
+    return word;
+#endif
+  }
+
+  MVFIELD_DEVICE static Word funnel(Word low, Word high, int bits) {
+    return __funnelshift_r(low, high, bits);
+  }
+  /// __vsadu4() would add the sum with a second instruction.
+  MVFIELD_DEVICE static Word sad(Word a, Word b, Word sum) {
+    asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+  }
+  MVFIELD_DEVICE static Word deep_sad(Word a, Word b, Word sum) {
+    return __usad(a >> 16, b >> 16, __usad(a & 0xffff, b & 0xffff, sum));
+  }
+  MVFIELD_DEVICE static Word dot(Word a, Word b, Word sum) { return __dp4a(a, b, sum); }
+  MVFIELD_DEVICE static Word ssd(Word a, Word b, Word sum) {
+    const Word distances = __vabsdiffu4(a, b);
+    return dot(distances, distances, sum);
+  }
+
+ private:
+  MVFIELD_DEVICE static unsigned long long* native(Wide* wide) {
+    return reinterpret_cast<unsigned long long*>(wide);
+  }
+};
+
+}  // namespace mvfield::kernels::cuda
