@@ -27,6 +27,8 @@ struct Move {
   Step step{};
 
   Move(StepKind kind, Pattern pattern, int stride, int repeats) {
+    // Spare offsets repeat the first, so that a back end may take them four or eight at a time.
+    if (!pattern.empty()) std::ranges::fill(step.offsets, pattern.front());
     std::ranges::copy(pattern, step.offsets);
     step.count = static_cast<std::uint8_t>(pattern.size());
     step.kind = kind;

@@ -1,0 +1,156 @@
+#include "kernels/cpu/avx2/pruner.hpp"
+#include "kernels/cpu/avx2/tuned.hpp"
+#include "kernels/host/sweep.hpp"
+#include "search/moves.hpp"
+
+MVFIELD_BEGIN_AVX2
+namespace mvfield::kernels::cpu::avx2 {
+namespace {
+
+using Task = search::Exhaustive<Cost>;
+
+/// Windows up to this wide are scored in full sooner than their sums are made.
+constexpr int kUnprunedColumns = 9;
+
+bool can_prune(const search::StageView& view) {
+  const Grid& grid = view.grid;
+  return view.stage->shape.level == 0 && view.rules->depth <= kBoxDepth &&
+         view.mask().data == nullptr && view.job->tally->weights[0] == Weight{} &&
+         grid.step.width % 4 == 0 && grid.step.height % 4 == 0 &&
+         std::min(grid.block.width, grid.block.height) >= 8 &&
+         view.stage->limits.columns() > kUnprunedColumns;
+}
+
+/// The search of one block. Guesses only set the first bar, and cannot change the result.
+template <class Distortions>
+class Scan {
+ public:
+  Scan(const search::StageView& view, search::Cell cell, Distortions& distortions)
+      : task_(view, cell), distortions_(distortions) {
+    distortions.load(task_.area);
+  }
+
+  const Task& task() const { return task_; }
+  const Choice& best() const { return best_; }
+
+  void score(Vector v) {
+    if (best_.scored() && v == best_.vector) return;
+    const Cost distortion = distortions_.distortion(v);
+    if (distortion <= best_.cost)
+      search::admit<Cost>({v, distortion + task_.rate.own(v)}, task_.floor, best_);
+  }
+
+  void guess(Vector v) { score(task_.window.nearest(search::snap(v, search::kWholePixel))); }
+
+  void descend() {
+    for (Cost before = Choice::kUnscored; best_.cost < before;) {
+      before = best_.cost;
+      const Vector centre = best_.vector;
+      for (const Vector step : search::kDiamond)
+        guess(search::vector_of(centre.x + 4 * step.x, centre.y + 4 * step.y));
+    }
+  }
+
+  /// What is left of the window. At a cost of zero, only a shorter vector can still win.
+  search::Window reach() const {
+    if (best_.cost != 0) return affordable(task_.window, task_.rate, best_.cost);
+    const int length = std::abs(best_.vector.x) + std::abs(best_.vector.y);
+    return task_.window.cut(-length, -length, length, length);
+  }
+
+  void scan_all() { distortions_.scan(reach(), task_.rate, task_.floor, best_); }
+
+ private:
+  Task task_;
+  Distortions& distortions_;
+  Choice best_;
+};
+
+template <class Distortions>
+void guess_well(Scan<Distortions>& scan, const Share& share, search::Cell cell) {
+  const search::StageView& view = share.view;
+  scan.guess(view.prior_vector(cell));
+  if (view.prior != nullptr && view.stage->prior.shape == view.stage->shape) return;
+  // Other threads may be writing the blocks outside the share.
+  const Match* here = view.results + view.index(cell);
+  if (cell.column > share.patches.x * view.stage->patch.width) scan.guess(here[-1].vector);
+  if (cell.row > share.patches.y * view.stage->patch.height)
+    scan.guess(here[-view.grid.columns].vector);
+  scan.descend();
+}
+
+template <class Sample>
+BoxSums& box_sums_for(const Share& share) {
+  const search::StageView& view = share.view;
+  const search::Window& limits = view.stage->limits;
+  return BoxSums::of_thread(share.job_serial, view.reference(), search::luma_outside(*view.rules),
+                            sizeof(Sample) == 2, std::max(-limits.min.x, +limits.max.x) / 4,
+                            (limits.rows() + view.grid.block.height) / 4 + 2);
+}
+
+template <class Sample, int Side, class Distortions>
+[[gnu::flatten, gnu::noinline]] void prune(Pruner<Sample, Side>& pruner,
+                                           const search::Surface& current,
+                                           Scan<Distortions>& scan) {
+  const Rect area = scan.task().area;
+  pruner.load(rows_of<Sample>(current, area.x, area.y), area);
+  pruner.scan(scan.reach(), scan.task().rate, scan.best(), [&](Vector v) { scan.score(v); });
+}
+
+template <class Sample, class Distortions>
+void sweep_pruned(const Share& share, Distortions& distortions) {
+  const search::StageView& view = share.view;
+  BoxSums& sums = box_sums_for<Sample>(share);
+  Pruner<Sample, 16> usual(sums, view.stage->metric);
+  Pruner<Sample, 0> any(sums, view.stage->metric);
+  for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
+    Scan scan(view, cell, distortions);
+    const Rect area = scan.task().area;
+    if (!scan.task().exhausted) {
+      guess_well(scan, share, cell);
+      if (const search::Window reach = scan.reach(); reach.min == reach.max) {
+        scan.score(reach.min);
+      } else if (area.width == 16 && area.height == 16) {
+        prune(usual, view.current(), scan);
+      } else if (area.width >= 8 && area.height >= 8) {
+        prune(any, view.current(), scan);
+      } else {
+        scan.scan_all();
+      }
+    }
+    view.results[view.index(cell)] = search::match_of(scan.best(), scan.task().rate);
+  });
+}
+
+template <class Distortions>
+void sweep_unpruned(const Share& share, Distortions& distortions) {
+  for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
+    Scan scan(share.view, cell, distortions);
+    if (!scan.task().exhausted) {
+      scan.guess(scan.task().rate.predictor);
+      scan.scan_all();
+    }
+    share.view.results[share.view.index(cell)] = search::match_of(scan.best(), scan.task().rate);
+  });
+}
+
+template <class Sample>
+std::uint64_t exhaustive_of(const Share& share) {
+  return with_distortions<Sample>(share, [&](auto& distortions) {
+    if (can_prune(share.view)) {
+      sweep_pruned<Sample>(share, distortions);
+    } else {
+      sweep_unpruned(share, distortions);
+    }
+    return distortions.scored();
+  });
+}
+
+}  // namespace
+}  // namespace mvfield::kernels::cpu::avx2
+MVFIELD_END_AVX2
+
+std::uint64_t mvfield::kernels::cpu::avx2::run_exhaustive(const Share& share) {
+  return share.view.rules->depth > 8 ? exhaustive_of<std::uint16_t>(share)
+                                     : exhaustive_of<std::uint8_t>(share);
+}
