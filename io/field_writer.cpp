@@ -1,7 +1,6 @@
 #include "io/field_writer.hpp"
 
 #include <array>
-#include <bit>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
@@ -35,18 +34,40 @@ class RowBuffer final : private RowSink {
   std::size_t rows_encoded() const { return rows_encoded_; }
 
  private:
-  void add(std::span<const Row> rows) override {
-    const std::size_t needed = used_ + rows.size() * widest_row_;
-    if (bytes_.size() < needed) bytes_.resize(needed);
-    // Stores through a char* may alias any member, but not a local copy.
+  void add(const Row& row) override { keep(put_row(room_for(1), row, layout_), 1); }
+
+  [[gnu::flatten]] void add_grid(const Row& common, const Layer& layer) override {
+    // Stores through a char* may alias anything but local copies.
     const FieldLayout layout = layout_;
-    char* out = bytes_.data() + used_;
-    for (const Row& row : rows) {
-      visit_columns(row, layout, [&](const char*, auto value) { out = Encoding::put(out, value); });
-      out = Encoding::end_row(out);
+    const Grid grid = layer.grid();
+    Row row = common;
+    const Match* match = layer.matches().data();
+    const auto columns = static_cast<std::size_t>(grid.columns);
+    for (int y = 0; y < grid.rows; ++y) {
+      char* out = room_for(columns);
+      for (int x = 0; x < grid.columns; ++x) {
+        row.block = {grid.area(x, y), *match++};
+        out = put_row(out, row, layout);
+      }
+      keep(out, columns);
     }
-    used_ = static_cast<std::size_t>(out - bytes_.data());
-    rows_encoded_ += rows.size();
+  }
+
+  static char* put_row(char* out, const Row& row, const FieldLayout& layout) {
+    visit_columns(row, layout, [&](const char*, auto value) { out = Encoding::put(out, value); });
+    return Encoding::end_row(out);
+  }
+
+  char* room_for(std::size_t rows) {
+    if (const std::size_t needed = used_ + rows * widest_row_; bytes_.size() < needed) {
+      bytes_.resize(needed);
+    }
+    return bytes_.data() + used_;
+  }
+
+  void keep(const char* end, std::size_t rows) {
+    used_ = static_cast<std::size_t>(end - bytes_.data());
+    rows_encoded_ += rows;
   }
 
   FieldLayout layout_;
@@ -56,11 +77,37 @@ class RowBuffer final : private RowSink {
   std::size_t rows_encoded_ = 0;
 };
 
+/// A number and its comma. Nearly all values are small, and a copy beats a conversion.
+struct Spelling {
+  std::array<char, 7> text{};
+  std::uint8_t length = 0;
+};
+
+constexpr auto kSpellings = [] {
+  std::array<Spelling, 4096> spellings{};
+  for (int value = 0; Spelling & spelling : spellings) {
+    for (int unit = 1000; unit > 0; unit /= 10) {
+      if (value < unit && unit > 1) continue;
+      spelling.text[spelling.length++] = static_cast<char>('0' + value / unit % 10);
+    }
+    spelling.text[spelling.length++] = ',';
+    ++value;
+  }
+  return spellings;
+}();
+
 struct CsvEncoding {
-  static char* put(char* out, std::integral auto value) {
+  [[gnu::noinline]] static char* convert(char* out, std::int64_t value) {
     out = std::to_chars(out, out + kWidestValue - 1, value).ptr;
     *out = ',';
     return out + 1;
+  }
+
+  static char* put(char* out, std::int64_t value) {
+    const auto index = static_cast<std::size_t>(value);
+    if (index >= kSpellings.size()) return convert(out, value);
+    std::memcpy(out, &kSpellings[index], sizeof(Spelling));
+    return out + kSpellings[index].length;
   }
 
   static char* put(char* out, QuarterPixels value) {

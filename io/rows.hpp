@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <vector>
 
 #include "io/field_writer.hpp"
 
@@ -55,11 +53,14 @@ void visit_columns(const Row& row, const FieldLayout& layout, Visit&& visit) {
   if (layout.all_partitions) visit("chosen", static_cast<std::int8_t>(row.chosen));
 }
 
-/// Receives rows a few at a time, while they are still in the cache.
 class RowSink {
  public:
   virtual ~RowSink() = default;
-  virtual void add(std::span<const Row> rows) = 0;
+
+  virtual void add(const Row& row) = 0;
+  /// A row for each block, which differs from `common` only in its area and match. This is the
+  /// usual case, and one call for it is several times as fast as a call for each row.
+  virtual void add_grid(const Row& common, const Layer& layer) = 0;
 };
 
 /// Lists a frame's rows in the order of the files.

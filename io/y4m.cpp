@@ -234,6 +234,10 @@ bool starts_as_y4m(InputFile& file) { return file.peek(kSignature.size()) == kSi
 
 std::unique_ptr<VideoReader> read_y4m(InputFile file, const ReadOptions& options) {
   const Header header = read_header(file);
+  if (options.raw && options.raw->size != header.stored.format.size) {
+    reject("{} is Y4M of {}, and --size does not scale; drop it", file.name(),
+           describe(header.stored.format));
+  }
   return std::make_unique<Y4mReader>(std::move(file), header, options);
 }
 

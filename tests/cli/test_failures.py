@@ -38,6 +38,7 @@ def old_file():
         ("--frames 0", "--frames"),
         ("--size 12", "WxH"),
         ("--size 8x8 --pix-fmt rgb24", "rgb24"),
+        ("--size 8x8", "does not scale"),
         ("--pix-fmt gray", "--size"),
         ("--colour", "--colour"),
         ("--mask - --hints -", "standard input"),
