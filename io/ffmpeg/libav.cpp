@@ -11,8 +11,15 @@ namespace {
 
 thread_local std::array<char, 256> logged_error;
 
-[[gnu::format(printf, 3, 0)]] void log_error(void* /*source*/, int level, const char* pattern,
+void note_concealment(void* source) {
+  if (source == nullptr || *static_cast<const AVClass**>(source) != avcodec_get_class()) return;
+  void* const flag = static_cast<AVCodecContext*>(source)->opaque;
+  if (flag != nullptr) *static_cast<std::atomic<bool>*>(flag) = true;
+}
+
+[[gnu::format(printf, 3, 0)]] void log_error(void* source, int level, const char* pattern,
                                              va_list arguments) {
+  if (std::string_view(pattern).starts_with("concealing")) note_concealment(source);
   if (level > AV_LOG_ERROR) return;
   std::vsnprintf(logged_error.data(), logged_error.size(), pattern, arguments);
 }
@@ -26,6 +33,8 @@ std::string reason(int error) {
 }
 
 void capture_log() { av_log_set_callback(log_error); }
+
+void watch_concealment(AVCodecContext& decoder, std::atomic<bool>& flag) { decoder.opaque = &flag; }
 
 std::string take_logged_error() {
   std::string message(trimmed(split(logged_error.data(), '\n').front()));

@@ -1,6 +1,7 @@
 // FFmpeg's headers, and owners for its objects.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -49,5 +50,8 @@ std::string reason(int error);
 void capture_log();
 /// The last error that FFmpeg logged on this thread since the call before, or "".
 std::string take_logged_error();
+/// Sets `flag` when the decoder logs that it concealed damage. With frame threads, the damaged
+/// frame's own flags may be set too late to be seen.
+void watch_concealment(AVCodecContext& decoder, std::atomic<bool>& flag);
 
 }  // namespace mvfield::io::ffmpeg

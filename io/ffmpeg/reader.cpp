@@ -22,6 +22,8 @@ int read_stream(void* stream, std::uint8_t* buffer, int size) {
 
 std::int64_t estimate_frames(const AVFormatContext& file, const AVStream& stream, AVRational rate) {
   if (stream.nb_frames > 0) return stream.nb_frames;
+  const bool is_image = std::string_view(file.iformat->name).ends_with("_pipe");
+  if (is_image && (file.flags & AVFMT_FLAG_CUSTOM_IO) == 0) return 1;
   if (file.duration <= 0 || rate.num <= 0) return 0;
   return std::llround(static_cast<double>(file.duration) / AV_TIME_BASE * av_q2d(rate));
 }
@@ -98,6 +100,7 @@ class Decoder final : public VideoReader {
     AVStream& stream = *file_->streams[stream_];
     mutable_info() = info_of(*file_, stream);
     codec_ = own(avcodec_alloc_context3(codec));
+    watch_concealment(*codec_, concealed_);
     codec_->thread_count = threads;
     codec_->pkt_timebase = stream.time_base;
     // Without the first, a crop on the left is rounded. Without the second, MPEG-era decoders vary
@@ -130,6 +133,7 @@ class Decoder final : public VideoReader {
     auto frame = own(av_frame_alloc());
     int status = 0;
     while ((status = avcodec_receive_frame(codec_.get(), frame.get())) == AVERROR(EAGAIN)) feed();
+    if (status == AVERROR_EOF && concealed_) fault_ = "part of an earlier picture is missing";
     if (status == AVERROR_EOF && fault_.empty()) return nullptr;
     if (status < 0) fail_as_damaged(fault_.empty() ? explain(status) : fault_);
     if (frame->decode_error_flags != 0) fail_as_damaged("part of the picture is missing");
@@ -150,6 +154,7 @@ class Decoder final : public VideoReader {
 
   std::string name_;
   Importer importer_;
+  std::atomic<bool> concealed_ = false;
   std::optional<InputFile> pipe_;
   Owned<AVIOContext> pipe_context_;
   Owned<AVFormatContext> file_;

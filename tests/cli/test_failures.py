@@ -40,6 +40,7 @@ def old_file():
         ("--size 8x8 --pix-fmt rgb24", "rgb24"),
         ("--size 8x8", "does not scale"),
         ("--pix-fmt gray", "--size"),
+        ("second.png", "--reference"),
         ("--colour", "--colour"),
         ("--mask - --hints -", "standard input"),
         ("-o vectors.txt", ".csv"),

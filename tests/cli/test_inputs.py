@@ -115,6 +115,14 @@ def test_a_truncated_container_is_an_error(clip, options):
     assert len(table(done)) >= 24
 
 
+@needs_ffmpeg
+@pytest.mark.parametrize("threads", [1, 4])
+def test_concealed_damage_is_an_error(clip, threads):
+    ffmpeg("-c:v libx264 -g 1 -qp 5 cut.264", clip)
+    Path("cut.264").write_bytes(Path("cut.264").read_bytes()[:-400])
+    assert "damaged" in refusal("estimate", "cut.264", "--threads", threads, status=1)
+
+
 def test_real_footage_decodes_as_ffmpeg_decodes_it(cockatoo):
     options = ["--preset", "fast", "--start", 2, "--frames", 1]
     ffmpeg("-an -vsync passthrough -frames:v 3 first.y4m", cockatoo)

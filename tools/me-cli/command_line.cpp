@@ -251,6 +251,13 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     app.exit(success);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    if (const auto extras = app.remaining(true);
+        extras.size() == 1 && extras[0] != first && !extras[0].starts_with('-')) {
+      reject(
+          "'{}' is one file too many; put -o before an output, or --reference before a second "
+          "input",
+          extras[0]);
+    }
     if (find_command(first) != nullptr) reject("{}; see 'me-cli {} --help'", error.what(), first);
     reject(
         "{}; start with estimate, compensate, bench, verify or devices, or see 'me-cli --help'",

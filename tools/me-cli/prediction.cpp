@@ -89,7 +89,7 @@ std::optional<Psnr> PsnrMeter::result() const {
   const auto decibels = [&](double error) {
     return 10 * (std::log10(samples_) - std::log10(error));
   };
-  return Psnr{decibels(compensated_), decibels(uncompensated_), frames_, every_};
+  return Psnr{decibels(compensated_), decibels(uncompensated_), frames_, frames_ < seen_};
 }
 
 }  // namespace mvfield::cli

@@ -66,11 +66,11 @@ std::string describe_run(const Request& request, const Run& run, const std::stri
 }
 
 std::string describe(const Psnr& psnr) {
-  return text(
-      "{:.2f} dB with compensation, {:.2f} dB without{}", psnr.compensated, psnr.uncompensated,
-      psnr.every == 1
-          ? ""
-          : text(" (sampled: {}; --psnr-every 1 measures all)", counted(psnr.frames, "frame")));
+  std::string words =
+      text("{:.2f} dB with compensation, {:.2f} dB without", psnr.compensated, psnr.uncompensated);
+  if (!psnr.sampled) return words;
+  return text("{} (sampled: {}; --psnr-every 1 measures all)", words,
+              counted(psnr.frames, "frame"));
 }
 
 std::string describe(const Audit& audit) {

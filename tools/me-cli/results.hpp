@@ -65,7 +65,7 @@ struct Psnr {
   double compensated = 0;
   double uncompensated = 0;
   std::int64_t frames = 0;
-  int every = 1;
+  bool sampled = false;  ///< Some predicted frames were not measured.
 };
 
 struct EstimateResult {
