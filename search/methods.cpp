@@ -7,9 +7,9 @@ namespace {
 
 constexpr int kPixel = kWholePixel;
 
-/// The power of two from which a halving search reaches about the whole range.
+/// The power of two from which a halving search comes within a pixel of the range, or passes it.
 int first_stride(int range) {
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max((range + 1) / 2, 1)))) *
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max((range + 1) / 2, 1)))) *
          kPixel;
 }
 
@@ -19,9 +19,11 @@ int crossing(int range) { return 2 * range + 1; }
 /// Koga and others, 1981.
 Moves three_step(int range) { return {start(), shrink(kSquare, first_stride(range))}; }
 
-/// Jain and Jain, 1981.
+/// Jain and Jain, 1981. The square takes over as soon as the stride is down to one pixel.
 Moves logarithmic(int range) {
-  return {start(), settle(kDiamond, first_stride(range), crossing(range)), once(kSquare, kPixel)};
+  Move cross = settle(kDiamond, first_stride(range), crossing(range));
+  cross.step.grain = 2 * kPixel;
+  return {start(), cross, once(kSquare, kPixel)};
 }
 
 /// Li, Zeng and Liou, 1994.
