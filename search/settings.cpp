@@ -71,7 +71,17 @@ void check_limit(const std::optional<Interval>& limit) {
           "a limit excludes the zero vector; its minimum must be 0 or less, its maximum 0 or more");
 }
 
+template <class Choice>
+void require_choice(const char* name, Choice value, Choice last) {
+  require_within(name, static_cast<int>(value), 0, static_cast<int>(last));
+}
+
 void check_the_rest(const Settings& settings) {
+  require_choice("the preset", settings.preset, Preset::smooth);
+  require_choice("the method", settings.method, Method::umh);
+  require_choice("the filter", settings.filter, Filter::bilinear);
+  require_choice("the metric", settings.metric, Metric::satd);
+  require_choice("the edge rule", settings.edge, Edge::inside);
   check_limit(settings.limit_x);
   check_limit(settings.limit_y);
   require_within("candidates", settings.candidates, 1, kMaxCandidates);
