@@ -60,7 +60,8 @@ struct SceneAnalyser::State {
 };
 
 SceneAnalyser::SceneAnalyser(const Format& format, const Execution& execution)
-    : state_(new State{Estimator(format, kSearch, execution), {format, execution}}) {}
+    : state_(std::make_shared<State>(
+          State{Estimator(format, kSearch, execution), {format, execution}})) {}
 
 FrameStats SceneAnalyser::analyse(const PictureView& frame, const PictureView& previous) const {
   detail::check_on_host(frame);

@@ -16,6 +16,8 @@ function(mvfield_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(search)
+add_subdirectory(kernels/reference)
 add_subdirectory(engine)
 add_subdirectory(io)
 add_subdirectory(cli)

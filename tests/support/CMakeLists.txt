@@ -1,4 +1,4 @@
-add_library(mvfield_test_support STATIC cases.cpp footage.cpp parity.cpp picture.cpp)
+add_library(mvfield_test_support STATIC cases.cpp footage.cpp oracle.cpp parity.cpp picture.cpp)
 target_include_directories(mvfield_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(mvfield_test_support PUBLIC mvfield::mvfield)
 target_compile_options(mvfield_test_support PRIVATE -O1)
