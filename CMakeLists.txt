@@ -5,6 +5,7 @@ include(cmake/Options.cmake)
 include(cmake/Compiler.cmake)
 
 find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
 # Each folder adds its own sources.
@@ -14,7 +15,8 @@ target_compile_features(mvfield PUBLIC cxx_std_20)
 target_include_directories(mvfield
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(mvfield PRIVATE TBB::tbb $<BUILD_INTERFACE:fmt::fmt-header-only>)
+target_link_libraries(mvfield PRIVATE
+  TBB::tbb Threads::Threads $<BUILD_INTERFACE:fmt::fmt-header-only>)
 set_target_properties(mvfield PROPERTIES
   POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 mvfield_warnings(mvfield)
@@ -25,7 +27,10 @@ add_subdirectory(engine)
 add_subdirectory(io)
 add_subdirectory(tools/me-cli)
 
+include(cmake/Install.cmake)
+
 if(MVFIELD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(samples)
 endif()
