@@ -1,15 +1,16 @@
 #include <algorithm>
+#include <vector>
 
 #include "engine/checks.hpp"
-#include "engine/engine.hpp"
 #include "engine/similarity.hpp"
 #include "mvfield/error.hpp"
+#include "search/grids.hpp"
 
 namespace mvfield {
 namespace {
 
 /// Each search holds storage for a whole field.
-constexpr int kBlocksAtOnce = 16;
+constexpr std::size_t kBlocksAtOnce = 16;
 
 /// The same costs and limits, searched in full.
 Settings exhaustive(const Settings& settings) {
@@ -34,8 +35,65 @@ std::vector<Block> sample_of(const Layer& layer, int wanted) {
   return blocks;
 }
 
-Audit verdict(const Match& match, const Match& rival) {
-  const std::uint64_t least = std::min(match.cost, rival.cost);
+/// The least costs that the exhaustive search finds for some blocks.
+std::vector<std::uint64_t> searched(const Estimator& estimator, Pair pair,
+                                    std::span<const Block> blocks) {
+  std::vector<Pair> pairs;
+  for (const Block& block : blocks) {
+    pair.region = {block.area.x, block.area.y, 1, 1};
+    pair.predictors = {&block.match.predictor, 1};
+    pairs.push_back(pair);
+  }
+  std::vector<Field> fields(pairs.size());
+  estimator.estimate(pairs, fields);
+  std::vector<std::uint64_t> costs(fields.size());
+  std::ranges::transform(fields, costs.begin(),
+                         [](const Field& field) { return field.matches()[0].cost; });
+  return costs;
+}
+
+search::Window window_of(const Estimator& estimator, Rect area) {
+  const Settings& settings = estimator.settings();
+  const int reach = settings.range.value_or(0) * search::kWholePixel;
+  const Interval x = settings.limit_x.value_or(Interval{-reach, reach});
+  const Interval y = settings.limit_y.value_or(Interval{-reach, reach});
+  const search::Window range{search::vector_of(-reach, -reach), search::vector_of(reach, reach)};
+  return search::limits_of(range.cut(x.min, y.min, x.max, y.max), settings.edge,
+                           estimator.format().size, area);
+}
+
+/// The same search for one block of a fade. A search takes no weight from its caller; score() does.
+std::uint64_t scored(const Estimator& estimator, const Pair& pair, const Block& block,
+                     Weight weight) {
+  const search::Window limits = window_of(estimator, block.area);
+  search::Choice<std::uint64_t> best;
+  std::vector<Candidate> candidates;
+  std::vector<Match> matches;
+  const auto scan = [&](const search::Window& window, int grain) {
+    for (int y = window.min.y; y <= window.max.y; y += grain) {
+      candidates.clear();
+      for (int x = window.min.x; x <= window.max.x; x += grain) {
+        candidates.push_back({block.area, search::vector_of(x, y), block.match.predictor});
+      }
+      matches.resize(candidates.size());
+      estimator.score(pair.frame, pair.reference, candidates, matches, weight);
+      for (const Match& match : matches) {
+        const search::Choice<std::uint64_t> choice{match.vector, match.cost};
+        if (choice.precedes(best)) best = choice;
+      }
+    }
+  };
+  scan(limits.on_grain(search::kWholePixel), search::kWholePixel);
+  for (int grain = 2; grain * estimator.settings().subpel.value_or(1) >= search::kWholePixel;
+       grain /= 2) {
+    const auto [x, y] = best.vector;
+    scan(limits.on_grain(grain).cut(x - grain, y - grain, x + grain, y + grain), grain);
+  }
+  return best.cost;
+}
+
+Audit verdict(const Match& match, std::uint64_t rival) {
+  const std::uint64_t least = std::min(match.cost, rival);
   return {1, least == match.cost ? 1 : 0, match.cost, least, match.cost - least};
 }
 
@@ -51,31 +109,29 @@ Audit& Audit::operator+=(const Audit& other) {
 }
 
 Auditor::Auditor(const Format& format, const Settings& settings, const Execution& execution)
-    : engine_(std::make_shared<detail::Engine>(format, exhaustive(settings), execution)) {}
+    : estimator_(format, exhaustive(settings), execution) {}
 
 Audit Auditor::audit(const PictureView& frame, const PictureView& reference, const Field& field,
                      int samples) const {
   const Layer layer = detail::uniform_layer(field);
-  const search::Shape& shape = engine_->core().setup.plan.outputs.front().shape;
-  detail::check_field(field, engine_->core().setup.format.size);
-  if (field.is_joint() || layer.grid().block != shape.block || layer.grid().step != shape.step) {
+  const Grid own = estimator_.grid();
+  detail::check_field(field, own.picture);
+  if (field.is_joint() || layer.grid().block != own.block || layer.grid().step != own.step) {
     throw InvalidArgument("the field is from another search; audit it with that search's settings");
   }
-  const Frame frames[] = {engine_->begin_frame(frame), engine_->begin_frame(reference)};
-  for (const Frame& each : frames) engine_->extend_frame(each, layer.grid().picture.height);
-
+  const Pair pair{estimator_.prepare(frame), estimator_.prepare(reference)};
   const std::vector<Block> blocks = sample_of(layer, samples);
   Audit total;
-  for (std::size_t first = 0; first < blocks.size(); first += kBlocksAtOnce) {
-    std::vector<Pair> pairs;
-    for (std::size_t i = first; i < std::min(first + kBlocksAtOnce, blocks.size()); ++i) {
-      const auto& [area, match, intra_cost, consistent] = blocks[i];
-      pairs.push_back({frames[0], frames[1], {area.x, area.y, 1, 1}, {}, {&match.predictor, 1}});
-    }
-    std::vector<Field> rivals(pairs.size());
-    engine_->submit(pairs, rivals, field.weight()).wait();
-    for (std::size_t i = 0; i < rivals.size(); ++i) {
-      total += verdict(blocks[first + i].match, rivals[i].matches().front());
+  if (const Weight weight = field.weight(); weight != Weight{}) {
+    for (const Block& block : blocks)
+      total += verdict(block.match, scored(estimator_, pair, block, weight));
+    return total;
+  }
+  for (std::span<const Block> rest = blocks; !rest.empty();) {
+    for (const std::uint64_t cost :
+         searched(estimator_, pair, rest.first(std::min(rest.size(), kBlocksAtOnce)))) {
+      total += verdict(rest.front().match, cost);
+      rest = rest.subspan(1);
     }
   }
   return total;

@@ -173,12 +173,11 @@ std::shared_ptr<FieldState> Engine::add_pair(Submission& work, const Pair& pair)
   return field;
 }
 
-Pending Engine::submit(std::span<const Pair> pairs, std::span<Field> fields, Weight weight) {
+Pending Engine::submit(std::span<const Pair> pairs, std::span<Field> fields) {
   check_count("fields", fields.size(), pairs.size());
   if (pairs.empty()) return {};
   auto work = begin_submission();
   for (const Pair& pair : pairs) add_pair(*work, pair);
-  for (kernels::Task& task : work->tasks) task.tally.weights[0] = weight;
   for (std::size_t i = 0; i < pairs.size() && core_->settings.consistency; ++i) {
     auto backward = add_pair(*work, {pairs[i].reference, pairs[i].frame});
     work->fields[i]->backward = std::move(backward);

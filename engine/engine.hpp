@@ -28,8 +28,7 @@ class Engine {
   Frame begin_frame(const PictureView& picture);
   void extend_frame(const Frame& frame, int rows) const;
 
-  /// `weight` applies where the settings estimate none.
-  Pending submit(std::span<const Pair> pairs, std::span<Field> fields, Weight weight = {});
+  Pending submit(std::span<const Pair> pairs, std::span<Field> fields);
   Field refine_jointly(const Joint& joint);
   void score(const Frame& frame, const Frame& reference, std::span<const Candidate> candidates,
              std::span<Match> matches, Weight weight) const;

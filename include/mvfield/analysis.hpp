@@ -71,7 +71,7 @@ class Auditor {
               int samples) const;
 
  private:
-  std::shared_ptr<detail::Engine> engine_;
+  Estimator estimator_;
 };
 
 }  // namespace mvfield

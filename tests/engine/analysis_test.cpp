@@ -154,12 +154,12 @@ TEST(DenseFlow, CoversTheSmallestPictureAndChecksItsRoom) {
                  [&] { dense_flow(field, {}); });
 }
 
-TEST(Audit, EqualsBruteForceUnderTheFieldsOwnWeight) {
+void expect_true_audit(double fade) {
   const Format format{{96, 64}};
   const Settings settings{
-      .method = Method::ds, .overlap = 4, .range = 10, .subpel = 1, .fades = true};
+      .method = Method::ds, .overlap = 4, .range = 10, .subpel = 1, .fades = fade != 0};
   Rig rig(format, settings);
-  const Field field = rig.estimate({.motion = {9, -7}, .fade = 0.3});
+  const Field field = rig.estimate({.motion = {9, -7}, .fade = fade});
   const Picture& frame = rig.pictures[0];
   const Picture& reference = rig.pictures[1];
   const Oracle oracle(format, settings);
@@ -176,7 +176,7 @@ TEST(Audit, EqualsBruteForceUnderTheFieldsOwnWeight) {
   const auto parts = [](const Audit& a) {
     return std::tuple(a.blocks, a.optimal, a.cost, a.least_cost, a.worst_excess);
   };
-  EXPECT_NE(field.weight(), Weight{});
+  EXPECT_TRUE(fade == 0 || field.weight() != Weight{});
   EXPECT_GT(expected.worst_excess, 0U);
   EXPECT_EQ(parts(found), parts(expected));
   EXPECT_EQ(auditor.audit(frame.view(), reference.view(), field, 7).blocks, 7);
@@ -185,11 +185,16 @@ TEST(Audit, EqualsBruteForceUnderTheFieldsOwnWeight) {
   });
 }
 
+TEST(Audit, EqualsBruteForce) { expect_true_audit(0); }
+
+TEST(Audit, EqualsBruteForceUnderTheFieldsOwnWeight) { expect_true_audit(0.3); }
+
 TEST(Audit, FindsFullOptimal) {
-  for (const bool partitions : {false, true}) {
-    const Settings settings{.method = Method::full, .range = 6, .partitions = partitions};
+  for (const int kind : {0, 1, 2}) {
+    const Settings settings{
+        .method = Method::full, .range = 6, .partitions = kind == 1, .fades = kind == 2};
     Rig rig({{96, 64}}, settings);
-    const Field field = rig.estimate({.motion = {1.3, 2, 1.05}, .noise = 5});
+    const Field field = rig.estimate({.motion = {1.3, 2, 1.05}, .noise = 5, .fade = 0.1 * kind});
     const Audit audit = Auditor({{96, 64}}, settings, kOneThread)
                             .audit(rig.pictures[0].view(), rig.pictures[1].view(), field, 20);
     EXPECT_EQ(audit.optimal, 20);
