@@ -108,8 +108,10 @@ double CutDetector::novelty(const PictureView& frame, const PictureView& previou
   const Frame current = prepare(now.samples);
   const Totals matched = totals_of(estimator_.estimate({current, prepare(before.samples)}));
   const Totals control = totals_of(estimator_.estimate({current, prepare(turned)}));
-  // A symmetric picture is its own control. An unrelated one never predicts it this well.
-  return matched.distortion / std::max({control.distortion, matched.intra_cost / 3, 1.0});
+  // A symmetric picture is its own control, but no unrelated one predicts much better than intra.
+  // And in the dark both searches leave little more than noise: a level of the source a sample.
+  const double noise = kCommonContrast / now.contrast * static_cast<double>(now.samples.size());
+  return matched.distortion / std::max({control.distortion, matched.intra_cost / 3, noise});
 }
 
 }  // namespace mvfield::detail
