@@ -131,6 +131,23 @@ class Ramp {
   std::uint16_t shares_[4][kMaxBlockSide]{};  ///< By which of its two neighbours the block has.
 };
 
+template <int Count, class Sample>
+void add_run(const Sample* __restrict from, const std::uint16_t* across, std::uint16_t down,
+             std::uint32_t* __restrict to) {
+  std::uint16_t shares[Count];
+  for (int x = 0; x < Count; ++x) shares[x] = static_cast<std::uint16_t>(across[x] * down);
+  for (int x = 0; x < Count; ++x) to[x] += std::uint32_t{from[x]} * shares[x];
+}
+
+/// Eight at a time, because the compiler's own vector loop is too wide for the usual block.
+template <class Sample>
+void add_row(const Sample* from, const std::uint16_t* across, std::uint16_t down, std::uint32_t* to,
+             int width) {
+  int x = 0;
+  for (; x + 8 <= width; x += 8) add_run<8>(from + x, across + x, down, to + x);
+  for (; x < width; ++x) add_run<1>(from + x, across + x, down, to + x);
+}
+
 /// Sums a row of overlapping blocks at a time, and stores the samples that no later row touches.
 template <class Sample>
 class Blender {
@@ -162,17 +179,15 @@ class Blender {
  private:
   void add(Rows<const Sample> samples, Rect area, Rect luma, const std::uint16_t* across,
            const std::uint16_t* down) {
-    std::uint16_t shares[kMaxBlockSide];
-    for (int x = 0; x < area.width; ++x)
-      shares[x] = across[((area.x + x) << channel_.shift_x()) - luma.x];
+    std::uint16_t spaced[kMaxBlockSide];
+    if (const int shift = channel_.shift_x(); shift != 0) {
+      for (int x = 0; x < area.width; ++x) spaced[x] = across[((area.x + x) << shift) - luma.x];
+      across = spaced;
+    }
     const Rows<std::uint32_t> sums{&sums_[area.x - strip_.x], strip_.width};
+    const int shift = channel_.shift_y();
     for (int y = 0; y < area.height; ++y) {
-      const std::uint16_t share = down[((area.y + y) << channel_.shift_y()) - luma.y];
-      const Sample* __restrict from = samples[y];
-      std::uint32_t* __restrict to = sums[y];
-      for (int x = 0; x < area.width; ++x) {
-        to[x] += std::uint32_t{from[x]} * static_cast<std::uint16_t>(shares[x] * share);
-      }
+      add_row(samples[y], across, down[((area.y + y) << shift) - luma.y], sums[y], area.width);
     }
   }
 
