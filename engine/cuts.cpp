@@ -47,15 +47,29 @@ std::vector<double> square_sums(PlaneView plane, Size size, int factor) {
   return sums;
 }
 
+/// A [1 2 1] filter along lines of `length` samples that lie `step` apart. Without it, detail finer
+/// than a thumbnail's pixel would change with every fraction of a pixel that it moves.
+std::vector<double> softened(const std::vector<double>& values, std::size_t step,
+                             std::size_t length) {
+  std::vector<double> result(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t place = i / step % length;
+    result[i] = (values[place > 0 ? i - step : i] + 2 * values[i] +
+                 values[place + 1 < length ? i + step : i]) /
+                4;
+  }
+  return result;
+}
+
 /// All thumbnails have one mean and one contrast, so neither fades nor depths show in them.
 struct Thumbnail {
   std::vector<std::uint8_t> samples;
   double contrast = 0;  ///< That of the picture.
 
   Thumbnail(const Format& format, PlaneView luma, Size size, int factor) {
+    const auto sum_up = format.depth > 8 ? square_sums<std::uint16_t> : square_sums<std::uint8_t>;
     const std::vector<double> sums =
-        (format.depth > 8 ? square_sums<std::uint16_t> : square_sums<std::uint8_t>)(luma, size,
-                                                                                    factor);
+        softened(softened(sum_up(luma, size, factor), 1, size.width), size.width, size.height);
     const auto count = static_cast<double>(sums.size());
     const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / count;
     double squares = 0;
