@@ -3,6 +3,8 @@
 set(MVFIELD_CUDA_ARCHITECTURES "75;80;90" CACHE STRING
   "Compute capabilities to build machine code for. Later GPUs compile the PTX of the last.")
 
+set(MVFIELD_CUDA_FLAGS "" CACHE STRING "More options for nvcc, such as -lineinfo for a profiler")
+
 if(NOT MVFIELD_CUDA STREQUAL "OFF")
   find_package(CUDAToolkit 12 QUIET)
 endif()
@@ -17,7 +19,7 @@ endif()
 message(STATUS "CUDA back end: ${MVFIELD_CUDA_ARCHITECTURES}")
 
 set(flags -std=c++20 -O3 --expt-relaxed-constexpr -ccbin ${CMAKE_CXX_COMPILER}
-  -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -Xfatbin=-compress-all)
+  -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -Xfatbin=-compress-all ${MVFIELD_CUDA_FLAGS})
 foreach(architecture IN LISTS MVFIELD_CUDA_ARCHITECTURES)
   list(APPEND flags -gencode=arch=compute_${architecture},code=sm_${architecture})
 endforeach()

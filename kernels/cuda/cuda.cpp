@@ -82,6 +82,7 @@ class CudaRuntime final : public gpu::Runtime {
       : gpu_(std::move(gpu)), context_(Context::of(gpu_.device.index)) {}
 
   const gpu::Gpu& gpu() const override { return gpu_; }
+  bool has(gpu::Kernel /*shortcut*/) const override { return true; }
 
   void* allocate(std::size_t bytes, Memory memory) override {
     if (memory == Memory::pinned) {
@@ -96,8 +97,8 @@ class CudaRuntime final : public gpu::Runtime {
   }
 
   void release(void* data, Memory memory) noexcept override {
-    // The driver waits for the device before it unmaps anything.
     const Current current(context_.handle());
+    cuda_.wait_for_context();
     memory == Memory::pinned ? cuda_.free_pinned(data) : cuda_.free(address(data));
   }
 

@@ -25,6 +25,7 @@ bool find_functions(void* library, Driver& driver) {
   find(driver.retain_context, "cuDevicePrimaryCtxRetain");
   find(driver.push_context, "cuCtxPushCurrent_v2");
   find(driver.pop_context, "cuCtxPopCurrent_v2");
+  find(driver.wait_for_context, "cuCtxSynchronize");
   find(driver.priority_range, "cuCtxGetStreamPriorityRange");
   find(driver.load_module, "cuModuleLoadData");
   find(driver.function, "cuModuleGetFunction");

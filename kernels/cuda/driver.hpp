@@ -21,6 +21,7 @@ struct Driver {
   decltype(&cuDevicePrimaryCtxRetain) retain_context;
   decltype(&cuCtxPushCurrent_v2) push_context;
   decltype(&cuCtxPopCurrent_v2) pop_context;
+  CUresult (*wait_for_context)();
   decltype(&cuCtxGetStreamPriorityRange) priority_range;
   decltype(&cuModuleLoadData) load_module;
   decltype(&cuModuleGetFunction) function;

@@ -51,8 +51,9 @@ struct Isa : gpu::Portable<Isa> {
   }
   /// __vsadu4() would add the sum with a second instruction.
   MVFIELD_DEVICE static Word sad(Word a, Word b, Word sum) {
-    asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
-    return sum;
+    Word total;
+    asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(total) : "r"(a), "r"(b), "r"(sum));
+    return total;
   }
   MVFIELD_DEVICE static Word deep_sad(Word a, Word b, Word sum) {
     return __usad(a >> 16, b >> 16, __usad(a & 0xffff, b & 0xffff, sum));
@@ -61,6 +62,24 @@ struct Isa : gpu::Portable<Isa> {
   MVFIELD_DEVICE static Word ssd(Word a, Word b, Word sum) {
     const Word distances = __vabsdiffu4(a, b);
     return dot(distances, distances, sum);
+  }
+
+  /// See matrix_scan.hpp. Turing's products are a quarter of the size, with fragments that match.
+  MVFIELD_DEVICE static void multiply(Chunk& sums, const Chunk& a, Word b0, Word b1) {
+    Word* const c = sums.words;
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+        : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b0), "r"(b1));
+#else
+    MVFIELD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+          : "+r"(c[i % 2 * 2]), "+r"(c[i % 2 * 2 + 1])
+          : "r"(a.words[i]), "r"(i < 2 ? b0 : b1));
+    }
+#endif
   }
 
  private:

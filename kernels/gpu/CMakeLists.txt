@@ -1,2 +1,3 @@
 target_sources(mvfield PRIVATE
-  batch.cpp deriver.cpp dispatch.cpp frame.cpp layout.cpp searcher.cpp uploader.cpp)
+  batch.cpp deriver.cpp dispatch.cpp frame.cpp layout.cpp searcher.cpp shortcuts.cpp
+  uploader.cpp)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/gpu/shortcuts.hpp"
+
 namespace mvfield::kernels::gpu {
 namespace {
 
@@ -44,39 +46,66 @@ Family packed_family(const search::Rules& rules, const Stage& stage) {
 class Dispatcher {
  public:
   Dispatcher(const Queue& queue, const search::Plan& plan, const FrameLayout& layout,
-             const Cohort& cohort)
-      : queue_(queue), plan_(plan), layout_(layout), cohort_(cohort) {}
+             const Cohort& cohort, Storage& scratch)
+      : queue_(queue), plan_(plan), layout_(layout), cohort_(cohort), scratch_(scratch) {}
 
+  /// `stage` is one of the plan's own.
   void run(const Stage& stage) {
     if (!search::runs(stage, *cohort_.first)) return;
     StageLaunch launch = launch_for(plan_.rules, stage, layout_, cohort_);
     if (stage.kind == StageKind::weigh) {
       queue_.launch(Kernel::weigh, {1, 1, cohort_.count}, launch);
       weighed_ = true;
-    } else if (stage.kind == StageKind::intra) {
-      const int groups = search::divide_up(launch.view.grid.count(), kGroupThreads);
-      queue_.launch(Kernel::intra, {groups, 1, cohort_.count}, launch);
-    } else if (!packs(plan_.rules, stage)) {
-      search(kTiles, launch, Pairs::all);
-    } else {
-      search(packed_family(plan_.rules, stage), launch, weighed_ ? Pairs::unweighted : Pairs::all);
-      if (weighed_) search(kTiles, launch, Pairs::weighted);
+      return;
     }
+    if (stage.kind == StageKind::intra) {
+      const int groups = search::divide_up(launch.view.grid.count(), kGroupThreads);
+      return queue_.launch(Kernel::intra, {groups, 1, cohort_.count}, launch);
+    }
+    if (!packs(plan_.rules, stage)) return search(kTiles, launch, {});
+    if (weighed_) {
+      launch.pairs = Pairs::weighted;
+      search(kTiles, launch, {});
+      launch.pairs = Pairs::unweighted;
+    }
+    search(packed_family(plan_.rules, stage), launch, take_shortcut(stage, launch));
   }
 
  private:
-  void search(const Family& family, StageLaunch& launch, Pairs pairs) const {
+  /// Returns how many of the stage's blocks are dealt with, as in shortcuts.hpp.
+  Size take_shortcut(const Stage& stage, const StageLaunch& launch) {
+    if (stage.tree_stages > 0) {
+      const std::span shapes(&stage, stage.tree_stages);
+      trees_ = scan_trees(queue_, launch, *cohort_.first, cohort_.count, shapes);
+      shapes_left_ = trees_.width > 0 && trees_.height > 0 ? stage.tree_stages : 0;
+    }
+    if (shapes_left_ == 0) {
+      return scan_whole_blocks(queue_, launch, *cohort_.first, cohort_.count, scratch_);
+    }
+    --shapes_left_;
+    const Grid& grid = launch.view.grid;
+    return {std::min(trees_.width * search::kTreeSide / grid.block.width, grid.columns),
+            std::min(trees_.height * search::kTreeSide / grid.block.height, grid.rows)};
+  }
+
+  /// Searches the patches to the right of those that are `done`, and all below them.
+  void search(const Family& family, StageLaunch launch, Size done) const {
     const Size patches = search::patch_counts(launch.view.grid, launch.stage.patch);
-    launch.pairs = pairs;
-    queue_.launch(family[launch.stage.kind], {patches.width, patches.height, cohort_.count},
-                  launch);
+    for (const Rect rest : {Rect{done.width, 0, patches.width - done.width, done.height},
+                            Rect{0, done.height, patches.width, patches.height - done.height}}) {
+      launch.first_patch = {rest.x, rest.y};
+      queue_.launch(family[launch.stage.kind], {rest.width, rest.height, cohort_.count}, launch);
+    }
   }
 
   const Queue& queue_;
   const search::Plan& plan_;
   const FrameLayout& layout_;
   const Cohort& cohort_;
+  Storage& scratch_;
   bool weighed_ = false;
+  Size trees_;
+  int shapes_left_ = 0;  ///< The stages of a tree for which `trees_` are done.
 };
 
 }  // namespace
@@ -98,8 +127,8 @@ StageLaunch launch_for(const search::Rules& rules, const Stage& stage, const Fra
 }
 
 void run_plan(const Queue& queue, const search::Plan& plan, const FrameLayout& layout,
-              const Cohort& cohort, Storage& /*scratch*/) {
-  Dispatcher dispatcher(queue, plan, layout, cohort);
+              const Cohort& cohort, Storage& scratch) {
+  Dispatcher dispatcher(queue, plan, layout, cohort, scratch);
   for (const Stage& stage : plan.stages) dispatcher.run(stage);
 }
 

@@ -1,5 +1,7 @@
 #include "kernels/gpu/frame.hpp"
 
+#include <algorithm>
+
 namespace mvfield::kernels::gpu {
 
 int rows_at(int luma_rows, int luma_height, int shift) {
@@ -66,6 +68,13 @@ void GpuFrame::lay_out(const PictureView& picture) {
 }
 
 void GpuFrame::upload(const PictureView& picture, int first_row, int end_row) {
+  auto* const callers = static_cast<Stream>(setup_.execution.stream);
+  if (callers != nullptr && picture.memory == Memory::pinned) {
+    // That stream may still be writing the pixels, and rows that lie bottom-up are staged here.
+    const auto staged = [](const Input& input) { return input.view.stride < 0; };
+    if (std::ranges::any_of(inputs_of(picture), staged)) runtime_.wait(callers);
+    Queue{runtime_, uploader_.stream()}.follow(callers, uploaded_);
+  }
   const int height = setup_.format.size.height;
   for (int i = 0; const auto& [view, row_bytes, shift_y] : inputs_of(picture)) {
     const PlaneView to = sources_[i++];

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/gpu/launches.hpp"
+#include "kernels/gpu/scan_launches.hpp"
 #include "mvfield/devices.hpp"
 #include "mvfield/picture.hpp"
 
@@ -16,6 +16,7 @@ namespace mvfield::kernels::gpu {
 enum class Kernel : std::uint8_t {
 #define MVFIELD_KERNEL(name, threads, ...) name,
 #include "kernels/gpu/kernels.inc"
+#include "kernels/gpu/shortcuts.inc"
 #undef MVFIELD_KERNEL
 };
 
@@ -28,6 +29,7 @@ struct KernelInfo {
 inline constexpr KernelInfo kKernels[] = {
 #define MVFIELD_KERNEL(name, threads, ...) {"mvfield_" #name, threads},
 #include "kernels/gpu/kernels.inc"
+#include "kernels/gpu/shortcuts.inc"
 #undef MVFIELD_KERNEL
 };
 
@@ -66,6 +68,9 @@ class Runtime {
   virtual ~Runtime() = default;
 
   virtual const Gpu& gpu() const = 0;
+  /// Asked only of the kernels in shortcuts.inc. One that reads a table needs the one that fills
+  /// it.
+  virtual bool has(Kernel /*shortcut*/) const { return false; }
 
   /// `memory` is `device`, or `pinned`, which kernels reach by the host's own address.
   virtual void* allocate(std::size_t bytes, Memory memory) = 0;

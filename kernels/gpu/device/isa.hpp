@@ -5,8 +5,8 @@
 //   thread()                            its index in the workgroup
 //   group_x(), group_y(), group_z()
 //   sync_wave(), sync_group()           barriers, which also order accesses to memory
-//   load(pointer)                       of a Word or Chunk that no thread of this launch writes
-//   atomic_add(p, v), atomic_min(p, v)  of 64 bits, in shared or global memory
+//   load(pointer)                       of a Word, Wide or Chunk that no thread of this launch
+//   writes atomic_add(p, v), atomic_min(p, v)  of 64 bits, in shared or global memory
 //
 // The whole wave calls these together:
 //

@@ -46,25 +46,33 @@ class PackedBlock {
     masked_ = has_mask_ || area.width < columns() * kCellSide || area.height < rows() * kCellSide;
     const WordReader<Isa, Sample> reader(samples_, std::ptrdiff_t{area.y} * stride_ + area.x,
                                          stride_);
-    for (int first = 0; first < count() * Cell::kWords; first += Isa::kWave) {
-      const auto i = static_cast<Word>(first + Isa::lane());
-      const auto cell = static_cast<int>(i / Cell::kWords);
-      const auto word = static_cast<int>(i % Cell::kWords);
-      if (cell >= count()) break;
-      const int column = column_of(cell) * Cell::kRowWords + word % Cell::kRowWords;
-      const int row = row_of(cell) * kCellSide + word / Cell::kRowWords;
-      Word samples = reader.word(column, row);
-      if (masked_) {
+    for_words([&](int cell, int word, int column, int row) {
+      shared_.samples[cell].words[word] = reader.word(column, row);
+    });
+    if (masked_) {
+      for_words([&](int cell, int word, int column, int row) {
         const Word keep = keep_word(view, area, column * kPerWord<Sample>, row);
         shared_.keep[cell].words[word] = keep;
-        samples &= keep;
-      }
-      shared_.samples[cell].words[word] = samples;
+        shared_.samples[cell].words[word] &= keep;
+      });
     }
     Isa::sync_wave();
   }
 
  private:
+  /// Calls visit(cell, word, column, row) for this lane's words. The column counts words.
+  template <class Visit>
+  MVFIELD_DEVICE void for_words(const Visit& visit) const {
+    for (int first = 0; first < count() * Cell::kWords; first += Isa::kWave) {
+      const auto i = static_cast<Word>(first + Isa::lane());
+      const auto cell = static_cast<int>(i / Cell::kWords);
+      const auto word = static_cast<int>(i % Cell::kWords);
+      if (cell >= count()) break;
+      visit(cell, word, column_of(cell) * Cell::kRowWords + word % Cell::kRowWords,
+            row_of(cell) * kCellSide + word / Cell::kRowWords);
+    }
+  }
+
   MVFIELD_DEVICE Word keep_word(const search::StageView& view, Rect area, int x, int y) const {
     const auto keep = [&](int column) {
       const bool counts =

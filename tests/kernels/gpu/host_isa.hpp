@@ -72,12 +72,17 @@ void run_on_fibers(kernels::gpu::Groups groups, const void* argument, Order orde
   }
 }
 
+template <class Isa, class Body, int kThreads>
+constexpr HostKernel host_kernel() {
+  return {run_on_fibers<Isa, Body, kThreads>, sizeof(typename Body::Launch)};
+}
+
+/// The kernels of kernels.inc.
 template <class Isa>
 HostKernelTable compile_for_host() {
   using namespace kernels::gpu;  // NOLINT(google-build-using-namespace): kernels.inc needs it.
   static constexpr HostKernel kTable[] = {
-#define MVFIELD_KERNEL(name, threads, ...) \
-  {run_on_fibers<Isa, __VA_ARGS__, threads>, sizeof(typename __VA_ARGS__::Launch)},
+#define MVFIELD_KERNEL(name, threads, ...) host_kernel<Isa, __VA_ARGS__, threads>(),
 #include "kernels/gpu/kernels.inc"
 #undef MVFIELD_KERNEL
   };

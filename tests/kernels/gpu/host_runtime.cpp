@@ -1,5 +1,6 @@
 #include "tests/kernels/gpu/host_runtime.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 #include <stdexcept>
@@ -117,6 +118,10 @@ void HostRuntime::launch(kernels::gpu::Kernel kernel, kernels::gpu::Groups group
       [entry, groups, order = order_, copy = std::vector(first, first + bytes)] {
         entry.run(groups, copy.data(), order);
       });
+}
+
+bool HostRuntime::idle() const {
+  return std::ranges::all_of(lines_, [](const auto& line) { return line.second.waiting.empty(); });
 }
 
 EstimatorMaker on_fibers(HostKernelTable kernels, Order order, HostLog* log,

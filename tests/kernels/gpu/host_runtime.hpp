@@ -21,7 +21,9 @@ struct HostKernel {
 /// By kernels::gpu::Kernel.
 using HostKernelTable = std::span<const HostKernel>;
 
+/// With all the shortcuts, and a model of NVIDIA's tensor cores.
 HostKernelTable wave32_kernels();
+/// With none of them.
 HostKernelTable wave64_kernels();
 
 /// What the runtimes of one test have done, and when they are to fail.
@@ -44,6 +46,9 @@ class HostRuntime final : public kernels::gpu::Runtime {
   HostRuntime(HostKernelTable kernels, Order order, HostLog* log = nullptr);
 
   const kernels::gpu::Gpu& gpu() const override { return gpu_; }
+  bool has(kernels::gpu::Kernel shortcut) const override {
+    return static_cast<std::size_t>(shortcut) < kernels_.size();
+  }
   void* allocate(std::size_t bytes, Memory memory) override;
   void release(void* data, Memory memory) noexcept override;
   Stream make_stream(bool urgent) override;
@@ -57,6 +62,9 @@ class HostRuntime final : public kernels::gpu::Runtime {
   void copy(void* to, const kernels::gpu::Rows& from, Stream stream) override;
   void launch(kernels::gpu::Kernel kernel, kernels::gpu::Groups groups, const void* argument,
               std::size_t bytes, Stream stream) override;
+
+  /// No work is waiting.
+  bool idle() const;
 
  private:
   struct Line {

@@ -1,0 +1,62 @@
+// What the host tells the kernels of shortcuts.inc.
+#pragma once
+
+#include "kernels/gpu/launches.hpp"
+
+namespace mvfield::kernels::gpu {
+
+/// The most pixels that a shortcut's window may reach.
+inline constexpr int kShortcutReach = 256;
+
+/// A word for each position that the stage's blocks may take in the reference, for each job. Its
+/// first is where the first block lies at the least vector.
+struct PositionTable {
+  std::uint32_t* words;
+  Size size;  ///< The width is a multiple of 4.
+
+  MVFIELD_SHARED std::uint32_t* at(int job, int x, int y) const {
+    return words + (std::ptrdiff_t{job} * size.height + y) * size.width + x;
+  }
+};
+
+/// A thread that fills a table makes four columns of so many rows.
+inline constexpr int kWordRows = 4;
+inline constexpr int kEnergyRows = 49;
+
+/// A column of candidates is scanned in turns of a block's height, and has one row more than those.
+MVFIELD_SHARED int column_turns(int rows, int side) {
+  return search::greatest(search::divide_up(rows - 1, side), 1);
+}
+
+/// What a workgroup of ColumnScan can hold: blocks, and the rows of all their windows.
+inline constexpr int kColumnBlocks = 32;
+inline constexpr int kColumnRows = 2304;
+
+inline constexpr int kMatrixBlocks = 4;  ///< Side by side in a workgroup, a wave for each.
+inline constexpr int kMatrixThreads = 32 * kMatrixBlocks;
+inline constexpr int kMatrixRows = 72;  ///< Of candidates at a time.
+inline constexpr int kMatrixMostLambda = 1000;
+
+struct ScanLaunch {
+  StageLaunch search;
+  Size cells;  ///< How many blocks it covers, from the first on. All of them are whole.
+  PositionTable table;
+  int group_blocks;  ///< ColumnScan: the blocks of a workgroup.
+};
+
+inline constexpr int kTreesInGroup = 2;
+inline constexpr int kTreeThreads = 96 * kTreesInGroup;
+
+struct TreeLaunch {
+  struct Layer {
+    int slot;
+    int columns;
+    int rows;
+  };
+
+  StageLaunch search;  ///< Of the root.
+  Size cells;          ///< How many trees it covers. Their sides are multiples of 8.
+  Layer layers[search::kTreeShapes];
+};
+
+}  // namespace mvfield::kernels::gpu

@@ -1,0 +1,134 @@
+#include "kernels/gpu/shortcuts.hpp"
+
+#include <algorithm>
+
+namespace mvfield::kernels::gpu {
+namespace {
+
+using search::divide_up;
+
+/// Jobs take turns at their tables if these would need more memory.
+constexpr std::size_t kMostTableBytes = std::size_t{512} << 20;
+
+bool is_plain_scan(const StageLaunch& launch, const search::Job& job) {
+  const search::Stage& stage = launch.stage;
+  const auto [least, most] = stage.limits;
+  const int reach = std::max({-least.x, -least.y, +most.x, +most.y});
+  return stage.kind == search::StageKind::exhaustive && launch.rules.depth == 8 && !stage.chroma &&
+         job.frame.mask[0].data == nullptr && stage.other_slot < 0 &&
+         stage.shape.block == stage.shape.step && stage.patch == Size{1, 1} &&
+         reach <= kShortcutReach * search::kWholePixel;
+}
+
+/// The blocks whose sides are multiples of `side`.
+Size blocks_without_remainder(const Grid& grid, int side) {
+  const Rect last = grid.area(grid.count() - 1);
+  return {grid.columns - (last.width % side != 0 ? 1 : 0),
+          grid.rows - (last.height % side != 0 ? 1 : 0)};
+}
+
+/// How many blocks leave the fewest lanes idle. The second half of the range keeps workgroups busy
+/// for long enough to repay their planning.
+int blocks_for_group(int columns, int rows) {
+  const int most = std::min(kColumnBlocks, kColumnRows / rows);
+  const auto use = [&](int blocks) {
+    return static_cast<double>(blocks * columns) / round_up(blocks * columns, kGroupThreads);
+  };
+  int best = most;
+  for (int blocks = most - 1; 2 * blocks >= most; --blocks) {
+    if (use(blocks) > use(best)) best = blocks;
+  }
+  return best;
+}
+
+/// A kernel that fills a table, and one that reads it.
+struct TableScan {
+  Kernel tabulate;
+  int thread_rows;
+  Kernel scan;
+  Groups groups;
+};
+
+void run(const Queue& queue, const TableScan& kernels, ScanLaunch launch, int jobs,
+         Storage& scratch) {
+  const Size size = launch.table.size;
+  const std::size_t bytes = sizeof(std::uint32_t) * size.width * size.height;
+  const int at_once = static_cast<int>(std::clamp<std::size_t>(kMostTableBytes / bytes, 1, jobs));
+  launch.table.words = reinterpret_cast<std::uint32_t*>(scratch.reserve(bytes * at_once));
+  for (; jobs > 0; jobs -= at_once, launch.search.jobs += at_once) {
+    const int count = std::min(jobs, at_once);
+    queue.launch(kernels.tabulate,
+                 {divide_up(size.width, 4 * kFillColumns),
+                  divide_up(size.height, kernels.thread_rows * kFillRows), count},
+                 launch);
+    queue.launch(kernels.scan, {kernels.groups.x, kernels.groups.y, count}, launch);
+  }
+}
+
+/// Rows of tables start on a line of the cache.
+Size table_size(Size cells, int side, Size window) {
+  return {round_up((cells.width - 1) * side + window.width, 32),
+          (cells.height - 1) * side + window.height};
+}
+
+TableScan plan_columns(ScanLaunch& launch, int side) {
+  const search::Window& limits = launch.search.stage.limits;
+  const int rows = column_turns(limits.rows(), side) * side + 1;
+  launch.table.size = table_size(launch.cells, side, {limits.columns() + side, rows + side - 1});
+  launch.group_blocks = blocks_for_group(limits.columns(), rows);
+  return {Kernel::tabulate_words,
+          kWordRows,
+          side == 8 ? Kernel::columns_sad8 : Kernel::columns_sad16,
+          {divide_up(launch.cells.width * launch.cells.height, launch.group_blocks)}};
+}
+
+TableScan plan_matrices(ScanLaunch& launch) {
+  const search::Window& limits = launch.search.stage.limits;
+  const auto [columns, rows] = launch.cells;
+  launch.table.size =
+      table_size({round_up(columns, kMatrixBlocks), rows}, 16,
+                 {round_up(limits.columns(), 16), round_up(limits.rows(), kMatrixRows)});
+  return {Kernel::tabulate_energies,
+          kEnergyRows,
+          Kernel::matrix_ssd16,
+          {divide_up(columns, kMatrixBlocks), rows}};
+}
+
+}  // namespace
+
+Size scan_whole_blocks(const Queue& queue, const StageLaunch& launch, const search::Job& job,
+                       int jobs, Storage& scratch) {
+  const search::Stage& stage = launch.stage;
+  const int side = stage.shape.block.width;
+  // The top of a pyramid has too few blocks to repay two more launches.
+  if (!is_plain_scan(launch, job) || stage.shape.level > 0 || side != stage.shape.block.height) {
+    return {};
+  }
+  const bool columns = stage.metric == Metric::sad && (side == 8 || side == 16);
+  const bool matrices = stage.metric == Metric::ssd && side == 16 && job.lambdas == nullptr &&
+                        stage.lambda <= kMatrixMostLambda;
+  ScanLaunch scan{launch, blocks_without_remainder(launch.view.grid, side)};
+  if ((!columns && !matrices) || scan.cells.width == 0 || scan.cells.height == 0) return {};
+  const TableScan kernels = columns ? plan_columns(scan, side) : plan_matrices(scan);
+  if (!queue.runtime.has(kernels.scan)) return {};
+  run(queue, kernels, scan, jobs, scratch);
+  return scan.cells;
+}
+
+Size scan_trees(const Queue& queue, const StageLaunch& launch, const search::Job& job, int jobs,
+                std::span<const search::Stage> shapes) {
+  if (!is_plain_scan(launch, job) || launch.stage.metric != Metric::sad ||
+      launch.rules.edge == Edge::inside || !queue.runtime.has(Kernel::tree_sad)) {
+    return {};
+  }
+  TreeLaunch trees{launch, blocks_without_remainder(launch.view.grid, 8)};
+  for (int i = 0; i < search::kTreeShapes; ++i) {
+    const Grid grid = search::grid_of(launch.rules.picture, shapes[i].shape, job.region);
+    trees.layers[i] = {shapes[i].slot, grid.columns, grid.rows};
+  }
+  const int groups = divide_up(trees.cells.width * trees.cells.height, kTreesInGroup);
+  queue.launch(Kernel::tree_sad, {groups, 1, jobs}, trees);
+  return trees.cells;
+}
+
+}  // namespace mvfield::kernels::gpu
