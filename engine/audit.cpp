@@ -5,6 +5,7 @@
 #include "engine/similarity.hpp"
 #include "mvfield/error.hpp"
 #include "search/grids.hpp"
+#include "search/rate.hpp"
 
 namespace mvfield {
 namespace {
@@ -92,6 +93,18 @@ std::uint64_t scored(const Estimator& estimator, const Pair& pair, const Block& 
   return best.cost;
 }
 
+/// Costs at different prices of a bit cannot be compared.
+void check_lambda(const Estimator& estimator, const Match& match) {
+  const Settings& settings = estimator.settings();
+  const int depth = settings.top_8_bits ? 8 : estimator.format().depth;
+  const std::uint64_t lambda =
+      search::scaled_lambda(settings.lambda.value_or(0), settings.metric, depth);
+  if (match.cost - match.distortion == lambda * search::vector_bits(match.vector, match.predictor))
+    return;
+  throw InvalidArgument(
+      "the field's costs have another lambda; search and audit with the same one");
+}
+
 Audit verdict(const Match& match, std::uint64_t rival) {
   const std::uint64_t least = std::min(match.cost, rival);
   return {1, least == match.cost ? 1 : 0, match.cost, least, match.cost - least};
@@ -121,6 +134,7 @@ Audit Auditor::audit(const PictureView& frame, const PictureView& reference, con
   }
   const Pair pair{estimator_.prepare(frame), estimator_.prepare(reference)};
   const std::vector<Block> blocks = sample_of(layer, samples);
+  for (const Block& block : blocks) check_lambda(estimator_, block.match);
   Audit total;
   if (const Weight weight = field.weight(); weight != Weight{}) {
     for (const Block& block : blocks)

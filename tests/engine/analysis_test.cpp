@@ -180,6 +180,10 @@ void expect_true_audit(double fade) {
   EXPECT_GT(expected.worst_excess, 0U);
   EXPECT_EQ(parts(found), parts(expected));
   EXPECT_EQ(auditor.audit(frame.view(), reference.view(), field, 7).blocks, 7);
+  expect_refusal("another lambda", [&] {
+    Auditor(format, {.overlap = 4, .lambda = 5}, kOneThread)
+        .audit(frame.view(), reference.view(), field, 1);
+  });
   expect_refusal("from another search", [&] {
     Auditor(format, {}, kOneThread).audit(frame.view(), reference.view(), field, 1);
   });
