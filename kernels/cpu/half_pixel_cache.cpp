@@ -30,38 +30,47 @@ template <class Sample>
 void HalfPixelCache<Sample>::reset(const search::Surface& plane) {
   constexpr int kLine = kCacheLine / sizeof(Sample);
   plane_ = plane;
-  columns_ = (kLeft + plane.size.width + search::kTapsBefore) / kHalfTile.width + 1;
+  right_ = plane.size.width + search::kTapsBefore;
+  // Eight patches are searched side by side. In a narrow picture they lie in several rows.
+  ring_shift_ = plane.size.width >= 1024 ? 3 : 5;
+  const int columns = (kLeft + right_) / kHalfTile.width + 2;
   // Odd counts of cache lines spread the rows of a block, and its planes, over the cache's sets.
-  pitch_ = ((columns_ + 1) * kHalfTile.width / kLine | 1) * std::ptrdiff_t{kLine};
-  plane_step_ = (kRingRows + kHalfTile.height + 1) * pitch_;
+  pitch_ = (columns * kHalfTile.width / kLine | 1) * std::ptrdiff_t{kLine};
+  plane_step_ = ((ring() + 1) * kHalfTile.height + 1) * pitch_;
   samples_.resize(4 * plane_step_ + kLine);
   origin_ = samples_.data() + kLeft +
             -reinterpret_cast<std::uintptr_t>(samples_.data()) % kCacheLine / sizeof(Sample);
-  tiles_.assign(std::size_t{columns_ + 1} * kRing, kNoRow);
+  tiles_.assign(static_cast<std::size_t>(columns) << ring_shift_, kNoRow);
   squares_.assign(tiles_.size(), kNoRow);
 
-  const auto offset = [&](int half_x, int half_y) {
-    return static_cast<int>(((half_y & 1) * 2 + (half_x & 1)) * plane_step_ +
-                            (half_y >> 1) * pitch_ + (half_x >> 1));
+  const auto start = [&](int half_x, int half_y) {
+    return origin_ + ((half_y & 1) * 2 + (half_x & 1)) * plane_step_ + (half_y >> 1) * pitch_ + (half_x >> 1);
   };
   for (int i = 0; i < 16; ++i) {
     const search::HalfPair pair = search::h264_half_pair(i & 3, i >> 2);
-    offsets_[i] = {offset(pair.x0, pair.y0), offset(pair.x1, pair.y1)};
+    starts_[i] = {start(pair.x0, pair.y0), start(pair.x1, pair.y1)};
   }
 }
 
 template <class Sample>
-void HalfPixelCache<Sample>::make_tile(unsigned column, int row) {
-  const int place = row & (kRing - 1);
-  if (std::exchange(tiles_[column * kRing + place], row) == row) return;
-  for (unsigned user = std::max(column, 1U) - 1; user <= column; ++user) {
-    squares_[user * kRing + place] = squares_[user * kRing + ((place - 1) & (kRing - 1))] = kNoRow;
+void HalfPixelCache<Sample>::make_square(int square, int row) {
+  for (int i = 0; i < 4; ++i) make_tile((square >> ring_shift_) + (i & 1), row + (i >> 1));
+  squares_[square] = row;
+}
+
+template <class Sample>
+void HalfPixelCache<Sample>::make_tile(int column, int row) {
+  const auto index = [&](int in_column, int of_row) { return (in_column << ring_shift_) + (of_row & (ring() - 1)); };
+  if (std::exchange(tiles_[index(column, row)], row) == row) return;
+  for (int user = std::max(column - 1, 0); user <= column; ++user) {
+    squares_[index(user, row)] = squares_[index(user, row - 1)] = kNoRow;
   }
 
+  const int place = row & (ring() - 1);
   constexpr Size kSource{kHalfTile.width + 2 * kHalfMargin.width,
                          kHalfTile.height + 2 * kHalfMargin.height};
   TileBuffer<Sample, kSource.width, kSource.height> spare;
-  const int x = static_cast<int>(column) * kHalfTile.width - kLeft;
+  const int x = column * kHalfTile.width - kLeft;
   const Rect source{x - kHalfMargin.width, row * kHalfTile.height - kTop - kHalfMargin.height,
                     kSource.width, kSource.height};
   const Rows<const Sample> from = view_or_gather(plane_, outside_, source, spare.rows());
@@ -72,23 +81,10 @@ void HalfPixelCache<Sample>::make_tile(unsigned column, int row) {
   // The first tile of the ring also stands after the last, so that no block wraps round.
   for (int plane = 0; plane < 4; ++plane) {
     for (int y = 0; y < kHalfTile.height; ++y) {
-      std::memcpy(to[kRingRows + y] + plane * plane_step_, to[y] + plane * plane_step_,
+      std::memcpy(to[ring() * kHalfTile.height + y] + plane * plane_step_, to[y] + plane * plane_step_,
                   kHalfTile.width * sizeof(Sample));
     }
   }
-}
-
-template <class Sample>
-typename HalfPixelCache<Sample>::Halves HalfPixelCache<Sample>::fetch(int x, int y, Vector v) {
-  // Further out, the filter sees nothing but the border.
-  x = std::clamp(x, -kLeft, plane_.size.width + search::kTapsBefore);
-  if (!holds(x, y)) {
-    const auto column = static_cast<unsigned>(x + kLeft) / kHalfTile.width;
-    const int row = (y + kTop) >> kRowShift;
-    for (int i = 0; i < 4; ++i) make_tile(column + (i & 1), row + (i >> 1));
-    squares_[column * kRing + (row & (kRing - 1))] = row;
-  }
-  return find(x, y, v);
 }
 
 template <class Sample>

@@ -30,36 +30,46 @@ class HalfPixelCache {
 
   std::ptrdiff_t pitch() const { return pitch_; }
 
-  /// Whether find() may be called for a block whose corner is in pixel (x, y).
-  bool holds(int x, int y) const {
-    const auto column = static_cast<unsigned>(x + kLeft) / kHalfTile.width;
-    const int row = (y + kTop) >> kRowShift;
-    return column < columns_ && squares_[column * kRing + (row & (kRing - 1))] == row;
+  /// For a block whose corner is in pixel (x, y). Valid until the next call.
+  Halves fetch(int x, int y, Vector v) {
+    x = std::clamp(x, -kLeft, right_);
+    const Place<int> place = place_of(x, y);
+    if (!holds(place.square, place.row)) make_square(place.square, place.row);
+    return halves(place.offset, phase_of(+v.x, +v.y));
   }
 
-  Halves find(int x, int y, Vector v) const {
-    const Sample* corner = origin_ + ((y + kTop) & (kRingRows - 1)) * pitch_ + x;
-    const auto& [first, second] = offsets_[(v.y & 3) * 4 + (v.x & 3)];
-    return {corner + first, corner + second};
+  // The parts of fetch(), for callers that work out many places at once.
+  template <class Int>
+  struct Place {
+    Int square;
+    Int row;
+    Int offset;
+  };
+  template <class Int>
+  [[gnu::always_inline]] Place<Int> place_of(const Int& x, const Int& y) const {
+    const Int row = (y + kTop) >> kRowShift;
+    return {((x + kLeft) >> kColumnShift << ring_shift_) + (row & (ring() - 1)), row,
+            ((y + kTop) & (ring() * kHalfTile.height - 1)) * static_cast<int>(pitch_) + x};
   }
-
-  /// find(), for any position.
-  Halves fetch(int x, int y, Vector v);
+  static int phase_of(int quarter_x, int quarter_y) { return (quarter_y & 3) * 4 + (quarter_x & 3); }
+  bool holds(int square, int row) const { return squares_[square] == row; }
+  void make_square(int square, int row);
+  Halves halves(int offset, int phase) const { return {starts_[phase].first + offset, starts_[phase].second + offset}; }
 
   /// Any block's prediction. Each row of `to` is written up to a multiple of kChunk.
   void predict(Rect area, Vector v, Rows<Sample> to);
 
  private:
   static constexpr int kRowShift = 4;
-  static constexpr int kRing = 8;  ///< In tiles. Vectors may differ by 48 rows before tiles clash.
-  static constexpr int kRingRows = kRing * kHalfTile.height;
+  static constexpr int kColumnShift = 6;
   static constexpr int kLeft = kHalfTile.width;
   static constexpr int kTop = kHalfTile.height / 2;  ///< So that small vectors share their tiles.
   static constexpr int kNoRow = INT32_MIN;
-  static_assert(kHalfTile.height == 1 << kRowShift && kChunk <= kHalfTile.height);
+  static_assert(kHalfTile == Size{1 << kColumnShift, 1 << kRowShift} && kChunk <= kHalfTile.height);
 
   void reset(const search::Surface& plane);
-  void make_tile(unsigned column, int row);
+  int ring() const { return 1 << ring_shift_; }
+  void make_tile(int column, int row);
 
   std::uint64_t key_ = 0;
   search::Surface plane_;
@@ -71,8 +81,9 @@ class HalfPixelCache {
   Sample* origin_ = nullptr;  ///< Of column 0 of the picture.
   std::ptrdiff_t pitch_ = 0;
   std::ptrdiff_t plane_step_ = 0;
-  std::array<std::array<int, 2>, 16> offsets_{};
-  unsigned columns_ = 0;
+  std::array<Halves, 16> starts_{};  ///< By phase.
+  int ring_shift_ = 0;  ///< The ring is 1 << this many tiles high.
+  int right_ = 0;  ///< Further out, as left of -kLeft, the filter sees nothing but the border.
   std::vector<int> tiles_;  ///< For each column and place in the ring, the row that is there.
   std::vector<int>
       squares_;  ///< The same, but only if the tiles right of and below it are there too.

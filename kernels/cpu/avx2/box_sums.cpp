@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "kernels/cpu/avx2/lanes.hpp"
+#include "kernels/cpu/avx2/intrinsics.hpp"
 
 MVFIELD_BEGIN_AVX2
 namespace mvfield::kernels::cpu::avx2 {

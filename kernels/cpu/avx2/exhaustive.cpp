@@ -1,4 +1,5 @@
 #include "kernels/cpu/avx2/pruner.hpp"
+#include "kernels/cpu/avx2/square_scorer.hpp"
 #include "kernels/cpu/avx2/tuned.hpp"
 #include "kernels/host/sweep.hpp"
 #include "search/moves.hpp"
@@ -132,6 +133,23 @@ void sweep_unpruned(const Share& share, Distortions& distortions) {
     }
     share.view.results[share.view.index(cell)] = search::match_of(scan.best(), scan.task().rate);
   });
+}
+
+/// Calls work() with the fastest source of distortions that covers the stage.
+template <class Sample, class Work>
+std::uint64_t with_distortions(const Share& share, Work work) {
+  const search::StageView& view = share.view;
+  Scorer<Sample> generic(view, table().of<Sample>(), share.job_serial);
+  const bool plain = has_plain_squares(view);
+  if (plain && view.grid.block == Size{16, 16}) {
+    SquareScorer<Sample, 16> squares(view, generic);
+    return work(squares);
+  }
+  if (plain && view.grid.block == Size{8, 8}) {
+    SquareScorer<Sample, 8> squares(view, generic);
+    return work(squares);
+  }
+  return work(generic);
 }
 
 template <class Sample>

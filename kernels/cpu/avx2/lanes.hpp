@@ -1,109 +1,107 @@
-// Small helpers over the intrinsics.
+// Eight blocks at once, one in each lane.
+//
+// Choosing a block's candidates takes about three times the instructions of scoring them, and its
+// branches cannot be predicted. Patches are independent, so the lane_*.hpp files run eight side by
+// side: the rules of search/ in vector form, and then one loop over the SADs that are needed.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
+#include <bit>
 
-#include "kernels/cpu/avx2/target.hpp"
+#include "kernels/cpu/avx2/intrinsics.hpp"
+#include "search/rate.hpp"
 
 MVFIELD_BEGIN_AVX2
 namespace mvfield::kernels::cpu::avx2 {
 
-inline __m128i load8(const void* from) { return _mm_loadu_si64(from); }
-inline __m128i load16(const void* from) {
-  return _mm_loadu_si128(static_cast<const __m128i*>(from));
-}
-inline __m256i load32(const void* from) {
-  return _mm256_loadu_si256(static_cast<const __m256i*>(from));
-}
+inline constexpr int kLanes = 8;
 
-inline __m128i load4(const void* from) {
-  std::int32_t word = 0;
-  std::memcpy(&word, from, sizeof word);
-  return _mm_cvtsi32_si128(word);
-}
+using Ints = std::int32_t __attribute__((vector_size(32)));
+using Shorts = std::int16_t __attribute__((vector_size(32)));
+/// All ones or all zeros in each lane, as comparisons give.
+using Mask = Ints;
+/// A Vector in each lane.
+using Vectors = Ints;
 
-inline __m128i load8_pair(const void* low, const void* high) {
-  return _mm_castps_si128(
-      _mm_loadh_pi(_mm_castsi128_ps(load8(low)), static_cast<const __m64*>(high)));
-}
+inline Ints each(int value) { return Ints{} + value; }
+inline Vectors each(Vector v) { return each(std::bit_cast<int>(v)); }
+inline Vector vector_in(int lane) { return std::bit_cast<Vector>(lane); }
 
-inline __m256i load16_pair(const void* low, const void* high) {
-  return _mm256_inserti128_si256(_mm256_castsi128_si256(load16(low)), load16(high), 1);
-}
+inline unsigned bits_of(Mask mask) { return _mm256_movemask_ps(__m256(mask)); }
+inline bool any(Mask mask) { return bits_of(mask) != 0; }
+inline Ints select(Mask mask, Ints yes, Ints no) { return Ints(_mm256_blendv_epi8(__m256i(no), __m256i(yes), __m256i(mask))); }
+inline Ints least(Ints a, Ints b) { return a < b ? a : b; }
+inline Ints greatest(Ints a, Ints b) { return a > b ? a : b; }
+inline Ints clamp(Ints value, int low, int high) { return least(greatest(value, each(low)), each(high)); }
 
-/// Up to 16 bytes, then zeros. Nothing beyond them is read.
-inline __m128i load_some(const void* from, int bytes) {
-  if (bytes >= 16) return load16(from);
-  if (bytes == 8) return load8(from);
-  if (bytes == 4) return load4(from);
-  __m128i some = _mm_setzero_si128();
-  std::memcpy(&some, from, bytes);
-  return some;
+inline Ints x_of(Vectors v) { return Ints(_mm256_slli_epi32(__m256i(v), 16)) >> 16; }
+inline Ints y_of(Vectors v) { return v >> 16; }
+/// Components beyond 16 bits saturate.
+inline Vectors vectors_of(Ints x, Ints y) {
+  return Vectors(_mm256_packs_epi32(_mm256_unpacklo_epi32(__m256i(x), __m256i(y)), _mm256_unpackhi_epi32(__m256i(x), __m256i(y))));
 }
 
-inline void store16(void* to, __m128i value) { _mm_storeu_si128(static_cast<__m128i*>(to), value); }
-inline void store32(void* to, __m256i value) {
-  _mm256_storeu_si256(static_cast<__m256i*>(to), value);
-}
+// These work on each component.
+inline Vectors plus(Vectors a, Vectors b) { return Vectors(Shorts(a) + Shorts(b)); }
+inline Vectors minus(Vectors a, Vectors b) { return Vectors(Shorts(a) - Shorts(b)); }
+inline Vectors times(Vectors a, Vectors b) { return Vectors(_mm256_mullo_epi16(__m256i(a), __m256i(b))); }
+inline Vectors lower(Vectors a, Vectors b) { return Vectors(_mm256_min_epi16(__m256i(a), __m256i(b))); }
+inline Vectors upper(Vectors a, Vectors b) { return Vectors(_mm256_max_epi16(__m256i(a), __m256i(b))); }
+inline Vectors both(int component) { return Vectors(words(component)); }
+inline Vectors snap(Vectors v, int grain) { return plus(v, both(grain >> 1)) & both(-grain); }
 
-inline __m128i low_half(__m256i v) { return _mm256_castsi256_si128(v); }
-inline __m128i high_half(__m256i v) { return _mm256_extracti128_si256(v, 1); }
-inline __m256i both_halves(__m128i v) { return _mm256_broadcastsi128_si256(v); }
-inline __m256i words(int value) { return _mm256_set1_epi16(static_cast<std::int16_t>(value)); }
+struct Windows {
+  Vectors min;
+  Vectors max;
 
-inline std::uint64_t sum64(__m128i v) {
-  return static_cast<std::uint64_t>(_mm_cvtsi128_si64(_mm_add_epi64(v, _mm_unpackhi_epi64(v, v))));
-}
-inline std::uint64_t sum64(__m256i v) { return sum64(_mm_add_epi64(low_half(v), high_half(v))); }
+  Vectors nearest(Vectors v) const { return lower(upper(v, min), max); }
+  Windows on_grain(int grain) const { return {plus(min, both(grain - 1)) & both(-grain), max & both(-grain)}; }
+};
 
-/// The sum must fit 32 bits.
-inline std::uint32_t sum32(__m256i v) {
-  __m128i sum = _mm_add_epi32(low_half(v), high_half(v));
-  sum = _mm_add_epi32(sum, _mm_unpackhi_epi64(sum, sum));
-  return static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_srli_epi64(sum, 32))));
-}
+inline Windows box_of(Vectors a, Vectors b) { return {lower(a, b), upper(a, b)}; }
+inline Vectors median(Vectors a, Vectors b, Vectors c) { return box_of(a, b).nearest(c); }
 
-/// Adds neighbouring unsigned 16-bit lanes into 32-bit ones.
-inline __m256i widen_pairs(__m256i v) {
-  return _mm256_add_epi32(_mm256_and_si256(v, _mm256_set1_epi32(0xffff)), _mm256_srli_epi32(v, 16));
-}
+/// The largest lambda that Rates can hold.
+inline constexpr int kMostLaneLambda = INT16_MAX;
 
-/// |a - b| of unsigned 16-bit lanes.
-inline __m256i distance16(__m256i a, __m256i b) {
-  return _mm256_sub_epi16(_mm256_max_epu16(a, b), _mm256_min_epu16(a, b));
-}
+/// search::Rate.
+struct Rates {
+  struct Pull {
+    Vectors target;
+    Windows box;
+  };
 
-/// search::golomb_bits() of each 16-bit lane.
-inline __m128i golomb_bits(__m128i values) {
-  // What a nibble asks for if it is in the high byte. The low byte takes 16 off, and a high byte of
-  // zero leaves the 1 that is the least code.
-  const __m128i by_low =
-      _mm_setr_epi8(1, 19, 21, 21, 23, 23, 23, 23, 25, 25, 25, 25, 25, 25, 25, 25);
-  const __m128i by_high =
-      _mm_setr_epi8(1, 27, 29, 29, 31, 31, 31, 31, 33, 33, 33, 33, 33, 33, 33, 33);
-  const __m128i nibble = _mm_set1_epi8(15);
-  const __m128i size = _mm_abs_epi16(values);
-  const __m128i bytes =
-      _mm_max_epu8(_mm_shuffle_epi8(by_low, _mm_and_si128(size, nibble)),
-                   _mm_shuffle_epi8(by_high, _mm_and_si128(_mm_srli_epi16(size, 4), nibble)));
-  return _mm_max_epi16(_mm_subs_epu8(bytes, _mm_set1_epi16(-240)), _mm_srli_epi16(bytes, 8));
-}
+  Vectors predictor;
+  Vectors lambda;  ///< In both components.
+  bool coupled;
+  Pull pulls[search::kPulls];
 
-/// The largest lambda for which a component's rate fits 15 bits.
-inline constexpr int kLaneLambda = 1023;
+  Ints own(Vectors v) const { return priced(bits(v, predictor)); }
 
-/// The rates of one component at eight whole pixels, the first of which is `difference` quarter
-/// pixels from the predictor.
-inline __m128i rates_from(int difference, int lambda) {
-  const __m128i differences =
-      _mm_add_epi16(low_half(words(difference)), _mm_setr_epi16(0, 4, 8, 12, 16, 20, 24, 28));
-  return _mm_mullo_epi16(golomb_bits(differences), low_half(words(lambda)));
-}
+  Ints operator()(Vectors v) const {
+    Vectors sum = bits(v, predictor);
+    if (coupled) {
+      for (const Pull& pull : pulls) sum = plus(sum, bits(pull.target, pull.box.nearest(v)));
+    }
+    return priced(sum);
+  }
 
-/// All ones in the 16-bit lanes from `count` on.
-inline __m128i lanes_from(int count) {
-  return _mm_cmpgt_epi16(_mm_setr_epi16(1, 2, 3, 4, 5, 6, 7, 8), low_half(words(count)));
+ private:
+  static Vectors bits(Vectors v, Vectors from) { return Vectors(golomb_bits(__m256i(minus(v, from)))); }
+  Ints priced(Vectors count) const { return Ints(_mm256_madd_epi16(__m256i(count), __m256i(lambda))); }
+};
+
+/// search::Choice.
+struct Choices {
+  static constexpr int kUnscored = INT32_MAX;
+
+  Vectors vector;
+  Ints cost;
+};
+
+/// Calls visit(i) for each bit i that is set.
+template <class Visit>
+void for_each_bit(std::uint64_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) visit(static_cast<std::size_t>(_tzcnt_u64(bits)));
 }
 
 }  // namespace mvfield::kernels::cpu::avx2

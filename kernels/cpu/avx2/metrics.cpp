@@ -1,6 +1,6 @@
 // SAD, SSD and SATD for blocks of any size. They go down one strip of columns at a time.
 #include "kernels/cpu/avx2/kernels.hpp"
-#include "kernels/cpu/avx2/lanes.hpp"
+#include "kernels/cpu/avx2/intrinsics.hpp"
 #include "kernels/cpu/loops.hpp"
 
 MVFIELD_BEGIN_AVX2

@@ -12,7 +12,7 @@
 #include <span>
 
 #include "kernels/cpu/avx2/box_sums.hpp"
-#include "kernels/cpu/avx2/lanes.hpp"
+#include "kernels/cpu/avx2/intrinsics.hpp"
 #include "kernels/cpu/scorer.hpp"
 
 MVFIELD_BEGIN_AVX2

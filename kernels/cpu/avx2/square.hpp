@@ -1,7 +1,7 @@
 // SADs against one square block, which is kept in the form that the instructions want.
 #pragma once
 
-#include "kernels/cpu/avx2/lanes.hpp"
+#include "kernels/cpu/avx2/intrinsics.hpp"
 #include "kernels/cpu/tiles.hpp"
 
 MVFIELD_BEGIN_AVX2
@@ -17,23 +17,25 @@ class Square {
   using In = Rows<const Sample>;
 
   void load(In block) {
-    for (int i = 0; i < kVectors; ++i) rows_[i] = vector_at(block, i);
+    Descent rows(block);
+    for (__m256i& vector : rows_) vector = rows.next();
   }
 
-  std::uint32_t sad(In match) const {
-    __m256i sum = differences(0, vector_at(match, 0));
-    for (int i = 1; i < kVectors; ++i)
-      sum = _mm256_add_epi16(sum, differences(i, vector_at(match, i)));
-    return total(sum);
+  std::uint32_t sad(In match) const { return sad_of_part<0, kVectors>(match); }
+  std::uint32_t sad_of_upper_half(In match) const { return sad_of_part<0, kVectors / 2>(match); }
+  std::uint32_t sad_of_lower_half(In match) const {
+    return sad_of_part<kVectors / 2, kVectors>(match.at(0, Side / 2));
   }
 
-  std::uint32_t sad_of_average(In first, In second) const {
+  std::uint32_t sad_of_average(const Sample* first, const Sample* second, std::ptrdiff_t stride) const {
+    Descent first_rows({first, stride});
+    Descent second_rows({second, stride});
     __m256i sum = _mm256_setzero_si256();
+#pragma GCC unroll 16
     for (int i = 0; i < kVectors; ++i) {
-      const __m256i a = vector_at(first, i);
-      const __m256i b = vector_at(second, i);
-      sum = _mm256_add_epi16(
-          sum, differences(i, kDeep ? _mm256_avg_epu16(a, b) : _mm256_avg_epu8(a, b)));
+      const __m256i a = first_rows.next();
+      const __m256i b = second_rows.next();
+      sum = _mm256_add_epi16(sum, differences(i, kDeep ? _mm256_avg_epu16(a, b) : _mm256_avg_epu8(a, b)));
     }
     return total(sum);
   }
@@ -67,6 +69,38 @@ class Square {
     if constexpr (kRowBytes == 16) return load16_pair(rows[2 * i], rows[2 * i + 1]);
     return _mm256_set_m128i(load8_pair(rows[4 * i + 2], rows[4 * i + 3]),
                             load8_pair(rows[4 * i], rows[4 * i + 1]));
+  }
+
+  /// Takes a block's vectors from the top down.
+  class Descent {
+   public:
+    explicit Descent(In rows) : rows_(rows) {}
+
+    __m256i next() {
+      const __m256i vector = vector_at(rows_, taken_++);
+      if (taken_ * 32 / kRowBytes == kRun) {
+        rows_ = rows_.at(0, kRun);
+        taken_ = 0;
+        // Left to itself, GCC spends more instructions on row addresses than on the loads.
+        asm("" : "+r"(rows_.data));
+      }
+      return vector;
+    }
+
+   private:
+    static constexpr int kRun = kRowBytes == 8 ? 4 : 2;
+
+    In rows_;
+    int taken_ = 0;
+  };
+
+  template <int First, int End>
+  std::uint32_t sad_of_part(In match) const {
+    Descent rows(match);
+    __m256i sum = _mm256_setzero_si256();
+#pragma GCC unroll 16
+    for (int i = First; i < End; ++i) sum = _mm256_add_epi16(sum, differences(i, rows.next()));
+    return total(sum);
   }
 
   __m256i differences(int i, __m256i match) const {

@@ -29,12 +29,11 @@ class SquareScorer {
   }
 
   Cost distortion(Vector v) {
-    if (!whole_) return generic_.distortion(v);
+    if (!whole_ || (cache_ == nullptr && !search::is_whole(v))) return generic_.distortion(v);
     ++scored_;
     const int x = x_ + (v.x >> 2);
     const int y = y_ + (v.y >> 2);
-    if (cache_ != nullptr && cache_->holds(x, y)) return sad_of(cache_->find(x, y, v));
-    if (!search::is_whole(v)) return sad_of_new_fraction(x, y, v);
+    if (!search::is_whole(v)) return sad_of_fraction(x, y, v);
     if (!lies_inside({x, y, Side, Side}, reference_.size)) return sad_at_border(x, y);
     return square_.sad(rows_of<Sample>(reference_, x, y));
   }
@@ -50,6 +49,7 @@ class SquareScorer {
     generic_.scan(reach, rate, floor, best);
   }
 
+  HalfPixelCache<Sample>* cache() const { return cache_; }
   std::uint64_t scored() const { return scored_ + generic_.scored(); }
 
  private:
@@ -58,15 +58,9 @@ class SquareScorer {
   static constexpr int kTileSide = 64;
   static_assert(kScanSide + Side <= kTileSide);
 
-  std::uint32_t sad_of(typename HalfPixelCache<Sample>::Halves halves) const {
-    return square_.sad_of_average({halves.first, cache_->pitch()},
-                                  {halves.second, cache_->pitch()});
-  }
-
-  [[gnu::noinline]] Cost sad_of_new_fraction(int x, int y, Vector v) {
-    if (cache_ != nullptr) return sad_of(cache_->fetch(x, y, v));
-    --scored_;
-    return generic_.distortion(v);
+  Cost sad_of_fraction(int x, int y, Vector v) {
+    const auto [first, second] = cache_->fetch(x, y, v);
+    return square_.sad_of_average(first, second, cache_->pitch());
   }
 
   [[gnu::noinline]] Cost sad_at_border(int x, int y) const {

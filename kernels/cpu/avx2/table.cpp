@@ -1,5 +1,6 @@
 #include "kernels/cpu/avx2/avx2.hpp"
 #include "kernels/cpu/avx2/kernels.hpp"
+#include "kernels/cpu/avx2/square.hpp"
 #include "kernels/cpu/avx2/tuned.hpp"
 
 namespace mvfield::kernels::cpu::avx2 {
@@ -21,11 +22,16 @@ const KernelTable& table() {
   return kernels;
 }
 
+bool has_plain_squares(const search::StageView& view) {
+  return view.is_plain() && view.stage->metric == Metric::sad && view.rules->depth <= kSquareDepth &&
+         (view.grid.block == Size{16, 16} || view.grid.block == Size{8, 8});
+}
+
 bool fuses_tree(const search::StageView& /*view*/) { return false; }
 
 std::optional<std::uint64_t> search_tuned(const Share& share) {
   const search::Stage& stage = *share.view.stage;
-  if (stage.kind == search::StageKind::steps) return run_steps(share);
+  if (stage.kind == search::StageKind::steps && fits_lanes(share.view)) return run_steps(share);
   if (stage.kind != search::StageKind::exhaustive) return std::nullopt;
   return run_exhaustive(share);
 }

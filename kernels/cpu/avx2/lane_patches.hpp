@@ -1,0 +1,191 @@
+// search::Surroundings for eight patches.
+#pragma once
+
+#include "kernels/cpu/avx2/lanes.hpp"
+#include "kernels/host/host_kernels.hpp"
+
+MVFIELD_BEGIN_AVX2
+namespace mvfield::kernels::cpu::avx2 {
+
+/// The most blocks along a side of a patch that lanes can hold.
+inline constexpr int kLanePatchSide = 16;
+
+/// The block at one place in each of the patches.
+struct Blocks {
+  Mask present;  ///< Patches at the edge of the grid are smaller.
+  Ints column;
+  Ints row;
+  Ints x;
+  Ints y;
+  Vectors left;
+  Vectors up;
+  Vectors corner;
+  Vectors prior;
+  Ints usual_cost;
+  Windows limits;
+  Rates rate;
+};
+
+/// Holds what the blocks see: at first the prior field in and around each patch, and then each result
+/// in its place.
+class LanePatches {
+ public:
+  explicit LanePatches(const search::StageView& view) : view_(view), stage_(*view.stage) {}
+
+  /// Takes up to eight patches of a share, from the one numbered `first`.
+  void begin(Rect patches, int first) {
+    const int count = patches.width * patches.height;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const int i = std::min(first + lane, count - 1);
+      const Rect patch = search::patch_at(view_.grid, stage_.patch, patches.x + i % patches.width, patches.y + i / patches.width);
+      column_[lane] = patch.x;
+      row_[lane] = patch.y;
+      width_[lane] = first + lane < count ? patch.width : 0;
+      height_[lane] = patch.height;
+    }
+    load_prior();
+  }
+
+  /// Returns false if no patch has a block there.
+  bool look(int column, int row, Blocks& blocks) const {
+    blocks.present = (width_ > column) & (height_ > row);
+    if (!any(blocks.present)) return false;
+    // Lanes without a block repeat one that exists, so that their addresses stay valid.
+    blocks.column = column_ + (blocks.present & column);
+    blocks.row = row_ + (blocks.present & row);
+    blocks.x = (blocks.column + view_.grid.first_column) * view_.grid.step.width;
+    blocks.y = (blocks.row + view_.grid.first_row) * view_.grid.step.height;
+    blocks.prior = seen(column, row);
+    blocks.usual_cost = usual_cost(column, row);
+    blocks.limits = limits(blocks);
+    find_neighbours(column, row, blocks);
+    find_rate(column, row, blocks);
+    return true;
+  }
+
+  /// StageView::prior_vector().
+  Vectors prior_vector(Ints column, Ints row, Vector away = {}) const {
+    if (view_.prior == nullptr) return Vectors{};
+    return times(fetch<&Match::vector>(view_.prior, index_in(view_.prior_map, column, row, away)), both(view_.prior_scale));
+  }
+
+  /// search::first_choice().
+  Choices first_choice(const Blocks& blocks) const {
+    if (!stage_.resumes) return {Vectors{}, each(Choices::kUnscored)};
+    return {blocks.prior, fetch<&Match::distortion>(view_.prior, index_of(blocks)) + blocks.rate(blocks.prior)};
+  }
+
+  void store(int column, int row, const Blocks& blocks, const Choices& best) {
+    const Ints distortion = best.cost - blocks.rate(best.vector);
+    const Ints cost = blocks.rate.coupled ? distortion + blocks.rate.own(best.vector) : best.cost;
+    Vectors& place = seen_[row + 1][column + 2];
+    place = select(blocks.present, best.vector, place);
+    costs_[column] = cost;
+    const Ints index = index_of(blocks);
+    for_each_bit(bits_of(blocks.present), [&](std::size_t lane) {
+      view_.results[index[lane]] = {vector_in(best.vector[lane]), vector_in(blocks.rate.predictor[lane]),
+                                    static_cast<std::uint32_t>(distortion[lane]), static_cast<std::uint32_t>(cost[lane])};
+    });
+  }
+
+ private:
+  Vectors seen(int column, int row) const { return seen_[row + 1][column + 2]; }
+  Ints index_of(const Blocks& blocks) const { return blocks.row * view_.grid.columns + blocks.column; }
+
+  /// CellMap::index().
+  static Ints index_in(const search::CellMap& map, Ints column, Ints row, Vector away = {}) {
+    return clamp(((row * map.row.scale + map.row.bias) >> 16) + away.y, 0, map.rows - 1) * map.columns +
+           clamp(((column * map.column.scale + map.column.bias) >> 16) + away.x, 0, map.columns - 1);
+  }
+
+  static int lane_value(Vector v) { return std::bit_cast<int>(v); }
+  static int lane_value(std::uint64_t value) { return static_cast<int>(value); }
+
+  /// Plain loads: the gather instruction is no quicker on AMD's cores, and slower on patched Intel ones.
+  template <auto Member>
+  static Ints fetch(const Match* matches, Ints index) {
+    Ints values{};
+    for (int lane = 0; lane < kLanes; ++lane) values[lane] = lane_value(matches[index[lane]].*Member);
+    return values;
+  }
+
+  void load_prior() {
+    const int margin = stage_.coupling == search::Coupling::none ? 0 : 1;
+    for (int row = -1; row < stage_.patch.height + margin; ++row) {
+      for (int column = -1 - margin; column <= stage_.patch.width + margin; ++column) {
+        seen_[row + 1][column + 2] = prior_vector(column_ + column, row_ + row);
+      }
+    }
+  }
+
+  Ints usual_cost(int column, int row) const {
+    if (row == 0) return column == 0 ? Ints{} : costs_[column - 1];
+    return column == 0 ? costs_[0] : least(costs_[column - 1], costs_[column]);
+  }
+
+  Windows limits(const Blocks& blocks) const {
+    const Windows all{each(stage_.limits.min), each(stage_.limits.max)};
+    if (view_.rules->edge != Edge::inside) return all;
+    const Grid& grid = view_.grid;
+    const Ints right = greatest(grid.picture.width - grid.block.width - blocks.x, Ints{});
+    const Ints below = greatest(grid.picture.height - grid.block.height - blocks.y, Ints{});
+    return {all.nearest(vectors_of(blocks.x * -4, blocks.y * -4)), all.nearest(vectors_of(right * 4, below * 4))};
+  }
+
+  void find_neighbours(int column, int row, Blocks& blocks) const {
+    const bool has_prior = view_.prior != nullptr;
+    const Mask has_left = (has_prior ? blocks.column : each(column)) > 0;
+    const Mask has_up = (has_prior ? blocks.row : each(row)) > 0;
+    const Mask has_right = (has_prior ? view_.grid.columns - column_ : width_) > column + 1;
+    blocks.left = has_left & seen(column - 1, row);
+    blocks.up = select(has_up, seen(column, row - 1), blocks.left);
+    const Vectors corner = select(has_right, seen(column + 1, row - 1), has_left & seen(column - 1, row - 1));
+    blocks.corner = select(has_up, corner, blocks.left);
+  }
+
+  void find_rate(int column, int row, Blocks& blocks) const {
+    Rates& rate = blocks.rate;
+    rate.predictor = stage_.predictor == search::PredictorRule::median
+                         ? median(blocks.left, blocks.up, blocks.corner)
+                         : fetch<&Match::predictor>(view_.prior, index_in(view_.prior_map, blocks.column, blocks.row));
+    rate.lambda = both(stage_.lambda << (view_.rules->depth - 8));
+    if (view_.predictors != nullptr || view_.lambdas != nullptr) take_callers_rate(blocks);
+    rate.coupled = stage_.coupling != search::Coupling::none && view_.predictors == nullptr;
+    if (rate.coupled) find_pulls(column, row, blocks);
+  }
+
+  void take_callers_rate(Blocks& blocks) const {
+    const Ints index = index_in(view_.main_map, blocks.column, blocks.row);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (view_.predictors != nullptr) blocks.rate.predictor[lane] = lane_value(view_.predictors[index[lane]]);
+      if (view_.lambdas != nullptr) blocks.rate.lambda[lane] = (view_.lambdas[index[lane]] << (view_.rules->depth - 8)) * 0x10001;
+    }
+  }
+
+  void find_pulls(int column, int row, Blocks& blocks) const {
+    const auto at = [&](int right, int down) { return seen(column + right, row + down); };
+    Rates::Pull* pulls = blocks.rate.pulls;
+    if (stage_.coupling == search::Coupling::followers) {
+      pulls[0] = {at(1, 0), box_of(blocks.corner, at(2, -1))};
+      pulls[1] = {at(0, 1), box_of(at(-1, 1), at(1, 1))};
+      pulls[2] = {at(-1, 1), box_of(at(-2, 1), blocks.left)};
+    } else {
+      const Windows all{each(stage_.limits.min), each(stage_.limits.max)};
+      pulls[0] = {at(1, 0), all};
+      pulls[1] = {at(0, 1), all};
+      pulls[2] = {median(blocks.left, blocks.up, at(-1, -1)), all};
+    }
+  }
+
+  const search::StageView& view_;
+  const search::Stage& stage_;
+  Ints column_{};
+  Ints row_{};
+  Ints width_{};
+  Ints height_{};
+  Vectors seen_[kLanePatchSide + 2][kLanePatchSide + 4];
+  Ints costs_[kLanePatchSide];  ///< The latest in each column.
+};
+
+}  // namespace mvfield::kernels::cpu::avx2
+MVFIELD_END_AVX2

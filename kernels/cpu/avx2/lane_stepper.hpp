@@ -1,0 +1,112 @@
+// search::Stepper for eight blocks. Where it branches, this masks lanes.
+#pragma once
+
+#include "kernels/cpu/avx2/lane_scorer.hpp"
+
+MVFIELD_BEGIN_AVX2
+namespace mvfield::kernels::cpu::avx2 {
+
+template <class Scorer>
+class LaneStepper {
+ public:
+  using Step = search::Step;
+  using StepKind = search::StepKind;
+
+  LaneStepper(const LanePatches& patches, const Blocks& blocks, Scorer& scorer)
+      : patches_(patches), blocks_(blocks), scorer_(scorer), best_(patches.first_choice(blocks)), anchor_(best_.vector) {}
+
+  Choices run(const search::Stage& stage) {
+    Mask open = blocks_.present;
+    for (const Step& step : std::span(stage.steps, stage.step_count)) {
+      if (step.gated) open &= is_above_gate(step);
+      if (!any(open)) break;
+      if (step.anchors) anchor_ = best_.vector;
+      if (const Mask active = open & holds(step.when); any(active)) take(step, active);
+    }
+    return best_;
+  }
+
+ private:
+  Mask is_above_gate(const Step& step) const {
+    return best_.cost > static_cast<int>(step.gate) + (blocks_.usual_cost >> 4) * int{step.relative_gate};
+  }
+
+  Mask holds(search::When when) const {
+    if (when == search::When::always) return each(-1);
+    if (when == search::When::moved) return best_.vector != anchor_;
+    const Vectors away = minus(best_.vector, anchor_);
+    const Mask within = Windows{both(-search::kWholePixel), both(search::kWholePixel)}.nearest(away) == away;
+    return when == search::When::within_a_pixel ? within : ~within;
+  }
+
+  void take(const Step& step, Mask active) {
+    const Windows limits = blocks_.limits.on_grain(step.grain);
+    if (step.kind == StepKind::near || step.kind == StepKind::around) return offer_seeds(step, limits, active);
+    if (step.kind == StepKind::window) return scan(step, limits, active);
+    if (step.kind == StepKind::rings) return offer_rings(step, limits, active);
+    repeat_pattern(step, limits, active);
+  }
+
+  void offer_seeds(const Step& step, const Windows& limits, Mask active) {
+    const Vectors near[] = {blocks_.rate.predictor, blocks_.left, blocks_.up, blocks_.corner, blocks_.prior, Vectors{}};
+    const int count = step.kind == StepKind::near ? search::NearBatch::size() : step.count;
+    for (int slot = 0; slot < count; ++slot) {
+      const Vectors seed = step.kind == StepKind::near ? near[slot] : patches_.prior_vector(blocks_.column, blocks_.row, step.offsets[slot]);
+      scorer_.template put<Spread::seeds>(slot, limits.nearest(snap(seed, step.grain)), active, best_);
+    }
+    scorer_.template settle<Spread::seeds>(count, active, best_);
+  }
+
+  template <Spread Kind>
+  void offer_pattern(const Step& step, Vectors centre, Vectors stride, const Windows& limits, Mask active) {
+    centre = snap(centre, step.grain);
+    for (int slot = 0; slot < step.count; ++slot) {
+      scorer_.template put<Kind>(slot, limits.nearest(plus(centre, times(each(step.offsets[slot]), stride))), active, best_);
+    }
+    scorer_.template settle<Kind>(step.count, active, best_);
+  }
+
+  void offer_rings(const Step& step, const Windows& limits, Mask active) {
+    for (int ring = 1; ring <= step.repeats && step.stride >= step.grain; ++ring) {
+      offer_pattern<Spread::distant>(step, anchor_, both(ring * step.stride), limits, active);
+    }
+  }
+
+  void repeat_pattern(const Step& step, const Windows& limits, Mask active) {
+    Ints stride = each(step.stride);
+    for (int round = 0; round < step.repeats; ++round) {
+      active &= stride >= int{step.grain};
+      if (!any(active)) break;
+      const Ints before = best_.cost;
+      offer_pattern<Spread::close>(step, best_.vector, stride | stride << 16, limits, active);
+      const Mask centre_won = best_.cost == before;
+      if (step.kind == StepKind::walk) {
+        active &= ~centre_won;
+      } else {
+        stride = step.kind == StepKind::shrink ? stride >> 1 : select(centre_won, stride >> 1, stride);
+      }
+    }
+  }
+
+  void scan(const Step& step, const Windows& limits, Mask active) {
+    const Vectors centre = snap(best_.vector, search::kWholePixel);
+    const auto corner = [&](Vector offset) { return limits.nearest(plus(centre, times(each(offset), both(search::kWholePixel)))); };
+    const Windows windows{corner(step.offsets[0]), corner(step.offsets[1])};
+    for_each_bit(bits_of(active), [&](std::size_t lane) {
+      const Rate rate{vector_in(blocks_.rate.predictor[lane]), static_cast<Cost>(blocks_.rate.lambda[lane] >> 16)};
+      Choice best{vector_in(best_.vector[lane]), static_cast<Cost>(best_.cost[lane])};
+      scorer_.single(lane).scan({vector_in(windows.min[lane]), vector_in(windows.max[lane])}, rate, {}, best);
+      best_.vector[lane] = std::bit_cast<int>(best.vector);
+      best_.cost[lane] = static_cast<int>(best.cost);
+    });
+  }
+
+  const LanePatches& patches_;
+  const Blocks& blocks_;
+  Scorer& scorer_;
+  Choices best_;
+  Vectors anchor_;
+};
+
+}  // namespace mvfield::kernels::cpu::avx2
+MVFIELD_END_AVX2
