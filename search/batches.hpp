@@ -51,6 +51,13 @@ struct AroundBatch {
   }
 };
 
+struct LoneBatch {
+  Vector vector;
+
+  MVFIELD_SHARED static int size() { return 1; }
+  MVFIELD_SHARED Vector operator[](int /*i*/) const { return vector; }
+};
+
 /// What Scorer::offer() means: the cheapest candidate replaces `best` if it is cheaper still, and
 /// the first of several such wins. A back end may skip any that it knows cannot win.
 template <class Scorer, class Batch, class Cost>

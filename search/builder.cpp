@@ -1,9 +1,11 @@
 #include "search/builder.hpp"
 
+#include <bit>
 #include <stdexcept>
 
 #include "search/grids.hpp"
 #include "search/rate.hpp"
+#include "search/scout.hpp"
 
 namespace mvfield::search {
 namespace {
@@ -66,6 +68,14 @@ int append_steps(Stage& stage, int first, const Moves& moves, const Rules& rules
   return count;
 }
 
+/// The level at which a thumbnail just fits in the block. 0 if there are no scouts.
+int scout_level(const Draft& draft) {
+  const auto is_scout = [](const Move& move) { return move.step.kind == StepKind::scout; };
+  if (std::ranges::none_of(draft.moves, is_scout)) return 0;
+  const int side = std::min(draft.shape.block.width, draft.shape.block.height);
+  return static_cast<int>(std::bit_width(static_cast<unsigned>(side / kThumbnailSide))) - 1;
+}
+
 Moves hint_moves() {
   return {start(), walk(kDiamond, kWholePixel, 8), shrink(kSquare, kWholePixel)};
 }
@@ -119,7 +129,7 @@ Slot Builder::add(const Draft& draft, Slot target) {
   if (stage.hint_table >= 0) {
     stage.hint_step_count = append_steps(stage, stage.step_count, hint_moves(), plan_.rules);
   }
-  plan_.levels = std::max(plan_.levels, draft.shape.level + 1);
+  plan_.levels = std::max({plan_.levels, stage.shape.level + 1, stage.scout_level + 1});
   plan_.stages.push_back(stage);
   return target;
 }
@@ -139,6 +149,7 @@ Stage Builder::stage_for(const Draft& draft) const {
     // Even with no lambda, a guide needs some to keep flat areas from scattering its vectors.
     stage.lambda = std::clamp(stage.lambda * draft.lambda_sixteenths / 16, 1, kMaxLambda);
   }
+  stage.scout_level = scout_level(draft);
   stage.predictor = draft.predictor;
   stage.coupling = draft.coupling;
   stage.seeding = seeding_;

@@ -79,6 +79,7 @@ inline Move settle(Pattern pattern, int stride, int repeats) {
 inline Move rings(Pattern pattern, int stride, int count) {
   return {StepKind::rings, pattern, stride, count};
 }
+inline Move scouts(Pattern corners) { return {StepKind::scout, corners, kWholePixel, 1}; }
 inline Move window(Vector first, Vector last) {
   return Move(StepKind::window, std::array{first, last}, kWholePixel, 1).whole();
 }

@@ -67,6 +67,7 @@ enum class StepKind : std::uint8_t {
   settle,  ///< The pattern, at half the stride each time that the centre wins.
   rings,   ///< The pattern at 1, 2, 3... times the stride, all round the anchor.
   window,  ///< Every whole pixel from offsets[0] to offsets[1].
+  scout,   ///< The vector that a Scout finds from each of the offsets.
 };
 
 /// A condition on how far the best vector lies from the anchor.
@@ -138,6 +139,7 @@ struct Stage {
   /// predictor and lambda for a tree. A back end may run them as one, by summing distortions.
   int tree_stages;
 
+  int scout_level;
   int step_count;
   int hint_step_count;  ///< These follow the others, and run once from each hint.
   Step steps[kMaxSteps];

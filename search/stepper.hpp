@@ -7,9 +7,11 @@
 //   distortion(vector)
 //   offer(batch, rate, best)                as offer_in_turn()
 //   scan(window, rate, floor, best)         as scan_in_turn()
+//   scout(scout)                            as scout_in_turn()
 #pragma once
 
 #include "search/batches.hpp"
+#include "search/scout.hpp"
 
 namespace mvfield::search {
 
@@ -61,6 +63,8 @@ class Stepper {
       scorer_.offer(AroundBatch{&view_, &step, cell_, limits}, rate_, best_);
     } else if (step.kind == StepKind::window) {
       scan(step, limits);
+    } else if (step.kind == StepKind::scout) {
+      send_scouts(step, limits);
     } else {
       repeat_pattern(step, limits);
     }
@@ -89,6 +93,13 @@ class Stepper {
         centre.x + step.offsets[0].x * kWholePixel, centre.y + step.offsets[0].y * kWholePixel,
         centre.x + step.offsets[1].x * kWholePixel, centre.y + step.offsets[1].y * kWholePixel);
     scorer_.scan(window, rate_, Choice<Cost>{}, best_);
+  }
+
+  MVFIELD_SHARED void send_scouts(const Step& step, const Window& limits) {
+    for (int i = 0; i < step.count; ++i) {
+      const Scout scout(view_, view_.area(cell_), anchor_, step.offsets[i]);
+      scorer_.offer(LoneBatch{limits.nearest(scout.vector(scorer_.scout(scout)))}, rate_, best_);
+    }
   }
 
   const StageView& view_;

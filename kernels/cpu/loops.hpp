@@ -46,6 +46,20 @@ struct Loops {
       sums[i] = static_cast<std::uint32_t>(sad(block, strip.at(i, 0), size));
   }
 
+  [[gnu::always_inline]] static std::uint32_t scout(In thumbnail, In tile, int shift) {
+    std::uint32_t best = UINT32_MAX;
+    for (int row = 0; row < search::kScoutSide; ++row) {
+      std::int16_t sads[search::kScoutSide] = {};
+      for (int i = 0; i < search::kThumbnailSide * search::kThumbnailSide; ++i) {
+        const int own = thumbnail[i / search::kThumbnailSide][i % search::kThumbnailSide] >> shift;
+        const Sample* other = tile[row + i / search::kThumbnailSide] + i % search::kThumbnailSide;
+        for (int x = 0; x < search::kScoutSide; ++x) sads[x] += std::abs(own - (other[x] >> shift));
+      }
+      for (int x = 0; x < search::kScoutSide; ++x) best = std::min(best, search::Scout::key_of(sads[x], x, row));
+    }
+    return best;
+  }
+
   [[gnu::always_inline]] static void h264(In from, Out to, Size size, int quarter_x, int quarter_y,
                                           int peak) {
     const search::HalfPair pair = search::h264_half_pair(quarter_x, quarter_y);

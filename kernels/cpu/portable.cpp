@@ -8,6 +8,7 @@ constexpr PixelKernels<Sample> portable_kernels() {
   using L = Loops<Sample>;
   return {.distortion = {L::sad, L::ssd, L::satd},
           .sliding_sad = L::sliding_sad,
+          .scout = L::scout,
           .h264 = L::h264,
           .separable = L::separable,
           .chroma = L::chroma,

@@ -45,6 +45,8 @@ class Scorer {
 
   void scan(const search::Window& window, const Rate& rate, const Choice& floor, Choice& best);
 
+  std::uint32_t scout(const search::Scout& scout) const;
+
   /// The distortion of any prediction of the block's luma. `spare` may be where it lies.
   Cost luma_distortion(In prediction, Rows<Sample> spare);
 

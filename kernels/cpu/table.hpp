@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/tiles.hpp"
 #include "mvfield/settings.hpp"
+#include "search/scout.hpp"
 
 namespace mvfield::kernels::cpu {
 
@@ -10,6 +11,9 @@ namespace mvfield::kernels::cpu {
 inline constexpr Size kHalfTile{64, 16};
 /// How far beyond that tile a kernel may read, each way. Vector loads take more than the taps need.
 inline constexpr Size kHalfMargin{8, 3};
+
+/// What a scout reads. Vector loads take more than its 19 columns.
+inline constexpr Size kScoutTile{24, search::kScoutSide + search::kThumbnailSide - 1};
 
 /// How many positions a sliding kernel scores at a time.
 inline constexpr int kSlide = 8;
@@ -26,6 +30,9 @@ struct PixelKernels {
   /// The SADs of `block` at `count` positions along a row of `strip`. The count is a multiple of
   /// kSlide, and the strip is count + size.width + kSlide samples wide.
   void (*sliding_sad)(In block, In strip, Size size, int count, std::uint32_t* sums);
+
+  /// The least search::Scout key of a thumbnail, over the positions in a kScoutTile.
+  std::uint32_t (*scout)(In thumbnail, In tile, int shift);
 
   /// These two read from kTapsBefore to kTapsAfter around the block.
   void (*h264)(In from, Out to, Size size, int quarter_x, int quarter_y, int peak);

@@ -5,7 +5,7 @@
 
 #include "search/batches.hpp"
 #include "search/metrics.hpp"
-#include "search/samples.hpp"
+#include "search/scout.hpp"
 
 namespace mvfield::kernels::reference {
 
@@ -37,6 +37,8 @@ class Scorer {
   void scan(const search::Window& window, const Rate& rate, const Choice& floor, Choice& best) {
     search::scan_in_turn(*this, window, rate, floor, best);
   }
+
+  static std::uint32_t scout(const search::Scout& scout) { return search::scout_in_turn<Sample>(scout); }
 
  private:
   /// `predict` takes a side and a vector. A joint stage averages the predictions of both sides.

@@ -26,7 +26,7 @@ class LaneScorer {
     blocks_ = &blocks;
     const Size picture = view_.grid.picture;
     whole_ = blocks.present & (blocks.x <= picture.width - Side) & (blocks.y <= picture.height - Side);
-    for_each_bit(bits_of(whole_), [&](std::size_t lane) { squares_[lane].load(rows_of<Sample>(current_, blocks.x[lane], blocks.y[lane])); });
+    unloaded_ = bits_of(whole_);
     for (Vectors& vectors : tried_) vectors = each(kNoVector);
     former_best_ = each(kNoVector);
   }
@@ -47,6 +47,7 @@ class LaneScorer {
   void settle(int slots, Mask active, Choices& best) {
     if constexpr (Kind != Spread::distant) remember(slots, active, best);
     if (live_slots_ == 0) return;
+    if (unloaded_ != 0) load_squares(direct_ | cached_);
     scored_ += _mm_popcnt_u64(direct_ | cached_);
     if constexpr (Kind == Spread::distant) {
       score_direct_by_halves(best.cost);
@@ -66,6 +67,11 @@ class LaneScorer {
   SquareScorer<Sample, Side>& single(std::size_t lane) {
     single_.load(view_.area({blocks_->column[lane], blocks_->row[lane]}));
     return single_;
+  }
+
+  Vector scout(std::size_t lane, Vector centre, Vector offset) const {
+    const search::Scout scout(view_, view_.area({blocks_->column[lane], blocks_->row[lane]}), centre, offset);
+    return scout.vector(single_.scout(scout));
   }
 
   std::uint64_t scored() const { return scored_ + single_.scored(); }
@@ -90,6 +96,15 @@ class LaneScorer {
       Vectors& oldest = tried_[remembered_++ % kSlots];
       oldest = select(active, vectors_[slot], oldest);
     }
+  }
+
+  /// In a later stage, most blocks have nothing new to try, and their samples are never read.
+  void load_squares(std::uint64_t candidates) {
+    for (int half = 32; half >= kLanes; half /= 2) candidates |= candidates >> half;
+    for_each_bit(candidates & unloaded_, [&](std::size_t lane) {
+      squares_[lane].load(rows_of<Sample>(current_, blocks_->x[lane], blocks_->y[lane]));
+    });
+    unloaded_ &= ~candidates;
   }
 
   /// Sorts a slot's candidates by where their samples come from.
@@ -157,6 +172,7 @@ class LaneScorer {
   Vectors former_best_{};
   Mask whole_{};
 
+  std::uint64_t unloaded_ = 0;
   std::uint64_t direct_ = 0;
   std::uint64_t cached_ = 0;
   std::uint64_t others_ = 0;

@@ -43,6 +43,7 @@ class LaneStepper {
     const Windows limits = blocks_.limits.on_grain(step.grain);
     if (step.kind == StepKind::near || step.kind == StepKind::around) return offer_seeds(step, limits, active);
     if (step.kind == StepKind::window) return scan(step, limits, active);
+    if (step.kind == StepKind::scout) return send_scouts(step, limits, active);
     if (step.kind == StepKind::rings) return offer_rings(step, limits, active);
     repeat_pattern(step, limits, active);
   }
@@ -70,6 +71,19 @@ class LaneStepper {
     for (int ring = 1; ring <= step.repeats && step.stride >= step.grain; ++ring) {
       offer_pattern<Spread::distant>(step, anchor_, both(ring * step.stride), limits, active);
     }
+  }
+
+  void send_scouts(const Step& step, const Windows& limits, Mask active) {
+    Vectors found[search::kMaxBatch] = {};
+    for_each_bit(bits_of(active), [&](std::size_t lane) {
+      for (int slot = 0; slot < step.count; ++slot) {
+        found[slot][lane] = std::bit_cast<int>(scorer_.scout(lane, vector_in(anchor_[lane]), step.offsets[slot]));
+      }
+    });
+    for (int slot = 0; slot < step.count; ++slot) {
+      scorer_.template put<Spread::distant>(slot, limits.nearest(found[slot]), active, best_);
+    }
+    scorer_.template settle<Spread::distant>(step.count, active, best_);
   }
 
   void repeat_pattern(const Step& step, const Windows& limits, Mask active) {

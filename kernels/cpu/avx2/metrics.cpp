@@ -181,6 +181,44 @@ void sliding_sad16(Words block, Words strip, Size size, int count, std::uint32_t
     sums[i] = static_cast<std::uint32_t>(sad16(block, strip.at(i, 0), size));
 }
 
+/// The top 8 bits of four samples, in each half.
+template <class Sample>
+__m256i thumbnail_row(const Sample* row, __m128i shift) {
+  if constexpr (sizeof(Sample) == 1) return _mm256_broadcastd_epi32(load4(row));
+  return _mm256_broadcastd_epi32(_mm_packus_epi16(_mm_srl_epi16(load8(row), shift), _mm_setzero_si128()));
+}
+
+/// The same of samples 0 to 15, and 8 to 23.
+template <class Sample>
+__m256i tile_row(const Sample* row, __m128i shift) {
+  if constexpr (sizeof(Sample) == 1) return load16_pair(row, row + 8);
+  return _mm256_packus_epi16(_mm256_srl_epi16(load32(row), shift), _mm256_srl_epi16(load32(row + 8), shift));
+}
+
+/// A lane keeps its column's least SAD, with the row in the four bits below it.
+template <class Sample>
+std::uint32_t scout(Rows<const Sample> thumbnail, Rows<const Sample> tile, int shift) {
+  const __m128i by = _mm_cvtsi32_si128(shift);
+  __m256i own[4];
+  __m256i rows[4];
+  for (int i = 0; i < 4; ++i) own[i] = thumbnail_row(thumbnail[i], by);
+  for (int i = 0; i < 3; ++i) rows[i] = tile_row(tile[i], by);
+  __m256i least = words(-1);
+  __m256i row_number = _mm256_setzero_si256();
+#pragma GCC unroll 4
+  for (int row = 0; row < search::kScoutSide; ++row) {
+    rows[3] = tile_row(tile[row + 3], by);
+    __m256i sum = _mm256_mpsadbw_epu8(rows[0], own[0], 0);
+    for (int i = 1; i < 4; ++i) sum = _mm256_add_epi16(sum, _mm256_mpsadbw_epu8(rows[i], own[i], 0));
+    least = _mm256_min_epu16(least, _mm256_or_si256(_mm256_slli_epi16(sum, 4), row_number));
+    row_number = _mm256_add_epi16(row_number, words(1));
+    for (int i = 0; i < 3; ++i) rows[i] = rows[i + 1];
+  }
+  const auto left = static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(low_half(least))));
+  const auto right = static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(high_half(least))));
+  return std::min((left & 0xffff) << 4 | left >> 16, (right & 0xffff) << 4 | 8 | right >> 16);
+}
+
 }  // namespace
 }  // namespace mvfield::kernels::cpu::avx2
 MVFIELD_END_AVX2
@@ -188,6 +226,8 @@ MVFIELD_END_AVX2
 void mvfield::kernels::cpu::avx2::add_metrics(KernelTable& table) {
   std::ranges::copy(std::array{sad8, ssd8, satd<std::uint8_t>}, table.shallow.distortion);
   std::ranges::copy(std::array{sad16, ssd16, satd<std::uint16_t>}, table.deep.distortion);
+  table.shallow.scout = scout<std::uint8_t>;
+  table.deep.scout = scout<std::uint16_t>;
   table.shallow.sliding_sad = sliding_sad8;
   table.deep.sliding_sad = sliding_sad16;
 }

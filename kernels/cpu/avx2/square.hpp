@@ -141,13 +141,13 @@ class Square {
 /// and the rows of `to` are written up to a multiple of it.
 template <class Sample>
 void gather_extended(const search::Surface& plane, Rect tile, Rows<Sample> to) {
-  constexpr int kLanes = 16 / sizeof(Sample);
+  constexpr int kRun = 16 / sizeof(Sample);
   const __m128i counting = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   const __m128i part = _mm_and_si128(counting, _mm_set1_epi8(sizeof(Sample) - 1));
-  for (int x = 0; x < tile.width; x += kLanes) {
-    const int start = std::clamp(tile.x + x, 0, plane.size.width - kLanes);
+  for (int x = 0; x < tile.width; x += kRun) {
+    const int start = std::clamp(tile.x + x, 0, plane.size.width - kRun);
     const int shift =
-        std::clamp(tile.x + x - start, -kLanes, kLanes) * static_cast<int>(sizeof(Sample));
+        std::clamp(tile.x + x - start, -kRun, kRun) * static_cast<int>(sizeof(Sample));
     const __m128i moved = _mm_add_epi8(counting, _mm_set1_epi8(static_cast<char>(shift)));
     const __m128i order = _mm_min_epi8(_mm_max_epi8(moved, part),
                                        _mm_or_si128(part, _mm_set1_epi8(16 - sizeof(Sample))));

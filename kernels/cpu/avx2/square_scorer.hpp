@@ -1,6 +1,7 @@
 // Distortions and small windows, tuned for the plain SAD of a square block.
 #pragma once
 
+#include "kernels/cpu/avx2/avx2.hpp"
 #include "kernels/cpu/avx2/square.hpp"
 #include "kernels/cpu/scorer.hpp"
 
@@ -15,6 +16,7 @@ class SquareScorer {
 
   SquareScorer(const search::StageView& view, Scorer<Sample>& generic)
       : generic_(generic),
+        kernels_(table().of<Sample>()),
         cache_(generic.cache()),
         current_(view.current()),
         reference_(view.reference()),
@@ -47,6 +49,17 @@ class SquareScorer {
       return;
     }
     generic_.scan(reach, rate, floor, best);
+  }
+
+  std::uint32_t scout(const search::Scout& scout) const {
+    const Rect thumbnail{scout.x, scout.y, search::kThumbnailSide, search::kThumbnailSide};
+    if (!lies_inside(thumbnail, scout.current->size) || scout.reference->size.width < 16) return generic_.scout(scout);
+    const Rect tile{scout.x + scout.first_x, scout.y + scout.first_y, kScoutTile.width, kScoutTile.height};
+    TileBuffer<Sample, 32, kScoutTile.height> spare;
+    const bool inside = lies_inside(tile, scout.reference->size);
+    if (!inside) gather_extended(*scout.reference, tile, spare.rows());
+    return kernels_.scout(rows_of<Sample>(*scout.current, scout.x, scout.y),
+                          inside ? rows_of<Sample>(*scout.reference, tile.x, tile.y) : spare.rows(), scout.shift);
   }
 
   HalfPixelCache<Sample>* cache() const { return cache_; }
@@ -128,6 +141,7 @@ class SquareScorer {
 
   Square<Sample, Side> square_;
   Scorer<Sample>& generic_;
+  const PixelKernels<Sample>& kernels_;
   HalfPixelCache<Sample>* cache_;
   search::Surface current_;
   search::Surface reference_;
