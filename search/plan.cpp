@@ -13,13 +13,13 @@ using Slots = std::vector<Slot>;
 void add_fade_estimate(Builder& builder) {
   const int level = std::min(top_level(builder), 2);
   builder.add({.kind = StageKind::weigh, .shape = coarse_shape(level), .guide = true});
-  const Slot motion = add_pyramid(builder, Preset::fast, level);
+  const Slot motion = add_pyramid(builder, level);
   builder.add({.kind = StageKind::weigh, .shape = motion.shape, .prior = motion, .guide = true});
 }
 
 Slot add_seeding(Builder& builder, const Shape& shape) {
   builder.set_seeding(true);
-  const Slot seeds = add_hierarchy(builder, Preset::fast, shape, kWholePixel, {});
+  const Slot seeds = add_rough_search(builder, shape);
   builder.set_seeding(false);
   return seeds;
 }

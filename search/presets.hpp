@@ -12,7 +12,10 @@ int top_level(const Builder& builder);
 Shape coarse_shape(int level);
 
 /// Searches from the top of the pyramid down to `last_level`, or just the top if that is lower.
-Slot add_pyramid(Builder& builder, Preset preset, int last_level);
+Slot add_pyramid(Builder& builder, int last_level);
+
+/// Whole-pixel vectors that are good enough to predict from, at the least effort.
+Slot add_rough_search(Builder& builder, const Shape& shape);
 
 /// The whole hierarchical search for one shape.
 Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int grain, Slot target);
@@ -23,7 +26,8 @@ Slot add_sibling(Builder& builder, const Shape& shape, Slot sibling, Slot target
 /// Refines whole-pixel vectors to the builder's grain, keeping their predictors.
 Slot add_fractions(Builder& builder, Slot whole, Slot target);
 
-/// 8x4 blocks: a 1080p picture has 255 of them, which fills a GPU with a few pairs.
-inline constexpr Size kPatch{8, 4};
+/// A 1080p picture has 270 of these, so a few pairs fill a GPU. They are tall because two of a
+/// predictor's three neighbours are in the row above.
+inline constexpr Size kPatch{4, 8};
 
 }  // namespace mvfield::search

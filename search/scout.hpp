@@ -23,8 +23,8 @@ struct Scout {
   int first_x;  ///< The first position, from there.
   int first_y;
 
-  /// `offset` is the first position from `centre`, in samples of the level. The positions move as one
-  /// to end within the stage's limits, so that they read no row that the stage could not.
+  /// `offset` is the first position from `centre`, in samples of the level. The positions move as
+  /// one to end within the stage's limits, so that they read no row that the stage could not.
   MVFIELD_SHARED Scout(const StageView& view, Rect area, Vector centre, Vector offset)
       : current(&view.job->frame.luma[view.stage->scout_level]),
         reference(&view.job->references[0].luma[view.stage->scout_level]),
@@ -47,7 +47,8 @@ struct Scout {
     int sad = 0;
     for (int j = y; j < y + kThumbnailSide; ++j) {
       for (int i = x; i < x + kThumbnailSide; ++i) {
-        sad += magnitude((thumbnail(i, j) >> shift) - (picture(i + first_x + column, j + first_y + row) >> shift));
+        sad += magnitude((thumbnail(i, j) >> shift) -
+                         (picture(i + first_x + column, j + first_y + row) >> shift));
       }
     }
     return key_of(sad, column, row);
@@ -55,13 +56,15 @@ struct Scout {
 
   MVFIELD_SHARED Vector vector(std::uint32_t key) const {
     const int unit = kWholePixel << level;
-    return vector_of((first_x + static_cast<int>(key & 15)) * unit, (first_y + static_cast<int>(key >> 4 & 15)) * unit);
+    return vector_of((first_x + static_cast<int>(key & 15)) * unit,
+                     (first_y + static_cast<int>(key >> 4 & 15)) * unit);
   }
 
  private:
   MVFIELD_SHARED int first(int centre, int offset, int low, int high) const {
     const int to_level = level + 2;
-    return least(greatest((centre >> to_level) + offset, low >> to_level), (high >> to_level) - (kScoutSide - 1));
+    return least(greatest((centre >> to_level) + offset, low >> to_level),
+                 (high >> to_level) - (kScoutSide - 1));
   }
 };
 

@@ -44,7 +44,8 @@ void HalfPixelCache<Sample>::reset(const search::Surface& plane) {
   squares_.assign(tiles_.size(), kNoRow);
 
   const auto start = [&](int half_x, int half_y) {
-    return origin_ + ((half_y & 1) * 2 + (half_x & 1)) * plane_step_ + (half_y >> 1) * pitch_ + (half_x >> 1);
+    return origin_ + ((half_y & 1) * 2 + (half_x & 1)) * plane_step_ + (half_y >> 1) * pitch_ +
+           (half_x >> 1);
   };
   for (int i = 0; i < 16; ++i) {
     const search::HalfPair pair = search::h264_half_pair(i & 3, i >> 2);
@@ -60,7 +61,9 @@ void HalfPixelCache<Sample>::make_square(int square, int row) {
 
 template <class Sample>
 void HalfPixelCache<Sample>::make_tile(int column, int row) {
-  const auto index = [&](int in_column, int of_row) { return (in_column << ring_shift_) + (of_row & (ring() - 1)); };
+  const auto index = [&](int in_column, int of_row) {
+    return (in_column << ring_shift_) + (of_row & (ring() - 1));
+  };
   if (std::exchange(tiles_[index(column, row)], row) == row) return;
   for (int user = std::max(column - 1, 0); user <= column; ++user) {
     squares_[index(user, row)] = squares_[index(user, row - 1)] = kNoRow;
@@ -81,8 +84,8 @@ void HalfPixelCache<Sample>::make_tile(int column, int row) {
   // The first tile of the ring also stands after the last, so that no block wraps round.
   for (int plane = 0; plane < 4; ++plane) {
     for (int y = 0; y < kHalfTile.height; ++y) {
-      std::memcpy(to[ring() * kHalfTile.height + y] + plane * plane_step_, to[y] + plane * plane_step_,
-                  kHalfTile.width * sizeof(Sample));
+      std::memcpy(to[ring() * kHalfTile.height + y] + plane * plane_step_,
+                  to[y] + plane * plane_step_, kHalfTile.width * sizeof(Sample));
     }
   }
 }

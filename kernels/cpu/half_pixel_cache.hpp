@@ -51,10 +51,14 @@ class HalfPixelCache {
     return {((x + kLeft) >> kColumnShift << ring_shift_) + (row & (ring() - 1)), row,
             ((y + kTop) & (ring() * kHalfTile.height - 1)) * static_cast<int>(pitch_) + x};
   }
-  static int phase_of(int quarter_x, int quarter_y) { return (quarter_y & 3) * 4 + (quarter_x & 3); }
+  static int phase_of(int quarter_x, int quarter_y) {
+    return (quarter_y & 3) * 4 + (quarter_x & 3);
+  }
   bool holds(int square, int row) const { return squares_[square] == row; }
   void make_square(int square, int row);
-  Halves halves(int offset, int phase) const { return {starts_[phase].first + offset, starts_[phase].second + offset}; }
+  Halves halves(int offset, int phase) const {
+    return {starts_[phase].first + offset, starts_[phase].second + offset};
+  }
 
   /// Any block's prediction. Each row of `to` is written up to a multiple of kChunk.
   void predict(Rect area, Vector v, Rows<Sample> to);
@@ -82,7 +86,7 @@ class HalfPixelCache {
   std::ptrdiff_t pitch_ = 0;
   std::ptrdiff_t plane_step_ = 0;
   std::array<Halves, 16> starts_{};  ///< By phase.
-  int ring_shift_ = 0;  ///< The ring is 1 << this many tiles high.
+  int ring_shift_ = 0;               ///< The ring is 1 << this many tiles high.
   int right_ = 0;  ///< Further out, as left of -kLeft, the filter sees nothing but the border.
   std::vector<int> tiles_;  ///< For each column and place in the ring, the row that is there.
   std::vector<int>

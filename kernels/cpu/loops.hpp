@@ -55,7 +55,8 @@ struct Loops {
         const Sample* other = tile[row + i / search::kThumbnailSide] + i % search::kThumbnailSide;
         for (int x = 0; x < search::kScoutSide; ++x) sads[x] += std::abs(own - (other[x] >> shift));
       }
-      for (int x = 0; x < search::kScoutSide; ++x) best = std::min(best, search::Scout::key_of(sads[x], x, row));
+      for (int x = 0; x < search::kScoutSide; ++x)
+        best = std::min(best, search::Scout::key_of(sads[x], x, row));
     }
     return best;
   }

@@ -179,9 +179,11 @@ std::uint32_t Scorer<Sample>::scout(const search::Scout& scout) const {
   constexpr int kSide = search::kThumbnailSide;
   TileBuffer<Sample, kSide, kSide> thumbnail;
   TileBuffer<Sample, kScoutTile.width, kScoutTile.height> tile;
-  const Rect area{scout.x + scout.first_x, scout.y + scout.first_y, kScoutTile.width, kScoutTile.height};
-  return kernels_.scout(view_or_gather(*scout.current, {}, {scout.x, scout.y, kSide, kSide}, thumbnail.rows()),
-                        view_or_gather(*scout.reference, {}, area, tile.rows()), scout.shift);
+  const Rect area{scout.x + scout.first_x, scout.y + scout.first_y, kScoutTile.width,
+                  kScoutTile.height};
+  return kernels_.scout(
+      view_or_gather(*scout.current, {}, {scout.x, scout.y, kSide, kSide}, thumbnail.rows()),
+      view_or_gather(*scout.reference, {}, area, tile.rows()), scout.shift);
 }
 
 template class Scorer<std::uint8_t>;

@@ -38,7 +38,9 @@ class Scorer {
     search::scan_in_turn(*this, window, rate, floor, best);
   }
 
-  static std::uint32_t scout(const search::Scout& scout) { return search::scout_in_turn<Sample>(scout); }
+  static std::uint32_t scout(const search::Scout& scout) {
+    return search::scout_in_turn<Sample>(scout);
+  }
 
  private:
   /// `predict` takes a side and a vector. A joint stage averages the predictions of both sides.

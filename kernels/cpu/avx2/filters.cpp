@@ -1,6 +1,6 @@
 // Interpolation and the other kernels that write samples.
-#include "kernels/cpu/avx2/kernels.hpp"
 #include "kernels/cpu/avx2/intrinsics.hpp"
+#include "kernels/cpu/avx2/kernels.hpp"
 #include "kernels/cpu/loops.hpp"
 
 MVFIELD_BEGIN_AVX2

@@ -1,7 +1,7 @@
 // A tile of H.264's half-pixel planes. The centre plane filters the unrounded horizontal sums
 // vertically, so a strip of those is kept.
-#include "kernels/cpu/avx2/kernels.hpp"
 #include "kernels/cpu/avx2/intrinsics.hpp"
+#include "kernels/cpu/avx2/kernels.hpp"
 #include "kernels/cpu/loops.hpp"
 
 MVFIELD_BEGIN_AVX2

@@ -78,17 +78,21 @@ inline __m256i distance16(__m256i a, __m256i b) {
 inline __m256i golomb_bits(__m256i values) {
   // What a nibble asks for if it is in the high byte. The low byte takes 16 off, and a high byte of
   // zero leaves the 1 that is the least code.
-  const __m256i by_low = _mm256_setr_epi64x(0x1717171715151301, 0x1919191919191919, 0x1717171715151301, 0x1919191919191919);
-  const __m256i by_high = _mm256_setr_epi64x(0x1f1f1f1f1d1d1b01, 0x2121212121212121, 0x1f1f1f1f1d1d1b01, 0x2121212121212121);
+  const __m256i by_low = _mm256_setr_epi64x(0x1717171715151301, 0x1919191919191919,
+                                            0x1717171715151301, 0x1919191919191919);
+  const __m256i by_high = _mm256_setr_epi64x(0x1f1f1f1f1d1d1b01, 0x2121212121212121,
+                                             0x1f1f1f1f1d1d1b01, 0x2121212121212121);
   const __m256i nibble = _mm256_set1_epi8(15);
   const __m256i size = _mm256_abs_epi16(values);
-  const __m256i bytes =
-      _mm256_max_epu8(_mm256_shuffle_epi8(by_low, _mm256_and_si256(size, nibble)),
-                      _mm256_shuffle_epi8(by_high, _mm256_and_si256(_mm256_srli_epi16(size, 4), nibble)));
+  const __m256i bytes = _mm256_max_epu8(
+      _mm256_shuffle_epi8(by_low, _mm256_and_si256(size, nibble)),
+      _mm256_shuffle_epi8(by_high, _mm256_and_si256(_mm256_srli_epi16(size, 4), nibble)));
   return _mm256_max_epi16(_mm256_subs_epu8(bytes, words(0xff10)), _mm256_srli_epi16(bytes, 8));
 }
 
-inline __m128i golomb_bits(__m128i values) { return low_half(golomb_bits(_mm256_zextsi128_si256(values))); }
+inline __m128i golomb_bits(__m128i values) {
+  return low_half(golomb_bits(_mm256_zextsi128_si256(values)));
+}
 
 /// The largest lambda for which a component's rate fits 15 bits.
 inline constexpr int kLaneLambda = 1023;

@@ -26,8 +26,8 @@ struct Blocks {
   Rates rate;
 };
 
-/// Holds what the blocks see: at first the prior field in and around each patch, and then each result
-/// in its place.
+/// Holds what the blocks see: at first the prior field in and around each patch, and then each
+/// result in its place.
 class LanePatches {
  public:
   explicit LanePatches(const search::StageView& view) : view_(view), stage_(*view.stage) {}
@@ -37,7 +37,8 @@ class LanePatches {
     const int count = patches.width * patches.height;
     for (int lane = 0; lane < kLanes; ++lane) {
       const int i = std::min(first + lane, count - 1);
-      const Rect patch = search::patch_at(view_.grid, stage_.patch, patches.x + i % patches.width, patches.y + i / patches.width);
+      const Rect patch = search::patch_at(view_.grid, stage_.patch, patches.x + i % patches.width,
+                                          patches.y + i / patches.width);
       column_[lane] = patch.x;
       row_[lane] = patch.y;
       width_[lane] = first + lane < count ? patch.width : 0;
@@ -66,13 +67,15 @@ class LanePatches {
   /// StageView::prior_vector().
   Vectors prior_vector(Ints column, Ints row, Vector away = {}) const {
     if (view_.prior == nullptr) return Vectors{};
-    return times(fetch<&Match::vector>(view_.prior, index_in(view_.prior_map, column, row, away)), both(view_.prior_scale));
+    return times(fetch<&Match::vector>(view_.prior, index_in(view_.prior_map, column, row, away)),
+                 both(view_.prior_scale));
   }
 
   /// search::first_choice().
   Choices first_choice(const Blocks& blocks) const {
     if (!stage_.resumes) return {Vectors{}, each(Choices::kUnscored)};
-    return {blocks.prior, fetch<&Match::distortion>(view_.prior, index_of(blocks)) + blocks.rate(blocks.prior)};
+    return {blocks.prior,
+            fetch<&Match::distortion>(view_.prior, index_of(blocks)) + blocks.rate(blocks.prior)};
   }
 
   void store(int column, int row, const Blocks& blocks, const Choices& best) {
@@ -83,29 +86,36 @@ class LanePatches {
     costs_[column] = cost;
     const Ints index = index_of(blocks);
     for_each_bit(bits_of(blocks.present), [&](std::size_t lane) {
-      view_.results[index[lane]] = {vector_in(best.vector[lane]), vector_in(blocks.rate.predictor[lane]),
-                                    static_cast<std::uint32_t>(distortion[lane]), static_cast<std::uint32_t>(cost[lane])};
+      view_.results[index[lane]] = {
+          vector_in(best.vector[lane]), vector_in(blocks.rate.predictor[lane]),
+          static_cast<std::uint32_t>(distortion[lane]), static_cast<std::uint32_t>(cost[lane])};
     });
   }
 
  private:
   Vectors seen(int column, int row) const { return seen_[row + 1][column + 2]; }
-  Ints index_of(const Blocks& blocks) const { return blocks.row * view_.grid.columns + blocks.column; }
+  Ints index_of(const Blocks& blocks) const {
+    return blocks.row * view_.grid.columns + blocks.column;
+  }
 
   /// CellMap::index().
   static Ints index_in(const search::CellMap& map, Ints column, Ints row, Vector away = {}) {
-    return clamp(((row * map.row.scale + map.row.bias) >> 16) + away.y, 0, map.rows - 1) * map.columns +
-           clamp(((column * map.column.scale + map.column.bias) >> 16) + away.x, 0, map.columns - 1);
+    return clamp(((row * map.row.scale + map.row.bias) >> 16) + away.y, 0, map.rows - 1) *
+               map.columns +
+           clamp(((column * map.column.scale + map.column.bias) >> 16) + away.x, 0,
+                 map.columns - 1);
   }
 
   static int lane_value(Vector v) { return std::bit_cast<int>(v); }
   static int lane_value(std::uint64_t value) { return static_cast<int>(value); }
 
-  /// Plain loads: the gather instruction is no quicker on AMD's cores, and slower on patched Intel ones.
+  /// Plain loads: the gather instruction is no quicker on AMD's cores, and slower on patched Intel
+  /// ones.
   template <auto Member>
   static Ints fetch(const Match* matches, Ints index) {
     Ints values{};
-    for (int lane = 0; lane < kLanes; ++lane) values[lane] = lane_value(matches[index[lane]].*Member);
+    for (int lane = 0; lane < kLanes; ++lane)
+      values[lane] = lane_value(matches[index[lane]].*Member);
     return values;
   }
 
@@ -129,7 +139,8 @@ class LanePatches {
     const Grid& grid = view_.grid;
     const Ints right = greatest(grid.picture.width - grid.block.width - blocks.x, Ints{});
     const Ints below = greatest(grid.picture.height - grid.block.height - blocks.y, Ints{});
-    return {all.nearest(vectors_of(blocks.x * -4, blocks.y * -4)), all.nearest(vectors_of(right * 4, below * 4))};
+    return {all.nearest(vectors_of(blocks.x * -4, blocks.y * -4)),
+            all.nearest(vectors_of(right * 4, below * 4))};
   }
 
   void find_neighbours(int column, int row, Blocks& blocks) const {
@@ -139,7 +150,8 @@ class LanePatches {
     const Mask has_right = (has_prior ? view_.grid.columns - column_ : width_) > column + 1;
     blocks.left = has_left & seen(column - 1, row);
     blocks.up = select(has_up, seen(column, row - 1), blocks.left);
-    const Vectors corner = select(has_right, seen(column + 1, row - 1), has_left & seen(column - 1, row - 1));
+    const Vectors corner =
+        select(has_right, seen(column + 1, row - 1), has_left & seen(column - 1, row - 1));
     blocks.corner = select(has_up, corner, blocks.left);
   }
 
@@ -147,7 +159,8 @@ class LanePatches {
     Rates& rate = blocks.rate;
     rate.predictor = stage_.predictor == search::PredictorRule::median
                          ? median(blocks.left, blocks.up, blocks.corner)
-                         : fetch<&Match::predictor>(view_.prior, index_in(view_.prior_map, blocks.column, blocks.row));
+                         : fetch<&Match::predictor>(
+                               view_.prior, index_in(view_.prior_map, blocks.column, blocks.row));
     rate.lambda = both(stage_.lambda << (view_.rules->depth - 8));
     if (view_.predictors != nullptr || view_.lambdas != nullptr) take_callers_rate(blocks);
     rate.coupled = stage_.coupling != search::Coupling::none && view_.predictors == nullptr;
@@ -157,8 +170,11 @@ class LanePatches {
   void take_callers_rate(Blocks& blocks) const {
     const Ints index = index_in(view_.main_map, blocks.column, blocks.row);
     for (int lane = 0; lane < kLanes; ++lane) {
-      if (view_.predictors != nullptr) blocks.rate.predictor[lane] = lane_value(view_.predictors[index[lane]]);
-      if (view_.lambdas != nullptr) blocks.rate.lambda[lane] = (view_.lambdas[index[lane]] << (view_.rules->depth - 8)) * 0x10001;
+      if (view_.predictors != nullptr)
+        blocks.rate.predictor[lane] = lane_value(view_.predictors[index[lane]]);
+      if (view_.lambdas != nullptr)
+        blocks.rate.lambda[lane] =
+            (view_.lambdas[index[lane]] << (view_.rules->depth - 8)) * 0x10001;
     }
   }
 

@@ -20,12 +20,17 @@ template <class Sample, int Side>
 class LaneScorer {
  public:
   LaneScorer(const search::StageView& view, SquareScorer<Sample, Side>& single)
-      : view_(view), single_(single), current_(view.current()), reference_(view.reference()), cache_(single.cache()) {}
+      : view_(view),
+        single_(single),
+        current_(view.current()),
+        reference_(view.reference()),
+        cache_(single.cache()) {}
 
   void load(const Blocks& blocks) {
     blocks_ = &blocks;
     const Size picture = view_.grid.picture;
-    whole_ = blocks.present & (blocks.x <= picture.width - Side) & (blocks.y <= picture.height - Side);
+    whole_ =
+        blocks.present & (blocks.x <= picture.width - Side) & (blocks.y <= picture.height - Side);
     unloaded_ = bits_of(whole_);
     for (Vectors& vectors : tried_) vectors = each(kNoVector);
     former_best_ = each(kNoVector);
@@ -34,7 +39,8 @@ class LaneScorer {
   template <Spread Kind>
   void put(int slot, Vectors vectors, Mask active, const Choices& best) {
     vectors_[slot] = vectors;
-    if constexpr (Kind != Spread::distant) active &= ~is_repeat(vectors, Kind == Spread::seeds ? slot : 0, best);
+    if constexpr (Kind != Spread::distant)
+      active &= ~is_repeat(vectors, Kind == Spread::seeds ? slot : 0, best);
     if (!any(active)) return;
     const Ints price = blocks_->rate(vectors);
     active &= price < best.cost;
@@ -52,7 +58,9 @@ class LaneScorer {
     if constexpr (Kind == Spread::distant) {
       score_direct_by_halves(best.cost);
     } else {
-      for_each_bit(direct_, [&](std::size_t i) { flat(costs_)[i] += squares_[i % kLanes].sad(direct_rows(i)); });
+      for_each_bit(direct_, [&](std::size_t i) {
+        flat(costs_)[i] += squares_[i % kLanes].sad(direct_rows(i));
+      });
     }
     for_each_bit(cached_, [&](std::size_t i) { flat(costs_)[i] += cached_sad(i); });
     if (others_ != 0) score_others();
@@ -70,7 +78,8 @@ class LaneScorer {
   }
 
   Vector scout(std::size_t lane, Vector centre, Vector offset) const {
-    const search::Scout scout(view_, view_.area({blocks_->column[lane], blocks_->row[lane]}), centre, offset);
+    const search::Scout scout(view_, view_.area({blocks_->column[lane], blocks_->row[lane]}),
+                              centre, offset);
     return scout.vector(single_.scout(scout));
   }
 
@@ -84,7 +93,8 @@ class LaneScorer {
   static int* flat(Ints* slots) { return reinterpret_cast<int*>(slots); }
 
   Mask is_repeat(Vectors vectors, int earlier_slots, const Choices& best) const {
-    Mask repeat = (vectors == former_best_) | ((vectors == best.vector) & (best.cost != Choices::kUnscored));
+    Mask repeat =
+        (vectors == former_best_) | ((vectors == best.vector) & (best.cost != Choices::kUnscored));
     for (const Vectors& tried : tried_) repeat |= vectors == tried;
     for (int slot = 0; slot < earlier_slots; ++slot) repeat |= vectors == vectors_[slot];
     return repeat;
@@ -112,14 +122,16 @@ class LaneScorer {
     const Ints x = blocks_->x + (x_of(vectors) >> 2);
     const Ints y = blocks_->y + (y_of(vectors) >> 2);
     const Mask on_pixel = (vectors & both(3)) == 0;
-    const Mask direct = active & whole_ & on_pixel & (x == clamp(x, 0, reference_.size.width - Side)) &
+    const Mask direct = active & whole_ & on_pixel &
+                        (x == clamp(x, 0, reference_.size.width - Side)) &
                         (y == clamp(y, 0, reference_.size.height - Side));
     const auto bits = [&](Mask mask) { return std::uint64_t{bits_of(mask)} << slot * kLanes; };
     offsets_[slot] = (y & direct) * static_cast<int>(reference_.stride) + x;
     direct_ |= bits(direct);
     active &= ~direct;
     if (cache_ != nullptr) {
-      const Mask cached = active & whole_ & ~on_pixel & (x == clamp(x, -Side, reference_.size.width));
+      const Mask cached =
+          active & whole_ & ~on_pixel & (x == clamp(x, -Side, reference_.size.width));
       const auto place = cache_->place_of(x, y);
       offsets_[slot] = select(cached, place.offset, offsets_[slot]);
       cache_squares_[slot] = place.square;
@@ -131,13 +143,21 @@ class LaneScorer {
     others_ |= bits(active);
   }
 
-  Rows<const Sample> direct_rows(std::size_t i) { return rows_of<Sample>(reference_, flat(offsets_)[i], 0); }
+  Rows<const Sample> direct_rows(std::size_t i) {
+    return rows_of<Sample>(reference_, flat(offsets_)[i], 0);
+  }
 
   void score_direct_by_halves(Ints bar) {
-    for_each_bit(direct_, [&](std::size_t i) { flat(costs_)[i] += squares_[i % kLanes].sad_of_upper_half(direct_rows(i)); });
+    for_each_bit(direct_, [&](std::size_t i) {
+      flat(costs_)[i] += squares_[i % kLanes].sad_of_upper_half(direct_rows(i));
+    });
     std::uint64_t hopeful = 0;
-    for_each_bit(live_slots_, [&](std::size_t slot) { hopeful |= std::uint64_t{bits_of(costs_[slot] < bar)} << slot * kLanes; });
-    for_each_bit(direct_ & hopeful, [&](std::size_t i) { flat(costs_)[i] += squares_[i % kLanes].sad_of_lower_half(direct_rows(i)); });
+    for_each_bit(live_slots_, [&](std::size_t slot) {
+      hopeful |= std::uint64_t{bits_of(costs_[slot] < bar)} << slot * kLanes;
+    });
+    for_each_bit(direct_ & hopeful, [&](std::size_t i) {
+      flat(costs_)[i] += squares_[i % kLanes].sad_of_lower_half(direct_rows(i));
+    });
   }
 
   std::uint32_t cached_sad(std::size_t i) {

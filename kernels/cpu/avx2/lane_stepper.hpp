@@ -13,7 +13,11 @@ class LaneStepper {
   using StepKind = search::StepKind;
 
   LaneStepper(const LanePatches& patches, const Blocks& blocks, Scorer& scorer)
-      : patches_(patches), blocks_(blocks), scorer_(scorer), best_(patches.first_choice(blocks)), anchor_(best_.vector) {}
+      : patches_(patches),
+        blocks_(blocks),
+        scorer_(scorer),
+        best_(patches.first_choice(blocks)),
+        anchor_(best_.vector) {}
 
   Choices run(const search::Stage& stage) {
     Mask open = blocks_.present;
@@ -28,20 +32,23 @@ class LaneStepper {
 
  private:
   Mask is_above_gate(const Step& step) const {
-    return best_.cost > static_cast<int>(step.gate) + (blocks_.usual_cost >> 4) * int{step.relative_gate};
+    return best_.cost >
+           static_cast<int>(step.gate) + (blocks_.usual_cost >> 4) * int{step.relative_gate};
   }
 
   Mask holds(search::When when) const {
     if (when == search::When::always) return each(-1);
     if (when == search::When::moved) return best_.vector != anchor_;
     const Vectors away = minus(best_.vector, anchor_);
-    const Mask within = Windows{both(-search::kWholePixel), both(search::kWholePixel)}.nearest(away) == away;
+    const Mask within =
+        Windows{both(-search::kWholePixel), both(search::kWholePixel)}.nearest(away) == away;
     return when == search::When::within_a_pixel ? within : ~within;
   }
 
   void take(const Step& step, Mask active) {
     const Windows limits = blocks_.limits.on_grain(step.grain);
-    if (step.kind == StepKind::near || step.kind == StepKind::around) return offer_seeds(step, limits, active);
+    if (step.kind == StepKind::near || step.kind == StepKind::around)
+      return offer_seeds(step, limits, active);
     if (step.kind == StepKind::window) return scan(step, limits, active);
     if (step.kind == StepKind::scout) return send_scouts(step, limits, active);
     if (step.kind == StepKind::rings) return offer_rings(step, limits, active);
@@ -49,20 +56,28 @@ class LaneStepper {
   }
 
   void offer_seeds(const Step& step, const Windows& limits, Mask active) {
-    const Vectors near[] = {blocks_.rate.predictor, blocks_.left, blocks_.up, blocks_.corner, blocks_.prior, Vectors{}};
+    const Vectors near[] = {blocks_.rate.predictor, blocks_.left,  blocks_.up,
+                            blocks_.corner,         blocks_.prior, Vectors{}};
     const int count = step.kind == StepKind::near ? search::NearBatch::size() : step.count;
     for (int slot = 0; slot < count; ++slot) {
-      const Vectors seed = step.kind == StepKind::near ? near[slot] : patches_.prior_vector(blocks_.column, blocks_.row, step.offsets[slot]);
-      scorer_.template put<Spread::seeds>(slot, limits.nearest(snap(seed, step.grain)), active, best_);
+      const Vectors seed =
+          step.kind == StepKind::near
+              ? near[slot]
+              : patches_.prior_vector(blocks_.column, blocks_.row, step.offsets[slot]);
+      scorer_.template put<Spread::seeds>(slot, limits.nearest(snap(seed, step.grain)), active,
+                                          best_);
     }
     scorer_.template settle<Spread::seeds>(count, active, best_);
   }
 
   template <Spread Kind>
-  void offer_pattern(const Step& step, Vectors centre, Vectors stride, const Windows& limits, Mask active) {
+  void offer_pattern(const Step& step, Vectors centre, Vectors stride, const Windows& limits,
+                     Mask active) {
     centre = snap(centre, step.grain);
     for (int slot = 0; slot < step.count; ++slot) {
-      scorer_.template put<Kind>(slot, limits.nearest(plus(centre, times(each(step.offsets[slot]), stride))), active, best_);
+      scorer_.template put<Kind>(
+          slot, limits.nearest(plus(centre, times(each(step.offsets[slot]), stride))), active,
+          best_);
     }
     scorer_.template settle<Kind>(step.count, active, best_);
   }
@@ -77,7 +92,8 @@ class LaneStepper {
     Vectors found[search::kMaxBatch] = {};
     for_each_bit(bits_of(active), [&](std::size_t lane) {
       for (int slot = 0; slot < step.count; ++slot) {
-        found[slot][lane] = std::bit_cast<int>(scorer_.scout(lane, vector_in(anchor_[lane]), step.offsets[slot]));
+        found[slot][lane] =
+            std::bit_cast<int>(scorer_.scout(lane, vector_in(anchor_[lane]), step.offsets[slot]));
       }
     });
     for (int slot = 0; slot < step.count; ++slot) {
@@ -97,19 +113,24 @@ class LaneStepper {
       if (step.kind == StepKind::walk) {
         active &= ~centre_won;
       } else {
-        stride = step.kind == StepKind::shrink ? stride >> 1 : select(centre_won, stride >> 1, stride);
+        stride =
+            step.kind == StepKind::shrink ? stride >> 1 : select(centre_won, stride >> 1, stride);
       }
     }
   }
 
   void scan(const Step& step, const Windows& limits, Mask active) {
     const Vectors centre = snap(best_.vector, search::kWholePixel);
-    const auto corner = [&](Vector offset) { return limits.nearest(plus(centre, times(each(offset), both(search::kWholePixel)))); };
+    const auto corner = [&](Vector offset) {
+      return limits.nearest(plus(centre, times(each(offset), both(search::kWholePixel))));
+    };
     const Windows windows{corner(step.offsets[0]), corner(step.offsets[1])};
     for_each_bit(bits_of(active), [&](std::size_t lane) {
-      const Rate rate{vector_in(blocks_.rate.predictor[lane]), static_cast<Cost>(blocks_.rate.lambda[lane] >> 16)};
+      const Rate rate{vector_in(blocks_.rate.predictor[lane]),
+                      static_cast<Cost>(blocks_.rate.lambda[lane] >> 16)};
       Choice best{vector_in(best_.vector[lane]), static_cast<Cost>(best_.cost[lane])};
-      scorer_.single(lane).scan({vector_in(windows.min[lane]), vector_in(windows.max[lane])}, rate, {}, best);
+      scorer_.single(lane).scan({vector_in(windows.min[lane]), vector_in(windows.max[lane])}, rate,
+                                {}, best);
       best_.vector[lane] = std::bit_cast<int>(best.vector);
       best_.cost[lane] = static_cast<int>(best.cost);
     });

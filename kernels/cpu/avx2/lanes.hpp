@@ -28,24 +28,35 @@ inline Vector vector_in(int lane) { return std::bit_cast<Vector>(lane); }
 
 inline unsigned bits_of(Mask mask) { return _mm256_movemask_ps(__m256(mask)); }
 inline bool any(Mask mask) { return bits_of(mask) != 0; }
-inline Ints select(Mask mask, Ints yes, Ints no) { return Ints(_mm256_blendv_epi8(__m256i(no), __m256i(yes), __m256i(mask))); }
+inline Ints select(Mask mask, Ints yes, Ints no) {
+  return Ints(_mm256_blendv_epi8(__m256i(no), __m256i(yes), __m256i(mask)));
+}
 inline Ints least(Ints a, Ints b) { return a < b ? a : b; }
 inline Ints greatest(Ints a, Ints b) { return a > b ? a : b; }
-inline Ints clamp(Ints value, int low, int high) { return least(greatest(value, each(low)), each(high)); }
+inline Ints clamp(Ints value, int low, int high) {
+  return least(greatest(value, each(low)), each(high));
+}
 
 inline Ints x_of(Vectors v) { return Ints(_mm256_slli_epi32(__m256i(v), 16)) >> 16; }
 inline Ints y_of(Vectors v) { return v >> 16; }
 /// Components beyond 16 bits saturate.
 inline Vectors vectors_of(Ints x, Ints y) {
-  return Vectors(_mm256_packs_epi32(_mm256_unpacklo_epi32(__m256i(x), __m256i(y)), _mm256_unpackhi_epi32(__m256i(x), __m256i(y))));
+  return Vectors(_mm256_packs_epi32(_mm256_unpacklo_epi32(__m256i(x), __m256i(y)),
+                                    _mm256_unpackhi_epi32(__m256i(x), __m256i(y))));
 }
 
 // These work on each component.
 inline Vectors plus(Vectors a, Vectors b) { return Vectors(Shorts(a) + Shorts(b)); }
 inline Vectors minus(Vectors a, Vectors b) { return Vectors(Shorts(a) - Shorts(b)); }
-inline Vectors times(Vectors a, Vectors b) { return Vectors(_mm256_mullo_epi16(__m256i(a), __m256i(b))); }
-inline Vectors lower(Vectors a, Vectors b) { return Vectors(_mm256_min_epi16(__m256i(a), __m256i(b))); }
-inline Vectors upper(Vectors a, Vectors b) { return Vectors(_mm256_max_epi16(__m256i(a), __m256i(b))); }
+inline Vectors times(Vectors a, Vectors b) {
+  return Vectors(_mm256_mullo_epi16(__m256i(a), __m256i(b)));
+}
+inline Vectors lower(Vectors a, Vectors b) {
+  return Vectors(_mm256_min_epi16(__m256i(a), __m256i(b)));
+}
+inline Vectors upper(Vectors a, Vectors b) {
+  return Vectors(_mm256_max_epi16(__m256i(a), __m256i(b)));
+}
 inline Vectors both(int component) { return Vectors(words(component)); }
 inline Vectors snap(Vectors v, int grain) { return plus(v, both(grain >> 1)) & both(-grain); }
 
@@ -54,7 +65,9 @@ struct Windows {
   Vectors max;
 
   Vectors nearest(Vectors v) const { return lower(upper(v, min), max); }
-  Windows on_grain(int grain) const { return {plus(min, both(grain - 1)) & both(-grain), max & both(-grain)}; }
+  Windows on_grain(int grain) const {
+    return {plus(min, both(grain - 1)) & both(-grain), max & both(-grain)};
+  }
 };
 
 inline Windows box_of(Vectors a, Vectors b) { return {lower(a, b), upper(a, b)}; }
@@ -86,8 +99,12 @@ struct Rates {
   }
 
  private:
-  static Vectors bits(Vectors v, Vectors from) { return Vectors(golomb_bits(__m256i(minus(v, from)))); }
-  Ints priced(Vectors count) const { return Ints(_mm256_madd_epi16(__m256i(count), __m256i(lambda))); }
+  static Vectors bits(Vectors v, Vectors from) {
+    return Vectors(golomb_bits(__m256i(minus(v, from))));
+  }
+  Ints priced(Vectors count) const {
+    return Ints(_mm256_madd_epi16(__m256i(count), __m256i(lambda)));
+  }
 };
 
 /// search::Choice.

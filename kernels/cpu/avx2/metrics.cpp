@@ -1,6 +1,6 @@
 // SAD, SSD and SATD for blocks of any size. They go down one strip of columns at a time.
-#include "kernels/cpu/avx2/kernels.hpp"
 #include "kernels/cpu/avx2/intrinsics.hpp"
+#include "kernels/cpu/avx2/kernels.hpp"
 #include "kernels/cpu/loops.hpp"
 
 MVFIELD_BEGIN_AVX2
@@ -185,14 +185,16 @@ void sliding_sad16(Words block, Words strip, Size size, int count, std::uint32_t
 template <class Sample>
 __m256i thumbnail_row(const Sample* row, __m128i shift) {
   if constexpr (sizeof(Sample) == 1) return _mm256_broadcastd_epi32(load4(row));
-  return _mm256_broadcastd_epi32(_mm_packus_epi16(_mm_srl_epi16(load8(row), shift), _mm_setzero_si128()));
+  return _mm256_broadcastd_epi32(
+      _mm_packus_epi16(_mm_srl_epi16(load8(row), shift), _mm_setzero_si128()));
 }
 
 /// The same of samples 0 to 15, and 8 to 23.
 template <class Sample>
 __m256i tile_row(const Sample* row, __m128i shift) {
   if constexpr (sizeof(Sample) == 1) return load16_pair(row, row + 8);
-  return _mm256_packus_epi16(_mm256_srl_epi16(load32(row), shift), _mm256_srl_epi16(load32(row + 8), shift));
+  return _mm256_packus_epi16(_mm256_srl_epi16(load32(row), shift),
+                             _mm256_srl_epi16(load32(row + 8), shift));
 }
 
 /// A lane keeps its column's least SAD, with the row in the four bits below it.
@@ -209,13 +211,16 @@ std::uint32_t scout(Rows<const Sample> thumbnail, Rows<const Sample> tile, int s
   for (int row = 0; row < search::kScoutSide; ++row) {
     rows[3] = tile_row(tile[row + 3], by);
     __m256i sum = _mm256_mpsadbw_epu8(rows[0], own[0], 0);
-    for (int i = 1; i < 4; ++i) sum = _mm256_add_epi16(sum, _mm256_mpsadbw_epu8(rows[i], own[i], 0));
+    for (int i = 1; i < 4; ++i)
+      sum = _mm256_add_epi16(sum, _mm256_mpsadbw_epu8(rows[i], own[i], 0));
     least = _mm256_min_epu16(least, _mm256_or_si256(_mm256_slli_epi16(sum, 4), row_number));
     row_number = _mm256_add_epi16(row_number, words(1));
     for (int i = 0; i < 3; ++i) rows[i] = rows[i + 1];
   }
-  const auto left = static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(low_half(least))));
-  const auto right = static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(high_half(least))));
+  const auto left =
+      static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(low_half(least))));
+  const auto right =
+      static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(high_half(least))));
   return std::min((left & 0xffff) << 4 | left >> 16, (right & 0xffff) << 4 | 8 | right >> 16);
 }
 

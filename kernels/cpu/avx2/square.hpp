@@ -27,7 +27,8 @@ class Square {
     return sad_of_part<kVectors / 2, kVectors>(match.at(0, Side / 2));
   }
 
-  std::uint32_t sad_of_average(const Sample* first, const Sample* second, std::ptrdiff_t stride) const {
+  std::uint32_t sad_of_average(const Sample* first, const Sample* second,
+                               std::ptrdiff_t stride) const {
     Descent first_rows({first, stride});
     Descent second_rows({second, stride});
     __m256i sum = _mm256_setzero_si256();
@@ -35,7 +36,8 @@ class Square {
     for (int i = 0; i < kVectors; ++i) {
       const __m256i a = first_rows.next();
       const __m256i b = second_rows.next();
-      sum = _mm256_add_epi16(sum, differences(i, kDeep ? _mm256_avg_epu16(a, b) : _mm256_avg_epu8(a, b)));
+      sum = _mm256_add_epi16(
+          sum, differences(i, kDeep ? _mm256_avg_epu16(a, b) : _mm256_avg_epu8(a, b)));
     }
     return total(sum);
   }

@@ -53,13 +53,16 @@ class SquareScorer {
 
   std::uint32_t scout(const search::Scout& scout) const {
     const Rect thumbnail{scout.x, scout.y, search::kThumbnailSide, search::kThumbnailSide};
-    if (!lies_inside(thumbnail, scout.current->size) || scout.reference->size.width < 16) return generic_.scout(scout);
-    const Rect tile{scout.x + scout.first_x, scout.y + scout.first_y, kScoutTile.width, kScoutTile.height};
+    if (!lies_inside(thumbnail, scout.current->size) || scout.reference->size.width < 16)
+      return generic_.scout(scout);
+    const Rect tile{scout.x + scout.first_x, scout.y + scout.first_y, kScoutTile.width,
+                    kScoutTile.height};
     TileBuffer<Sample, 32, kScoutTile.height> spare;
     const bool inside = lies_inside(tile, scout.reference->size);
     if (!inside) gather_extended(*scout.reference, tile, spare.rows());
     return kernels_.scout(rows_of<Sample>(*scout.current, scout.x, scout.y),
-                          inside ? rows_of<Sample>(*scout.reference, tile.x, tile.y) : spare.rows(), scout.shift);
+                          inside ? rows_of<Sample>(*scout.reference, tile.x, tile.y) : spare.rows(),
+                          scout.shift);
   }
 
   HalfPixelCache<Sample>* cache() const { return cache_; }

@@ -17,7 +17,8 @@ template <class Sample, int Side>
   for (int first = 0; first < share.patches.width * share.patches.height; first += kLanes) {
     patches.begin(share.patches, first);
     for (int row = 0; row < stage.patch.height; ++row) {
-      for (int column = 0; column < stage.patch.width && patches.look(column, row, blocks); ++column) {
+      for (int column = 0; column < stage.patch.width && patches.look(column, row, blocks);
+           ++column) {
         scorer.load(blocks);
         patches.store(column, row, blocks, LaneStepper(patches, blocks, scorer).run(stage));
       }
@@ -28,7 +29,8 @@ template <class Sample, int Side>
 
 template <class Sample>
 std::uint64_t sweep_squares(const Share& share) {
-  return share.view.grid.block.width == 16 ? sweep_in_lanes<Sample, 16>(share) : sweep_in_lanes<Sample, 8>(share);
+  return share.view.grid.block.width == 16 ? sweep_in_lanes<Sample, 16>(share)
+                                           : sweep_in_lanes<Sample, 8>(share);
 }
 
 }  // namespace
@@ -40,7 +42,8 @@ namespace {
 
 int greatest_lambda(const search::StageView& view) {
   if (view.lambdas == nullptr) return view.stage->lambda;
-  return std::ranges::max(std::span(view.lambdas, static_cast<std::size_t>(view.main_map.columns) * view.main_map.rows));
+  return std::ranges::max(std::span(
+      view.lambdas, static_cast<std::size_t>(view.main_map.columns) * view.main_map.rows));
 }
 
 }  // namespace
@@ -56,7 +59,8 @@ bool fits_lanes(const search::StageView& view) {
 }
 
 std::uint64_t run_steps(const Share& share) {
-  return share.view.rules->depth > 8 ? sweep_squares<std::uint16_t>(share) : sweep_squares<std::uint8_t>(share);
+  return share.view.rules->depth > 8 ? sweep_squares<std::uint16_t>(share)
+                                     : sweep_squares<std::uint8_t>(share);
 }
 
 }  // namespace mvfield::kernels::cpu::avx2

@@ -23,7 +23,8 @@ const KernelTable& table() {
 }
 
 bool has_plain_squares(const search::StageView& view) {
-  return view.is_plain() && view.stage->metric == Metric::sad && view.rules->depth <= kSquareDepth &&
+  return view.is_plain() && view.stage->metric == Metric::sad &&
+         view.rules->depth <= kSquareDepth &&
          (view.grid.block == Size{16, 16} || view.grid.block == Size{8, 8});
 }
 
