@@ -13,14 +13,17 @@ constexpr int kQuarter = 1;
 /// The blocks that came after this one, and so had no say in its earlier search.
 constexpr std::array<Vector, 4> kLater{{{1, 0}, {0, 1}, {-1, 1}, {1, 1}}};
 
-// Where scouts start. For 16x16 blocks the first four cover 64 pixels each way. The next eight reach
-// to 128, and the last fill in the corners and reach further sideways, as most motion does.
+// Where scouts start. For 16x16 blocks the first four cover 64 pixels each way. The next eight
+// reach to 128, and the last fill in the corners and reach further sideways, as most motion does.
 static_assert(kScoutSide == 16);
 constexpr std::array<Vector, 4> kNearScouts{{{-16, -16}, {0, -16}, {-16, 0}, {0, 0}}};
-constexpr std::array<Vector, 8> kFarScouts{{{-32, -16}, {16, -16}, {-32, 0}, {16, 0}, {-16, -32}, {0, -32}, {-16, 16}, {0, 16}}};
-constexpr std::array<Vector, 8> kFarthestScouts{{{-32, -32}, {16, -32}, {-32, 16}, {16, 16}, {-48, -16}, {32, -16}, {-48, 0}, {32, 0}}};
+constexpr std::array<Vector, 8> kFarScouts{
+    {{-32, -16}, {16, -16}, {-32, 0}, {16, 0}, {-16, -32}, {0, -32}, {-16, 16}, {0, 16}}};
+constexpr std::array<Vector, 8> kFarthestScouts{
+    {{-32, -32}, {16, -32}, {-32, 16}, {16, 16}, {-48, -16}, {32, -16}, {-48, 0}, {32, 0}}};
 
-/// What a wider search can save grows with a block's cost, so each wave of scouts has a higher gate.
+/// What a wider search can save grows with a block's cost, so each wave of scouts has a higher
+/// gate.
 Moves with_scouts(Moves moves, int range, std::initializer_list<int> gates) {
   const std::array<Pattern, 3> waves{kNearScouts, kFarScouts, kFarthestScouts};
   for (int wave = 0; const int gate : gates) {
@@ -47,7 +50,8 @@ Passes usual_passes(int range, int grain) {
 }
 
 Passes thorough_passes(int range, int grain) {
-  return {with_scouts({near(), walk(kDiamond, kPixel, 16), around(kSquare).above(100), walk(kSquare, kPixel, 8)},
+  return {with_scouts({near(), walk(kDiamond, kPixel, 16), around(kSquare).above(100),
+                       walk(kSquare, kPixel, 8)},
                       range, {500, 1000, 1500}),
           {near(), around(kSquare), walk(kDiamond, std::max(grain, kHalf), 2).above(16),
            walk(kSquare, grain, 4)}};
@@ -78,13 +82,14 @@ Slot add_pyramid_for(Builder& builder, const Shape& shape) {
 Slot add_true_motion(Builder& builder, const Shape& shape, int grain, Slot target) {
   Slot slot = add_top(builder);
   for (int level = slot.shape.level - 1; level > 0; --level) slot = add_guide(builder, level, slot);
-  return builder.add({.shape = shape,
-                      .grain = grain,
-                      .prior = slot,
-                      .moves = {near(), around(kDiamond), walk(kDiamond, kHalf, 4), walk(kDiamond, grain, 4)},
-                      .patch = kPatch,
-                      .coupling = Coupling::neighbours},
-                     target);
+  return builder.add(
+      {.shape = shape,
+       .grain = grain,
+       .prior = slot,
+       .moves = {near(), around(kDiamond), walk(kDiamond, kHalf, 4), walk(kDiamond, grain, 4)},
+       .patch = kPatch,
+       .coupling = Coupling::neighbours},
+      target);
 }
 
 }  // namespace
@@ -112,15 +117,18 @@ Slot add_pyramid(Builder& builder, int last_level) {
 
 Slot add_rough_search(Builder& builder, const Shape& shape) {
   const Slot guide = add_pyramid_for(builder, shape);
-  return builder.add({.shape = shape, .prior = guide, .moves = descent(), .patch = kPatch, .guide = true});
+  return builder.add(
+      {.shape = shape, .prior = guide, .moves = descent(), .patch = kPatch, .guide = true});
 }
 
 Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int grain, Slot target) {
   if (preset == Preset::smooth) return add_true_motion(builder, shape, grain, target);
-  const auto [first, second] = (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), grain);
+  const auto [first, second] =
+      (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), grain);
   Slot slot = add_pyramid_for(builder, shape);
   slot = builder.add({.shape = shape, .prior = slot, .moves = first, .patch = kPatch});
-  return builder.add({.shape = shape, .grain = grain, .prior = slot, .moves = second, .patch = kPatch}, target);
+  return builder.add(
+      {.shape = shape, .grain = grain, .prior = slot, .moves = second, .patch = kPatch}, target);
 }
 
 Slot add_sibling(Builder& builder, const Shape& shape, Slot sibling, Slot target) {

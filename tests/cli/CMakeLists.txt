@@ -10,7 +10,7 @@ if(TARGET mvfield-ffmpeg)
   find_package(PkgConfig)
   pkg_check_modules(AVFILTER QUIET IMPORTED_TARGET libavfilter libavutil)
 endif()
-if(AVFILTER_FOUND)
+if(TARGET PkgConfig::AVFILTER)
   add_executable(mestimate_oracle mestimate_oracle.cpp)
   target_link_libraries(mestimate_oracle PRIVATE PkgConfig::AVFILTER)
   set_target_properties(mestimate_oracle PROPERTIES

@@ -12,7 +12,11 @@ template <class Sample>
 class ThumbnailRows {
  public:
   MVFIELD_DEVICE ThumbnailRows(const search::Surface& plane, int x, int shift)
-      : first_(plane.at<Sample>(0, 0)), stride_(static_cast<int>(plane.stride)), size_(plane.size), x_(x), shift_(shift) {}
+      : first_(plane.at<Sample>(0, 0)),
+        stride_(static_cast<int>(plane.stride)),
+        size_(plane.size),
+        x_(x),
+        shift_(shift) {}
 
   MVFIELD_DEVICE Word operator()(int y) const {
     const Sample* row = first_ + std::ptrdiff_t{stride_} * search::clamp(y, 0, size_.height - 1);
@@ -40,8 +44,10 @@ MVFIELD_DEVICE Word scout_as(const search::Scout& scout) {
   const int column = Isa::lane() % search::kScoutSide;
   const int first_row = Isa::lane() / search::kScoutSide * kRows;
   const ThumbnailRows<Sample> thumbnail(*scout.current, scout.x, scout.shift);
-  const ThumbnailRows<Sample> picture(*scout.reference, scout.x + scout.first_x + column, scout.shift);
-  const Chunk own{{thumbnail(scout.y), thumbnail(scout.y + 1), thumbnail(scout.y + 2), thumbnail(scout.y + 3)}};
+  const ThumbnailRows<Sample> picture(*scout.reference, scout.x + scout.first_x + column,
+                                      scout.shift);
+  const Chunk own{
+      {thumbnail(scout.y), thumbnail(scout.y + 1), thumbnail(scout.y + 2), thumbnail(scout.y + 3)}};
   Word sums[3] = {};  // Of the positions that have had one, two and three of their rows.
   Word best = ~Word{0};
   MVFIELD_UNROLL
@@ -59,7 +65,8 @@ MVFIELD_DEVICE Word scout_as(const search::Scout& scout) {
 /// Scouts read the pyramid in the same way whatever scores the block.
 template <class Scorer>
 struct Scouting : Scorer {
-  MVFIELD_DEVICE Scouting(const StageLaunch& launch, const search::StageView& view, typename Scorer::Shared& shared)
+  MVFIELD_DEVICE Scouting(const StageLaunch& launch, const search::StageView& view,
+                          typename Scorer::Shared& shared)
       : Scorer(launch, view, shared) {}
 
   MVFIELD_DEVICE static Word scout(const search::Scout& scout) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/gpu/device/planes.hpp"
-#include "kernels/gpu/device/wave.hpp"
+#include "kernels/gpu/device/scouting.hpp"
 #include "search/block_search.hpp"
 #include "search/fades.hpp"
 #include "search/intra.hpp"
@@ -33,7 +33,7 @@ struct OverPatch {
     const Rect patch =
         search::patch_at(view.grid, launch.stage.patch, launch.first_patch.column + Isa::group_x(),
                          launch.first_patch.row + Isa::group_y());
-    Scorer scorer(launch, view, shared);
+    Scouting<Scorer> scorer(launch, view, shared);
     for (int row = patch.y; row < patch.bottom(); ++row) {
       for (int column = patch.x; column < patch.right(); ++column) {
         Kind::visit(view, patch, {column, row}, scorer);
@@ -52,7 +52,7 @@ struct OverPatch {
 template <class Scorer>
 struct Steps : OverPatch<Scorer, Steps<Scorer>> {
   MVFIELD_DEVICE static void visit(const search::StageView& view, Rect patch, search::Cell cell,
-                                   Scorer& scorer) {
+                                   Scouting<Scorer>& scorer) {
     const Match match = search::search_by_steps(view, patch, cell, scorer);
     Steps::store(view.results + view.index(cell), match);
   }
@@ -79,7 +79,7 @@ struct Rank : OverPatch<Scorer, Rank<Scorer>> {
 template <class Scorer>
 struct Join : OverPatch<Scorer, Join<Scorer>> {
   MVFIELD_DEVICE static void visit(const search::StageView& view, Rect /*patch*/, search::Cell cell,
-                                   Scorer& scorer) {
+                                   Scouting<Scorer>& scorer) {
     const search::JointMatch joint = search::search_jointly(view, cell, scorer);
     Join::store(view.results + view.index(cell), joint.own);
     Join::store(view.job->matches + view.stage->other_slot + view.index(cell), joint.other);
