@@ -13,7 +13,7 @@ using Slots = std::vector<Slot>;
 void add_fade_estimate(Builder& builder) {
   const int level = std::min(top_level(builder), 2);
   builder.add({.kind = StageKind::weigh, .shape = coarse_shape(level), .guide = true});
-  const Slot motion = add_pyramid(builder, level);
+  const Slot motion = add_pyramid(builder, level, Effort::thorough);
   builder.add({.kind = StageKind::weigh, .shape = motion.shape, .prior = motion, .guide = true});
 }
 

@@ -24,12 +24,12 @@ constexpr std::array<Vector, 8> kFarthestScouts{
 
 /// What a wider search can save grows with a block's cost, so each wave of scouts has a higher
 /// gate.
-Moves with_scouts(Moves moves, int range, std::initializer_list<int> gates) {
+Moves with_scouts(Moves moves, int range, Pattern polish, std::initializer_list<int> gates) {
   const std::array<Pattern, 3> waves{kNearScouts, kFarScouts, kFarthestScouts};
   for (int wave = 0; const int gate : gates) {
     if (range <= (wave == 0 ? 8 : 64)) break;
     moves.push_back(scouts(waves[wave++]).above(gate));
-    moves.push_back(walk(kSquare, kPixel, 8).only(When::moved));
+    moves.push_back(walk(polish, kPixel, 8).only(When::moved));
   }
   return moves;
 }
@@ -41,47 +41,62 @@ struct Passes {
   Moves second;
 };
 
-Moves descent() { return {near(), walk(kDiamond, kPixel, 16).above(48)}; }
+Moves descent() { return {near(), walk(kDiamond, kPixel, 16).above(80)}; }
 
 Passes usual_passes(int range, int grain) {
   const Move polish = grain == kPixel ? walk(kDiamond, kPixel, 16).only(When::moved)
                                       : walk(kDiamond, grain, 8).above(48);
-  return {with_scouts(descent(), range, {1000, 1800}), {near(), around(kLater), polish}};
+  return {with_scouts(descent(), range, kDiamond, {1200, 2200}), {near(), around(kLater), polish}};
 }
 
 Passes thorough_passes(int range, int grain) {
   return {with_scouts({near(), walk(kDiamond, kPixel, 16), around(kSquare).above(100),
                        walk(kSquare, kPixel, 8)},
-                      range, {500, 1000, 1500}),
+                      range, kSquare, {500, 1000, 1500}),
           {near(), around(kSquare), walk(kDiamond, std::max(grain, kHalf), 2).above(16),
            walk(kSquare, grain, 4)}};
 }
 
-Slot add_top(Builder& builder) {
-  return builder.add({.kind = StageKind::exhaustive,
-                      .shape = coarse_shape(top_level(builder)),
-                      .lambda_sixteenths = 4,
-                      .guide = true});
+Draft guide_draft(int level) {
+  return {.shape = coarse_shape(level), .lambda_sixteenths = 4, .guide = true};
 }
 
-Slot add_guide(Builder& builder, int level, Slot prior) {
-  return builder.add({.shape = coarse_shape(level),
-                      .prior = prior,
-                      .moves = {near(), around(kDiamond), walk(kDiamond, kPixel, 8)},
-                      .patch = {4, 4},
-                      .lambda_sixteenths = 4,
-                      .guide = true});
+Slot add_exhaustive_top(Builder& builder) {
+  Draft draft = guide_draft(top_level(builder));
+  draft.kind = StageKind::exhaustive;
+  return builder.add(draft);
+}
+
+/// Scans the whole range only for blocks that a walk from zero does not explain.
+Slot add_quick_top(Builder& builder) {
+  Draft draft = guide_draft(top_level(builder));
+  const int across = 2 * divide_up(builder.range(), 1 << draft.shape.level);
+  draft.moves = {near(), walk(kDiamond, kPixel, 4),
+                 window(vector_of(-across, -across), vector_of(across, across)).above(500)};
+  return builder.add(draft);
+}
+
+Slot add_guide(Builder& builder, int level, Slot prior, Effort effort) {
+  Draft draft = guide_draft(level);
+  draft.prior = prior;
+  draft.patch = {4, 4};
+  draft.moves = effort == Effort::quick
+                    ? Moves{near(), walk(kDiamond, kPixel, 8).above(100)}
+                    : Moves{near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
+  return builder.add(draft);
 }
 
 /// A guide block covers about two blocks each way.
-Slot add_pyramid_for(Builder& builder, const Shape& shape) {
-  return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2);
+Slot add_pyramid_for(Builder& builder, const Shape& shape, Effort effort) {
+  return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2, effort);
 }
 
 /// No scouts: the best match far away is rarely where a block really went.
 Slot add_true_motion(Builder& builder, const Shape& shape, int grain, Slot target) {
-  Slot slot = add_top(builder);
-  for (int level = slot.shape.level - 1; level > 0; --level) slot = add_guide(builder, level, slot);
+  Slot slot = add_exhaustive_top(builder);
+  for (int level = slot.shape.level - 1; level > 0; --level) {
+    slot = add_guide(builder, level, slot, Effort::thorough);
+  }
   return builder.add(
       {.shape = shape,
        .grain = grain,
@@ -107,16 +122,16 @@ int top_level(const Builder& builder) {
 }
 
 // Level 3 has no stage, because a walk at level 2 covers the same ground at the same cost.
-Slot add_pyramid(Builder& builder, int last_level) {
-  Slot slot = add_top(builder);
+Slot add_pyramid(Builder& builder, int last_level, Effort effort) {
+  Slot slot = effort == Effort::quick ? add_quick_top(builder) : add_exhaustive_top(builder);
   for (int level = std::min(slot.shape.level - 1, 2); level >= last_level; --level) {
-    slot = add_guide(builder, level, slot);
+    slot = add_guide(builder, level, slot, effort);
   }
   return slot;
 }
 
 Slot add_rough_search(Builder& builder, const Shape& shape) {
-  const Slot guide = add_pyramid_for(builder, shape);
+  const Slot guide = add_pyramid_for(builder, shape, Effort::quick);
   return builder.add(
       {.shape = shape, .prior = guide, .moves = descent(), .patch = kPatch, .guide = true});
 }
@@ -125,7 +140,8 @@ Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int grai
   if (preset == Preset::smooth) return add_true_motion(builder, shape, grain, target);
   const auto [first, second] =
       (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), grain);
-  Slot slot = add_pyramid_for(builder, shape);
+  Slot slot =
+      add_pyramid_for(builder, shape, preset == Preset::best ? Effort::thorough : Effort::quick);
   slot = builder.add({.shape = shape, .prior = slot, .moves = first, .patch = kPatch});
   return builder.add(
       {.shape = shape, .grain = grain, .prior = slot, .moves = second, .patch = kPatch}, target);

@@ -5,6 +5,8 @@
 
 namespace mvfield::search {
 
+enum class Effort : std::uint8_t { quick, thorough };
+
 /// The level at which a pyramid starts.
 int top_level(const Builder& builder);
 
@@ -12,7 +14,7 @@ int top_level(const Builder& builder);
 Shape coarse_shape(int level);
 
 /// Searches from the top of the pyramid down to `last_level`, or just the top if that is lower.
-Slot add_pyramid(Builder& builder, int last_level);
+Slot add_pyramid(Builder& builder, int last_level, Effort effort);
 
 /// Whole-pixel vectors that are good enough to predict from, at the least effort.
 Slot add_rough_search(Builder& builder, const Shape& shape);

@@ -90,36 +90,57 @@ BoxSums& box_sums_for(const Share& share) {
 }
 
 template <class Sample, int Side, class Distortions>
-[[gnu::flatten, gnu::noinline]] void prune(Pruner<Sample, Side>& pruner,
-                                           const search::Surface& current,
-                                           Scan<Distortions>& scan) {
+void prune(Pruner<Sample, Side>& pruner, const search::Surface& current, Scan<Distortions>& scan) {
   const Rect area = scan.task().area;
   pruner.load(rows_of<Sample>(current, area.x, area.y), area);
   pruner.scan(scan.reach(), scan.task().rate, scan.best(), [&](Vector v) { scan.score(v); });
 }
 
 template <class Sample, class Distortions>
-void sweep_pruned(const Share& share, Distortions& distortions) {
-  const search::StageView& view = share.view;
-  BoxSums& sums = box_sums_for<Sample>(share);
-  Pruner<Sample, 16> usual(sums, view.stage->metric);
-  Pruner<Sample, 0> any(sums, view.stage->metric);
-  for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
-    Scan scan(view, cell, distortions);
-    const Rect area = scan.task().area;
+class PrunedSweep {
+ public:
+  PrunedSweep(const Share& share, Distortions& distortions)
+      : share_(share),
+        distortions_(distortions),
+        usual_(box_sums_for<Sample>(share), share.view.stage->metric),
+        any_(box_sums_for<Sample>(share), share.view.stage->metric) {}
+
+  Match search(search::Cell cell) {
+    Scan scan(share_.view, cell, distortions_);
     if (!scan.task().exhausted) {
-      guess_well(scan, share, cell);
-      if (const search::Window reach = scan.reach(); reach.min == reach.max) {
-        scan.score(reach.min);
-      } else if (area.width == 16 && area.height == 16) {
-        prune(usual, view.current(), scan);
-      } else if (area.width >= 8 && area.height >= 8) {
-        prune(any, view.current(), scan);
-      } else {
-        scan.scan_all();
-      }
+      guess_well(scan, share_, cell);
+      finish(scan);
     }
-    view.results[view.index(cell)] = search::match_of(scan.best(), scan.task().rate);
+    return search::match_of(scan.best(), scan.task().rate);
+  }
+
+ private:
+  void finish(Scan<Distortions>& scan) {
+    const Rect area = scan.task().area;
+    if (const search::Window reach = scan.reach(); reach.min == reach.max)
+      return scan.score(reach.min);
+    if constexpr (std::is_same_v<Distortions, SquareScorer<Sample, 16>>) {
+      if (area.width == 16 && area.height == 16) return finish_usual(scan);
+    }
+    if (area.width < 8 || area.height < 8) return scan.scan_all();
+    prune(any_, share_.view.current(), scan);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void finish_usual(Scan<Distortions>& scan) {
+    prune(usual_, share_.view.current(), scan);
+  }
+
+  const Share& share_;
+  Distortions& distortions_;
+  Pruner<Sample, 16> usual_;
+  Pruner<Sample, 0> any_;
+};
+
+template <class Sample, class Distortions>
+void sweep_pruned(const Share& share, Distortions& distortions) {
+  PrunedSweep<Sample, Distortions> sweep(share, distortions);
+  for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
+    share.view.results[share.view.index(cell)] = sweep.search(cell);
   });
 }
 

@@ -23,6 +23,8 @@ void halve8(const std::uint8_t* upper, const std::uint8_t* lower, std::uint8_t* 
   };
   for (int next = 0; next < count; next += 32) {
     const int x = std::min(next, count - 32);
+    // The first level reads the caller's frame from memory, so ask for the rows of a later call.
+    for (const int row : {4, 5}) prefetch(upper, row * (lower - upper) + std::ptrdiff_t{2} * x);
     store32(to + x, _mm256_permute4x64_epi64(_mm256_packus_epi16(means(x), means(x + 16)), 0xd8));
   }
 }

@@ -47,6 +47,11 @@ inline void store32(void* to, __m256i value) {
   _mm256_storeu_si256(static_cast<__m256i*>(to), value);
 }
 
+/// Any address will do. It is assembly because GCC drops calls to functions that only prefetch.
+inline void prefetch(const void* base, std::ptrdiff_t bytes) {
+  asm volatile("prefetcht0 (%0,%1)" : : "r"(base), "r"(bytes));
+}
+
 inline __m128i low_half(__m256i v) { return _mm256_castsi256_si128(v); }
 inline __m128i high_half(__m256i v) { return _mm256_extracti128_si256(v, 1); }
 inline __m256i both_halves(__m128i v) { return _mm256_broadcastsi128_si256(v); }

@@ -73,8 +73,12 @@ class Pruner {
     int cells = 0;
     alignas(16) std::uint16_t rates[4 * kPartCells];
     alignas(16) std::uint16_t cell_rates[kPartCells];
+    std::array<int, 4> source{0, -1};  ///< The arguments of set(), which neighbours often share.
 
     void set(int low, int high, int predictor, int lambda) {
+      if (low == source[0] && high == source[1] && predictor == source[2] && lambda == source[3])
+        return;
+      source = {low, high, predictor, lambda};
       first = low & -kCellSpan;
       cells = (high - first) / kCellSpan + 1;
       for (int i = 0; i < cells; i += 2) {
@@ -150,8 +154,8 @@ class Pruner {
     __m256i limit = limit_for(best.cost);
     const int count = sift_large(sift_cells(limit), limit);
     for (int i = 0; i < count; ++i) {
-      const int row = cells_[i] >> 8;
-      const int column = cells_[i] & 0xff;
+      const int row = kept_[i] >> 8;
+      const int column = kept_[i] & 0xff;
       unsigned hits = _mm256_movemask_epi8(at_most(small_bounds(column, row), limit)) & 0x55555555U;
       if (hits == 0) continue;
       for (; hits != 0; hits &= hits - 1) {
@@ -164,18 +168,26 @@ class Pruner {
     }
   }
 
-  /// Lists the cells that pass the first bound, without a branch that depends on one.
+  /// Lists the cells that pass the first bound, without a branch that depends on one. A vector
+  /// takes the first 16 cells of a row, and what is left of two rows.
   int sift_cells(__m256i limit) {
+    const int wide = across_.cells > 8 ? 16 : 0;
+    const auto passed = [&](__m256i bounds) {
+      const __m256i lanes = at_most(bounds, limit);
+      return static_cast<unsigned>(_mm256_movemask_epi8(_mm256_packs_epi16(lanes, lanes)));
+    };
     int count = 0;
-    for (int column = 0; column < across_.cells; column += 8) {
-      const unsigned wanted = _bzhi_u32(0xff, across_.cells - column);
-      for (int row = 0; row < down_.cells; row += 2) {
-        const int next = std::min(row + 1, down_.cells - 1);
-        const __m256i passed = at_most(cell_bounds(column, row, next), limit);
-        const unsigned mask = _mm256_movemask_epi8(_mm256_packs_epi16(passed, passed));
-        count = list(count, mask & wanted, column, row);
-        count = list(count, next > row ? mask >> 16 & wanted : 0, column, next);
-      }
+    const unsigned second_eight = _bzhi_u32(0xff, std::max(across_.cells - 8, 0));
+    for (int row = 0; row < down_.cells && wide != 0; ++row) {
+      const unsigned mask = passed(bounds_of_sixteen(row));
+      count = list(list(count, mask & 0xff, 0, row), mask >> 16 & second_eight, 8, row);
+    }
+    const unsigned rest = _bzhi_u32(0xff, std::max(across_.cells - wide, 0));
+    for (int row = 0; row < down_.cells && rest != 0; row += 2) {
+      const int next = std::min(row + 1, down_.cells - 1);
+      const unsigned mask = passed(bounds_of_two_eights(wide, row, next));
+      count =
+          list(list(count, mask & rest, wide, row), next > row ? mask >> 16 & rest : 0, wide, next);
     }
     return count;
   }
@@ -191,27 +203,40 @@ class Pruner {
     int kept = 0;
     for (int i = 0; i < count; ++i) {
       const std::uint16_t cell = cells_[i];
-      cells_[kept] = cell;
+      kept_[kept] = cell;
       kept +=
           _mm256_movemask_epi8(at_most(large_bounds(cell & 0xff, cell >> 8), limit)) != 0 ? 1 : 0;
     }
     return kept;
   }
 
-  /// Eight cells of each of two rows.
-  __m256i cell_bounds(int column, int upper, int lower) const {
-    __m256i bounds = _mm256_add_epi16(both_halves(load16(across_.cell_rates + column)),
-                                      _mm256_set_m128i(low_half(words(down_.cell_rates[lower])),
-                                                       low_half(words(down_.cell_rates[upper]))));
+  __m256i bounds_of_sixteen(int row) const {
+    return cell_bounds(_mm256_add_epi16(load32(across_.cell_rates), words(down_.cell_rates[row])),
+                       [&](auto range, int x, int y) {
+                         return load32(rows_[row + y].*range + first_column_ + x);
+                       });
+  }
+
+  __m256i bounds_of_two_eights(int column, int upper, int lower) const {
+    const __m256i down = _mm256_set_m128i(low_half(words(down_.cell_rates[lower])),
+                                          low_half(words(down_.cell_rates[upper])));
+    return cell_bounds(_mm256_add_epi16(both_halves(load16(across_.cell_rates + column)), down),
+                       [&](auto range, int x, int y) {
+                         const int at = first_column_ + column + x;
+                         return load16_pair(rows_[upper + y].*range + at,
+                                            rows_[lower + y].*range + at);
+                       });
+  }
+
+  /// Adds how far each of the block's large sums lies outside the range of a cell's.
+  template <class Load>
+  __m256i cell_bounds(__m256i bounds, Load load) const {
     for (int y = 0; y + 1 < cells_down(); y += 2) {
       for (int x = 0; x + 1 < cells_across(); x += 2) {
-        const int at = first_column_ + column + x;
-        const __m256i least = load16_pair(rows_[upper + y].least + at, rows_[lower + y].least + at);
-        const __m256i greatest =
-            load16_pair(rows_[upper + y].greatest + at, rows_[lower + y].greatest + at);
         const __m256i own = repeated(large_[y / 2][x / 2]);
-        bounds = _mm256_adds_epu16(bounds, _mm256_or_si256(_mm256_subs_epu16(least, own),
-                                                           _mm256_subs_epu16(own, greatest)));
+        bounds = _mm256_adds_epu16(
+            bounds, _mm256_or_si256(_mm256_subs_epu16(load(&SumRow::least, x, y), own),
+                                    _mm256_subs_epu16(own, load(&SumRow::greatest, x, y))));
       }
     }
     return bounds;
@@ -235,8 +260,9 @@ class Pruner {
     for (int y = 0; y < cells_down(); ++y) {
       const CellSums* sums = rows_[row + y].small + first_column_ + column;
       __m256i line = distance15(sums, repeated(small_[y][0]));
-      for (int x = 1; x < cells_across(); ++x)
+      for (int x = 1; x < cells_across(); ++x) {
         line = _mm256_adds_epu16(line, distance15(sums + x, repeated(small_[y][x])));
+      }
       bounds = _mm256_adds_epu16(bounds, line);
     }
     return bounds;
@@ -272,6 +298,7 @@ class Pruner {
   int row_count_ = 0;
   SumRow rows_[kPartCells + kBlockCells];
   std::uint16_t cells_[kPartCells * kPartCells + 8];  ///< row << 8 | column
+  std::uint16_t kept_[kPartCells * kPartCells];
 };
 
 }  // namespace mvfield::kernels::cpu::avx2
