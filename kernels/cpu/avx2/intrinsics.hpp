@@ -38,7 +38,7 @@ inline __m128i load_some(const void* from, int bytes) {
   if (bytes == 8) return load8(from);
   if (bytes == 4) return load4(from);
   __m128i some = _mm_setzero_si128();
-  std::memcpy(&some, from, bytes);
+  std::memcpy(&some, from, bytes & 15);
   return some;
 }
 
