@@ -86,9 +86,11 @@ class LanePatches {
     costs_[column] = cost;
     const Ints index = index_of(blocks);
     for_each_bit(bits_of(blocks.present), [&](std::size_t lane) {
-      view_.results[index[lane]] = {
-          vector_in(best.vector[lane]), vector_in(blocks.rate.predictor[lane]),
-          static_cast<std::uint32_t>(distortion[lane]), static_cast<std::uint32_t>(cost[lane])};
+      // As words: through its members, GCC puts each vector together from two halves.
+      const int words[] = {
+          best.vector[lane], blocks.rate.predictor[lane], distortion[lane], 0, cost[lane], 0};
+      static_assert(sizeof words == sizeof(Match));
+      std::memcpy(static_cast<void*>(view_.results + index[lane]), words, sizeof words);
     });
   }
 

@@ -56,50 +56,44 @@ class LaneStepper {
   }
 
   void offer_seeds(const Step& step, const Windows& limits, Mask active) {
-    const Vectors near[] = {blocks_.rate.predictor, blocks_.left,  blocks_.up,
-                            blocks_.corner,         blocks_.prior, Vectors{}};
-    const int count = step.kind == StepKind::near ? search::NearBatch::size() : step.count;
-    for (int slot = 0; slot < count; ++slot) {
-      const Vectors seed =
-          step.kind == StepKind::near
-              ? near[slot]
-              : patches_.prior_vector(blocks_.column, blocks_.row, step.offsets[slot]);
-      scorer_.template put<Spread::seeds>(slot, limits.nearest(snap(seed, step.grain)), active,
-                                          best_);
+    int slots = 0;
+    const auto put = [&](Vectors seed) {
+      scorer_[slots++] = limits.nearest(snap(seed, step.grain));
+    };
+    if (step.kind == StepKind::near) {
+      for (const Vectors& seed : {blocks_.rate.predictor, blocks_.left, blocks_.up, blocks_.corner,
+                                  blocks_.prior, Vectors{}})
+        put(seed);
     }
-    scorer_.template settle<Spread::seeds>(count, active, best_);
+    for (const Vector away : std::span(step.offsets, step.count))
+      put(patches_.prior_vector(blocks_.column, blocks_.row, away));
+    scorer_.offer(slots, Spread::seeds, active, best_);
   }
 
-  template <Spread Kind>
-  void offer_pattern(const Step& step, Vectors centre, Vectors stride, const Windows& limits,
-                     Mask active) {
+  void put_pattern(const Step& step, Vectors centre, Vectors stride, const Windows& limits) {
     centre = snap(centre, step.grain);
     for (int slot = 0; slot < step.count; ++slot) {
-      scorer_.template put<Kind>(
-          slot, limits.nearest(plus(centre, times(each(step.offsets[slot]), stride))), active,
-          best_);
+      scorer_[slot] = limits.nearest(plus(centre, times(each(step.offsets[slot]), stride)));
     }
-    scorer_.template settle<Kind>(step.count, active, best_);
   }
 
   void offer_rings(const Step& step, const Windows& limits, Mask active) {
     for (int ring = 1; ring <= step.repeats && step.stride >= step.grain; ++ring) {
-      offer_pattern<Spread::distant>(step, anchor_, both(ring * step.stride), limits, active);
+      put_pattern(step, anchor_, both(ring * step.stride), limits);
+      scorer_.offer(step.count, Spread::distant, active, best_);
     }
   }
 
   void send_scouts(const Step& step, const Windows& limits, Mask active) {
-    Vectors found[search::kMaxBatch] = {};
-    for_each_bit(bits_of(active), [&](std::size_t lane) {
-      for (int slot = 0; slot < step.count; ++slot) {
-        found[slot][lane] =
-            std::bit_cast<int>(scorer_.scout(lane, vector_in(anchor_[lane]), step.offsets[slot]));
-      }
-    });
     for (int slot = 0; slot < step.count; ++slot) {
-      scorer_.template put<Spread::distant>(slot, limits.nearest(found[slot]), active, best_);
+      Vectors found{};
+      for_each_bit(bits_of(active), [&](std::size_t lane) {
+        found[lane] =
+            std::bit_cast<int>(scorer_.scout(lane, vector_in(anchor_[lane]), step.offsets[slot]));
+      });
+      scorer_[slot] = limits.nearest(found);
     }
-    scorer_.template settle<Spread::distant>(step.count, active, best_);
+    scorer_.offer(step.count, Spread::distant, active, best_);
   }
 
   void repeat_pattern(const Step& step, const Windows& limits, Mask active) {
@@ -108,7 +102,8 @@ class LaneStepper {
       active &= stride >= int{step.grain};
       if (!any(active)) break;
       const Ints before = best_.cost;
-      offer_pattern<Spread::close>(step, best_.vector, stride | stride << 16, limits, active);
+      put_pattern(step, best_.vector, stride | stride << 16, limits);
+      scorer_.offer(step.count, Spread::close, active, best_);
       const Mask centre_won = best_.cost == before;
       if (step.kind == StepKind::walk) {
         active &= ~centre_won;

@@ -60,6 +60,11 @@ inline Vectors upper(Vectors a, Vectors b) {
 inline Vectors both(int component) { return Vectors(words(component)); }
 inline Vectors snap(Vectors v, int grain) { return plus(v, both(grain >> 1)) & both(-grain); }
 
+inline Vectors in_pixels(Vectors v) { return Vectors(Shorts(v) >> 2); }
+
+/// a.x * b.x + a.y * b.y
+inline Ints dot(Vectors a, Vectors b) { return Ints(_mm256_madd_epi16(__m256i(a), __m256i(b))); }
+
 struct Windows {
   Vectors min;
   Vectors max;
@@ -88,22 +93,19 @@ struct Rates {
   bool coupled;
   Pull pulls[search::kPulls];
 
-  Ints own(Vectors v) const { return priced(bits(v, predictor)); }
+  Ints own(Vectors v) const { return dot(bits(v, predictor), lambda); }
 
   Ints operator()(Vectors v) const {
     Vectors sum = bits(v, predictor);
     if (coupled) {
       for (const Pull& pull : pulls) sum = plus(sum, bits(pull.target, pull.box.nearest(v)));
     }
-    return priced(sum);
+    return dot(sum, lambda);
   }
 
  private:
   static Vectors bits(Vectors v, Vectors from) {
     return Vectors(golomb_bits(__m256i(minus(v, from))));
-  }
-  Ints priced(Vectors count) const {
-    return Ints(_mm256_madd_epi16(__m256i(count), __m256i(lambda)));
   }
 };
 

@@ -54,7 +54,7 @@ bool fits_lanes(const search::StageView& view) {
   return has_plain_squares(view) && (view.job->hint_starts == nullptr || stage.hint_table < 0) &&
          std::max(stage.patch.width, stage.patch.height) <= kLanePatchSide &&
          std::min(reference.size.width, reference.size.height) >= view.grid.block.width &&
-         std::abs(reference.stride) * reference.size.height < INT32_MAX &&
+         std::abs(reference.stride) <= INT16_MAX &&
          greatest_lambda(view) << (view.rules->depth - 8) <= kMostLaneLambda;
 }
 
