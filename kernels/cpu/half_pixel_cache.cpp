@@ -31,8 +31,9 @@ void HalfPixelCache<Sample>::reset(const search::Surface& plane) {
   constexpr int kLine = kCacheLine / sizeof(Sample);
   plane_ = plane;
   right_ = plane.size.width + search::kTapsBefore;
-  // Eight patches are searched side by side. In a narrow picture they lie in several rows.
-  ring_shift_ = plane.size.width >= 1024 ? 3 : 5;
+  // Eight patches are searched side by side, and in a narrow picture they lie in several rows.
+  // Otherwise a taller ring loses more to cache misses than it saves in tiles.
+  ring_shift_ = plane.size.width >= 512 ? 3 : 5;
   const int columns = (kLeft + right_) / kHalfTile.width + 2;
   // Odd counts of cache lines spread the rows of a block, and its planes, over the cache's sets.
   pitch_ = (columns * kHalfTile.width / kLine | 1) * std::ptrdiff_t{kLine};
