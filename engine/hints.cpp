@@ -78,9 +78,10 @@ void sort_hints(const search::Plan& plan, Rect region, std::span<const Hint> hin
   }
   std::partial_sum(table.starts.begin(), table.starts.end(), table.starts.begin());
   table.vectors.resize(table.starts.back());
-  for (auto hint = hints.rbegin(); hint != hints.rend(); ++hint) {
-    offer_to_all(plan, region, *hint,
-                 [&](int i) { table.vectors[--table.starts[i]] = hint->vector; });
+  for (std::size_t left = hints.size(); left > 0; --left) {
+    const Hint& hint = hints[left - 1];
+    offer_to_all(plan, region, hint,
+                 [&](int i) { table.vectors[--table.starts[i]] = hint.vector; });
   }
 }
 
