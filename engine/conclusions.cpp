@@ -1,6 +1,8 @@
 #include "engine/conclusions.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdlib>
 
 namespace mvfield::detail {
@@ -26,53 +28,86 @@ bool leads_back(Rect area, Vector there, const Layer& backward) {
          4 + (length(there.x, there.y) + length(back.x, back.y)) / 16;
 }
 
+/// Costs decide first, and only the blocks that win are built: there are 169 to a tree.
 class Splitter {
  public:
-  explicit Splitter(FieldState& field) : field_(field), split_(field.split) {}
+  explicit Splitter(FieldState& field) : field_(field) {
+    for (int shape = 0; shape < search::kTreeShapes; ++shape) {
+      matches_[shape] = Layer(field.layers[shape]).matches().data();
+    }
+  }
 
-  /// Appends the best split of a square, whose layer is `square`, and returns its cost.
-  std::uint64_t choose(int square, int x, int y) {  // NOLINT(misc-no-recursion): four levels.
-    if (square + 1 == search::kTreeShapes) return cover(square, square, x, y);
-    const std::size_t start = split_.size();
-    const int half = search::tree_shape(square).width / 2;
+  void split(Rect tree) {
+    const Square root{0, 0, tree.x, tree.y};
+    choose(root);
+    append(root);
+  }
+
+ private:
+  static constexpr int kQuartered = -1;
+
+  struct Square {
+    int node;  ///< Its quarters are 4 * node + 1 and the next three.
+    int shape;
+    int x;
+    int y;
+
+    int side() const { return search::tree_shape(shape).width; }
+    Square quarter(int i) const {
+      return {4 * node + 1 + i, shape + 3, x + i % 2 * side() / 2, y + i / 2 * side() / 2};
+    }
+  };
+
+  /// Notes the best shape for a square and for each below it, and returns the cost.
+  std::uint64_t choose(const Square& square) {  // NOLINT(misc-no-recursion): four levels.
+    int& choice = choices_[square.node];
+    choice = square.shape;
+    if (square.shape + 1 == search::kTreeShapes) return cost_of(square, square.shape);
+    choice = kQuartered;
     std::uint64_t best = 0;
-    for (int i = 0; i < 4; ++i) best += choose(square + 3, x + i % 2 * half, y + i / 2 * half);
-    for (const int shape : {square + 2, square + 1, square}) {
-      const std::size_t end = split_.size();
-      const std::uint64_t cost = cover(square, shape, x, y);
-      if (cost <= best) {
-        split_.erase(at(start), at(end));
-        best = cost;
-      } else {
-        split_.resize(end);
-      }
+    for (int i = 0; i < 4; ++i) best += choose(square.quarter(i));
+    for (const int shape : {square.shape + 2, square.shape + 1, square.shape}) {
+      const std::uint64_t cost = cost_of(square, shape);
+      if (cost > best) continue;
+      best = cost;
+      choice = shape;
     }
     return best;
   }
 
- private:
-  std::vector<Block>::iterator at(std::size_t index) {
-    return split_.begin() + static_cast<std::ptrdiff_t>(index);
-  }
-
-  /// Appends the blocks of one shape that cover a square, as far as it is in the picture.
-  std::uint64_t cover(int square, int shape, int x, int y) {
-    const Layer layer(field_.layers[shape]);
-    const Grid& grid = layer.grid();
-    const int side = search::tree_shape(square).width;
+  std::uint64_t cost_of(const Square& square, int shape) const {
     std::uint64_t cost = 0;
-    for (int top = y; top < std::min(y + side, grid.picture.height); top += grid.block.height) {
-      for (int left = x; left < std::min(x + side, grid.picture.width); left += grid.block.width) {
-        split_.push_back(layer.block((top / grid.block.height - grid.first_row) * grid.columns +
-                                     left / grid.block.width - grid.first_column));
-        cost += split_.back().match.cost;
-      }
-    }
+    cover(square, shape, [&](int index) { cost += matches_[shape][index].cost; });
     return cost;
   }
 
-  const FieldState& field_;
-  std::vector<Block>& split_;
+  void append(const Square& square) {  // NOLINT(misc-no-recursion): four levels.
+    const int shape = choices_[square.node];
+    if (shape == kQuartered) {
+      for (int i = 0; i < 4; ++i) append(square.quarter(i));
+      return;
+    }
+    const Layer layer(field_.layers[shape]);
+    cover(square, shape, [&](int index) { field_.split.push_back(layer.block(index)); });
+  }
+
+  /// Visits the one or two blocks of a shape that cover a square, as far as it is in the picture.
+  template <class Visit>
+  void cover(const Square& square, int shape, Visit visit) const {
+    const Grid& grid = field_.layers[shape].grid;
+    const auto cell = [](int at, int side) { return at >> std::countr_zero(unsigned(side)); };
+    const int column = cell(square.x, grid.block.width) - grid.first_column;
+    const int row = cell(square.y, grid.block.height) - grid.first_row;
+    if (column >= grid.columns || row >= grid.rows) return;
+    const int first = row * grid.columns + column;
+    visit(first);
+    if (grid.block.width < grid.block.height && column + 1 < grid.columns) visit(first + 1);
+    if (grid.block.height < grid.block.width && row + 1 < grid.rows) visit(first + grid.columns);
+  }
+
+  FieldState& field_;
+  std::array<const Match*, search::kTreeShapes> matches_{};
+  std::array<int, 1 + 4 + 16 + 64> choices_{};
 };
 
 }  // namespace
@@ -94,10 +129,9 @@ void flag_consistent(FieldState& forward, const FieldState& backward) {
 void choose_split(FieldState& field) {
   const Grid& trees = field.layers.front().grid;
   field.split.clear();
-  // The smallest blocks throughout, and the two halves that are being tried against them.
-  field.split.reserve(static_cast<std::size_t>(field.layers.back().grid.count()) + 2);
+  field.split.reserve(static_cast<std::size_t>(field.layers.back().grid.count()));
   Splitter splitter(field);
-  for (int i = 0; i < trees.count(); ++i) splitter.choose(0, trees.area(i).x, trees.area(i).y);
+  for (int i = 0; i < trees.count(); ++i) splitter.split(trees.area(i));
 }
 
 }  // namespace mvfield::detail

@@ -52,10 +52,14 @@ Rect region_of(const Grid& grid) {
 void Submission::finish() {
   batch->finish();
   for (const auto& field : fields) field->finished = true;
-  for (const auto& field : fields) {
-    if (field->backward) flag_consistent(*field, *std::exchange(field->backward, nullptr));
-    if (core->settings.partitions && !core->setup.execution.fields_on_device) choose_split(*field);
-  }
+  const bool splits = core->settings.partitions && !core->setup.execution.fields_on_device;
+  if (!splits && !core->settings.consistency) return;
+  // A GPU finds a field faster than one thread can draw these conclusions from it.
+  core->searcher->spread(static_cast<int>(fields.size()), [this, splits](int index) {
+    FieldState& field = *fields[index];
+    if (field.backward) flag_consistent(field, *std::exchange(field.backward, nullptr));
+    if (splits) choose_split(field);
+  });
 }
 
 Engine::Engine(const Format& format, const Settings& settings, const Execution& execution,

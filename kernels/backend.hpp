@@ -2,6 +2,7 @@
 // Any thread may call a back end; one thread at a time uses a store or a batch.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -112,6 +113,10 @@ class Searcher {
 
   virtual BackendInfo info() const = 0;
   virtual int batch_size() const = 0;
+  /// Calls work(0) to work(count - 1), on as many of the host's threads as the back end may use.
+  virtual void spread(int count, const std::function<void(int)>& work) {
+    for (int i = 0; i < count; ++i) work(i);
+  }
 
   // The searcher outlives all that these make.
   virtual std::unique_ptr<FrameStore> make_frame() = 0;
