@@ -3,6 +3,7 @@
 #pragma once
 
 #include "search/neighbours.hpp"
+#include "search/scout.hpp"
 
 namespace mvfield::search {
 
@@ -56,6 +57,33 @@ struct LoneBatch {
 
   MVFIELD_SHARED static int size() { return 1; }
   MVFIELD_SHARED Vector operator[](int /*i*/) const { return vector; }
+};
+
+/// The batch of a step of any kind, for a Scorer whose offer() should be compiled only once.
+struct StepBatch {
+  PatternBatch pattern;
+  const StageView* view;
+  Cell cell;
+  Vector predictor;
+  Neighbours near;
+  Vector anchor;
+  std::uint64_t scouted;  ///< The low byte of each scout's key, which is its position.
+
+  MVFIELD_SHARED Scout scout(int i) const {
+    return {*view, view->area(cell), anchor, pattern.step->offsets[i]};
+  }
+  MVFIELD_SHARED int size() const {
+    return pattern.step->kind == StepKind::near ? NearBatch::size() : pattern.size();
+  }
+  MVFIELD_SHARED Vector operator[](int i) const {
+    const Step* step = pattern.step;
+    if (step->kind == StepKind::near) {
+      return NearBatch{predictor, near, view->prior_vector(cell), step->grain, pattern.limits}[i];
+    }
+    if (step->kind == StepKind::around) return AroundBatch{view, step, cell, pattern.limits}[i];
+    if (step->kind != StepKind::scout) return pattern[i];
+    return pattern.limits.nearest(scout(i).vector(static_cast<std::uint32_t>(scouted >> 8 * i)));
+  }
 };
 
 /// What Scorer::offer() means: the cheapest candidate replaces `best` if it is cheaper still, and

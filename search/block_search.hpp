@@ -13,7 +13,7 @@ struct HintRange {
 };
 
 MVFIELD_SHARED HintRange hints_of(const StageView& view, Cell cell) {
-  if (view.job->hint_starts == nullptr || view.stage->hint_table < 0) return {};
+  if (!view.hinted) return {};
   const int* starts = view.job->hint_starts + view.stage->hint_table + view.index(cell);
   return {starts[0], starts[1]};
 }

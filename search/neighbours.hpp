@@ -51,9 +51,9 @@ class Surroundings {
   template <class Cost>
   MVFIELD_SHARED Rate<Cost> rate(const Neighbours& near) const {
     Rate<Cost> rate{predictor(near), lambda_of<Cost>(view_, cell_)};
-    if (view_.stage->coupling == Coupling::none || view_.predictors != nullptr) return rate;
+    if (view_.coupling == Coupling::none) return rate;
     rate.coupled = true;
-    if (view_.stage->coupling == Coupling::followers) {
+    if (view_.coupling == Coupling::followers) {
       rate.pulls[0] = follower(1, 0, near.corner, seen(2, -1));
       rate.pulls[1] = follower(0, 1, seen(-1, 1), seen(1, 1));
       rate.pulls[2] = follower(-1, 1, seen(-2, 1), near.left);

@@ -45,6 +45,8 @@ struct StageView {
   CellMap main_map;
   const Vector* predictors = nullptr;
   const std::uint16_t* lambdas = nullptr;
+  Coupling coupling = Coupling::none;  ///< The stage's, unless the predictors are the caller's.
+  bool hinted = false;
 
   MVFIELD_SHARED StageView(const Rules& plan_rules, const Stage& plan_stage, const Job& pair)
       : rules(&plan_rules),
@@ -62,6 +64,8 @@ struct StageView {
       predictors = job->predictors;
       lambdas = job->lambdas;
     }
+    if (predictors == nullptr) coupling = stage->coupling;
+    hinted = job->hint_starts != nullptr && stage->hint_table >= 0;
   }
 
   /// This view, moved to copies of its rules and stage, and to a job with the same region and the

@@ -8,6 +8,10 @@
 //   offer(batch, rate, best)                as offer_in_turn()
 //   scan(window, rate, floor, best)         as scan_in_turn()
 //   scout(scout)                            as scout_in_turn()
+//
+// A GPU's Scorer names its `Isa`. It is offered only StepBatch, and has in place of scout():
+//
+//   scouts(batch)                           StepBatch::scouted
 #pragma once
 
 #include "search/batches.hpp"
@@ -43,6 +47,9 @@ class Stepper {
   }
 
  private:
+  /// The waves of a GPU are all at different steps, and share a small cache of instructions.
+  static constexpr bool kOffersOnce = requires { typename Scorer::Isa; };
+
   MVFIELD_SHARED std::uint64_t gate_of(const Step& step) const {
     return step.gate + (usual_cost_ >> 4) * static_cast<std::uint64_t>(step.relative_gate);
   }
@@ -56,18 +63,19 @@ class Stepper {
 
   MVFIELD_SHARED void take(const Step& step) {
     const Window limits = step.grain == view_.stage->grain ? limits_ : limits_.on_grain(step.grain);
-    if (step.kind == StepKind::near) {
-      const NearBatch batch{rate_.predictor, near_, view_.prior_vector(cell_), step.grain, limits};
-      scorer_.offer(batch, rate_, best_);
-    } else if (step.kind == StepKind::around) {
-      scorer_.offer(AroundBatch{&view_, &step, cell_, limits}, rate_, best_);
-    } else if (step.kind == StepKind::window) {
-      scan(step, limits);
-    } else if (step.kind == StepKind::scout) {
-      send_scouts(step, limits);
-    } else {
-      repeat_pattern(step, limits);
+    if (step.kind == StepKind::window) return scan(step, limits);
+    if constexpr (!kOffersOnce) {
+      if (step.kind == StepKind::near) {
+        const NearBatch batch{rate_.predictor, near_, view_.prior_vector(cell_), step.grain,
+                              limits};
+        return scorer_.offer(batch, rate_, best_);
+      }
+      if (step.kind == StepKind::around) {
+        return scorer_.offer(AroundBatch{&view_, &step, cell_, limits}, rate_, best_);
+      }
+      if (step.kind == StepKind::scout) return send_scouts(step, limits);
     }
+    repeat_pattern(step, limits);
   }
 
   MVFIELD_SHARED void repeat_pattern(const Step& step, const Window& limits) {
@@ -75,7 +83,14 @@ class Stepper {
     for (int round = 0; round < step.repeats && stride >= step.grain; ++round) {
       const Cost before = best_.cost;
       const Vector centre = step.kind == StepKind::rings ? anchor_ : best_.vector;
-      scorer_.offer(PatternBatch{&step, snap(centre, step.grain), stride, limits}, rate_, best_);
+      const PatternBatch pattern{&step, snap(centre, step.grain), stride, limits};
+      if constexpr (kOffersOnce) {
+        StepBatch batch{pattern, &view_, cell_, rate_.predictor, near_, anchor_, 0};
+        if (step.kind == StepKind::scout) batch.scouted = scorer_.scouts(batch);
+        scorer_.offer(batch, rate_, best_);
+      } else {
+        scorer_.offer(pattern, rate_, best_);
+      }
       stride = next_stride(step, stride, best_.cost == before);
     }
   }

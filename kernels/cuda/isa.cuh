@@ -46,6 +46,13 @@ struct Isa : gpu::Portable<Isa> {
 #endif
   }
 
+  /// Left alone, the compiler turns this one instruction into two to four additions.
+  MVFIELD_DEVICE static const gpu::Byte* row_at(const gpu::Byte* first, int stride, int row) {
+    const gpu::Byte* start;
+    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(start) : "r"(stride), "r"(row), "l"(first));
+    return start;
+  }
+
   MVFIELD_DEVICE static Word funnel(Word low, Word high, int bits) {
     return __funnelshift_r(low, high, bits);
   }

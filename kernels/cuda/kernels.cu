@@ -6,38 +6,25 @@
 using namespace mvfield::kernels::gpu;
 using mvfield::kernels::cuda::Isa;
 
-#ifndef STEPS
-#define STEPS 16
-#endif
-#ifndef COLS
-#define COLS 2
-#endif
-#ifndef MAT
-#define MAT 3
-#endif
 /// How many workgroups should fit a multiprocessor, which caps their registers.
 template <class Body>
 constexpr int kResident = 0;
 template <class Scorer>
 constexpr int kResident<Steps<Scorer>> = 16;
-template <int kSide>
-constexpr int kResident<Steps<PackedScorer<Isa, Byte, kSide, Metrics::sad>>> = STEPS;
+template <class Scorer>
+constexpr int kResident<Steps<Scorer, true>> = 24;
 template <class Scorer>
 constexpr int kResident<Scan<Scorer>> = 16;
 template <class Scorer>
-constexpr int kResident<Rank<Scorer>> = 16;
-template <class Scorer>
 constexpr int kResident<Join<Scorer>> = 16;
-template <class Sample>
-constexpr int kResident<HalfPixels<Isa, Sample>> = 3;
-template <int kSide>
-constexpr int kResident<ColumnScan<Isa, kSide>> = kSide == 8 ? 4 : COLS;
+template <int kWidth, int kHeight>
+constexpr int kResident<ColumnScan<Isa, kWidth, kHeight>> = kWidth == 8 ? 4 : 2;
 template <>
 constexpr int kResident<TreeScan<Isa>> = 2;
+template <int kHeight>
+constexpr int kResident<TabulateEnergies<Isa, kHeight>> = 2;
 template <>
-constexpr int kResident<TabulateEnergies<Isa>> = 2;
-template <>
-constexpr int kResident<MatrixScan<Isa>> = MAT;
+constexpr int kResident<MatrixScan<Isa>> = 3;
 
 #define MVFIELD_KERNEL(name, threads, ...)                                                 \
   extern "C" __global__ void __launch_bounds__(threads == kOneWave ? Isa::kWave : threads, \

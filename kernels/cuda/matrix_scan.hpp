@@ -1,4 +1,4 @@
-// Exhaustive 8-bit SSD for whole 16x16 blocks, on tensor cores. It is exact:
+// Exhaustive 8-bit SSD for blocks 16 wide and up to 16 high, on tensor cores. It is exact:
 //
 //   SSD = sum(block^2) + sum(reference^2) - 2 sum(block * reference)
 //
@@ -13,28 +13,30 @@ namespace mvfield::kernels::gpu {
 
 using EnergyKeys = ColumnKeys<6>;
 
-/// An entry is the sum of squares of the 16x16 samples that start there, times EnergyKeys::kScale.
-template <class Isa>
+/// An entry is the sum of squares of the block that starts there, times EnergyKeys::kScale.
+template <class Isa, int kHeight>
 struct TabulateEnergies {
   using Launch = ScanLaunch;
   using Shared = Nothing;
 
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& /*shared*/) {
-    const TableStrip<Isa> strip(launch, kEnergyRows);
-    Chunk last_rows[16] = {};
+    constexpr int kLag = kHeight - 1;
+    const TableStrip<Isa> strip(launch, energy_rows(kHeight));
+    Chunk last_rows[kHeight] = {};
     Chunk sums{};
     MVFIELD_KEEP_LOOP
-    for (int first = 0; first < kEnergyRows + 15 && strip.has(first - 15); first += 16) {
+    for (int first = 0; first < energy_rows(kHeight) + kLag && strip.has(first - kLag);
+         first += kHeight) {
       const auto reader = strip.reference(first);
       MVFIELD_UNROLL
-      for (int r = 0; r < 16; ++r) {
+      for (int r = 0; r < kHeight; ++r) {
         const Chunk row = energies_of(reader, r);
         MVFIELD_UNROLL
         for (int i = 0; i < 4; ++i) {
           sums.words[i] += (row.words[i] - last_rows[r].words[i]) * EnergyKeys::kScale;
         }
         last_rows[r] = row;
-        if (first > 0 || r == 15) strip.store(first + r - 15, sums);
+        if (first > 0 || r == kLag) strip.store(first + r - kLag, sums);
       }
     }
   }
@@ -87,8 +89,11 @@ class MatrixScan {
     MatrixScan scan(launch, view, shared);
     for (int row = 0; row < limits.rows(); row += kMatrixRows) {
       for (int column = 0; column < limits.columns(); column += kTileColumns) {
-        if (row + column > 0) Isa::sync_group();
-        scan.gather(column, row);
+        if (row + column > 0) {
+          Isa::sync_group();
+          scan.gather(column, row);
+        }
+        scan.price_rows(row);
         Isa::sync_group();
         scan.scan_tile(column, row);
       }
@@ -106,28 +111,35 @@ class MatrixScan {
 
   /// A spare wave borrows the last block, and stores nothing.
   MVFIELD_DEVICE search::Cell cell() const {
-    return {search::least(column(), launch_.cells.width - 1), Isa::group_y()};
+    return {search::least(column(), launch_.cells.width - 1),
+            launch_.search.first_patch.row + Isa::group_y()};
   }
 
   MVFIELD_DEVICE MatrixScan(const Launch& launch, const search::StageView& view, Shared& shared)
       : launch_(launch), view_(view), shared_(shared), limits_(launch.search.stage.limits) {
+    const Chunk row = block_row(view.area(cell()));
+    gather(0, 0);
     const search::Exhaustive<Word> task(view, cell());
     rate_ = {task.rate.predictor, task.rate.lambda};
     window_ = task.window;
-    pad_block(task.area);
+    pad_block(row);
   }
 
-  MVFIELD_DEVICE void pad_block(Rect area) {
-    Word energy = 0;
+  MVFIELD_DEVICE Chunk block_row(Rect area) const {
+    if (Isa::lane() >= area.height) return {};
+    const Byte* first = view_.current().template at<Byte>(area.x, area.y + Isa::lane());
+    return Isa::load(reinterpret_cast<const Chunk*>(first));
+  }
+
+  MVFIELD_DEVICE void pad_block(const Chunk& row) {
     if (Isa::lane() < kSide) {
-      const Byte* first = view_.current().template at<Byte>(area.x, area.y + Isa::lane());
-      const Chunk row = Isa::load(reinterpret_cast<const Chunk*>(first));
       Chunk* padded = shared_.padded[wave()][Isa::lane()];
       padded[0] = padded[2] = {};
       padded[1] = row;
-      MVFIELD_UNROLL
-      for (const Word word : row.words) energy = Isa::dot(word, word, energy);
     }
+    Word energy = 0;
+    MVFIELD_UNROLL
+    for (const Word word : row.words) energy = Isa::dot(word, word, energy);
     energy_ = Wave<Isa>::template sum<32>(energy) * Keys::kScale;
   }
 
@@ -137,22 +149,34 @@ class MatrixScan {
     return Keys::rank_of(search::clamp(0, top, top + kLaneRows - 1));
   }
 
+  /// A thread takes a column of the tile's words, over a third of its rows, with all loads in
+  /// flight.
   MVFIELD_DEVICE void gather(int first_column, int first_row) const {
+    constexpr int kWords = 4 * kChunks;
+    constexpr int kRun = kTileRows / 3;
+    static_assert(3 * kRun == kTileRows && 3 * kWords <= kMatrixThreads);
+    if (Isa::thread() >= 3 * kWords) return;
     const BorderedPlane<Isa, Byte> reference(launch_.search, view_);
-    const Rect area = view_.area({Isa::group_x() * kMatrixBlocks, Isa::group_y()});
+    const Rect area = view_.area({Isa::group_x() * kMatrixBlocks, cell().row});
     const Vector v = limits_.at(first_column, first_row);
+    const int word = Isa::thread() % kWords;
+    const int top = Isa::thread() / kWords * kRun;
+    // The border has room for 16 rows, so the run is read in two parts.
+    const int x = area.x + (v.x >> 2) + 4 * word;
+    const auto upper = reference.at(x, area.y + (v.y >> 2) + top);
+    const auto lower = reference.at(x, area.y + (v.y >> 2) + top + kSide);
+    Word words[kRun];
     MVFIELD_UNROLL
-    for (int first = 0; first < kTileRows * kChunks; first += kMatrixThreads) {
-      const int i = first + Isa::thread();
-      if (i >= kTileRows * kChunks) break;
-      const auto reader = reference.at(area.x + (v.x >> 2) + i % kChunks * kChunkBytes,
-                                       area.y + (v.y >> 2) + i / kChunks);
-      shared_.tile[i / kChunks][i % kChunks] = {
-          {reader.word(0, 0), reader.word(1, 0), reader.word(2, 0), reader.word(3, 0)}};
-    }
+    for (int y = 0; y < kRun; ++y) words[y] = (y < kSide ? upper : lower).word(0, y % kSide);
+    MVFIELD_UNROLL
+    for (int y = 0; y < kRun; ++y) shared_.tile[top + y][word / 4].words[word % 4] = words[y];
+  }
+
+  MVFIELD_DEVICE void price_rows(int first_row) const {
+    const int top = (limits_.min.y >> 2) + first_row;
     for (int i = Isa::lane(); i < kMatrixRows; i += 32) {
       const int rank = first_rank(first_row + i / kLaneRows * kLaneRows);
-      shared_.addends[wave()][i] = energy_ + Keys::addend(rate_, window_, (v.y >> 2) + i, rank);
+      shared_.addends[wave()][i] = energy_ + Keys::addend(rate_, window_, top + i, rank);
     }
   }
 
@@ -167,10 +191,11 @@ class MatrixScan {
   }
 
   MVFIELD_DEVICE void scan_tile(int first_column, int first_row) {
+    int columns = search::least(limits_.columns() - first_column, int{kTileColumns});
+    if (columns % kSide == 1) scan_lone_column(--columns, first_column, first_row);
     Chunk block[kSide];
     MVFIELD_UNROLL
     for (int y = 0; y < kSide; ++y) block[y] = shifts_of(y);
-    const int columns = search::least(limits_.columns() - first_column, int{kTileColumns});
     MVFIELD_KEEP_LOOP
     for (int x = 0; x < columns; x += kSide) {
       Chunk sums[kProducts] = {};
@@ -190,27 +215,63 @@ class MatrixScan {
     }
   }
 
+  /// A round range leaves one column over. For that, the block stands for nine vertical shifts and
+  /// meets two reference rows at a time: 12 products instead of 144.
+  MVFIELD_DEVICE void scan_lone_column(int x, int first_column, int first_row) {
+    const auto block = [&](int y) {
+      return y >= 0 && y < kSide ? shared_.padded[wave()][y][1].words[t()] : 0;
+    };
+    const auto reference = [&](int r) {
+      return shared_.tile[kProducts * g() + r][wave() + x / kChunkBytes].words[t()];
+    };
+    const Word* energies = energies_at(first_column + x, first_row + kLaneRows * t());
+    // Shifts 8 and above are one and the same, so that every lane has four candidates.
+    const int rows[4] = {g(), kProducts + g(), 8, kProducts + 8};
+    Word energy[4];
+    MVFIELD_UNROLL
+    for (int i = 0; i < 4; ++i)
+      energy[i] = Isa::load(launch_.table.template below<Isa>(energies, rows[i]));
+    Chunk sums{};
+    MVFIELD_UNROLL
+    for (int r = 0; r < kProducts + kSide - 1; r += 2) {
+      const Chunk shifts{{block(r - g()), block(r - 8), block(r + 1 - g()), block(r - 7)}};
+      Isa::multiply(sums, shifts, reference(r), reference(r + 1));
+    }
+    Word key = Keys::kNoRow;
+    MVFIELD_UNROLL
+    for (int i = 0; i < 4; ++i)
+      key = search::least(key, key_for(energy[i], sums.words[i], rows[i]));
+    admit(key, first_column + x, first_row + kLaneRows * t());
+  }
+
+  MVFIELD_DEVICE const Word* energies_at(int x, int y) const {
+    return launch_.table.at(Isa::group_z(), column() * kSide + x, Isa::group_y() * kSide + y);
+  }
+
+  /// `row` is one of this lane's.
+  MVFIELD_DEVICE Word key_for(Word energy, Word product, int row) const {
+    return energy - 2 * Keys::kScale * product + shared_.addends[wave()][kLaneRows * t() + row];
+  }
+
+  MVFIELD_DEVICE void admit(Word key, int x, int first_row) {
+    const auto choice = Keys::choice(rate_, key, limits_.at(x, 0).x, first_rank(first_row));
+    const bool counts = key < Keys::kNoRow && window_.contains(choice.vector);
+    best_ = search::least(best_, counts ? key_of(choice) : ~Wide{0});
+  }
+
   MVFIELD_DEVICE void judge(const Chunk (&sums)[kProducts], int x, int y) {
-    const Word* energies =
-        launch_.table.at(Isa::group_z(), column() * kSide + x, Isa::group_y() * kSide + y);
-    const Word* addends = shared_.addends[wave()] + kLaneRows * t();
+    const Word* energies = energies_at(x, y);
     Word keys[2] = {Keys::kNoRow, Keys::kNoRow};
     MVFIELD_UNROLL
     for (int i = 0; i < kLaneRows; ++i) {
-      const Wide energy =
-          Isa::load(reinterpret_cast<const Wide*>(energies + i * launch_.table.size.width));
+      const Wide pair =
+          Isa::load(reinterpret_cast<const Wide*>(launch_.table.template below<Isa>(energies, i)));
       const Word* products = sums[i % kProducts].words + i / kProducts;
-      keys[0] =
-          search::least(keys[0], low_of(energy) - 2 * Keys::kScale * products[0] + addends[i]);
-      keys[1] =
-          search::least(keys[1], high_of(energy) - 2 * Keys::kScale * products[2] + addends[i]);
+      keys[0] = search::least(keys[0], key_for(low_of(pair), products[0], i));
+      keys[1] = search::least(keys[1], key_for(high_of(pair), products[2], i));
     }
-    MVFIELD_UNROLL
-    for (int i = 0; i < 2; ++i) {
-      const auto choice = Keys::choice(rate_, keys[i], limits_.at(x + i, 0).x, first_rank(y));
-      const bool counts = keys[i] < Keys::kNoRow && window_.contains(choice.vector);
-      best_ = search::least(best_, counts ? key_of(choice) : ~Wide{0});
-    }
+    admit(keys[0], x, y);
+    admit(keys[1], x + 1, y);
   }
 
   MVFIELD_DEVICE void store_match() const {

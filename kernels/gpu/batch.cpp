@@ -61,7 +61,8 @@ Pipeline::Pipeline(const Setup& made_for, std::unique_ptr<Runtime> vendor)
     : setup(made_for),
       runtime(std::move(vendor)),
       layout(setup),
-      uploader(*runtime, setup.execution.threads),
+      workers(setup.execution.threads),
+      uploader(*runtime, workers),
       deriver(*runtime, setup, layout, uploader.stream()) {}
 
 GpuField::GpuField(Runtime& runtime, const search::Plan& plan, bool downloads)

@@ -14,6 +14,7 @@ struct Pipeline {
   const Setup& setup;
   std::unique_ptr<Runtime> runtime;
   FrameLayout layout;
+  Workers workers;
   Uploader uploader;
   Deriver deriver;
 };

@@ -18,6 +18,9 @@ Deriver::Deriver(Runtime& runtime, const Setup& setup, const FrameLayout& layout
     : runtime_(runtime),
       setup_(setup),
       layout_(layout),
+      pyramid_only_seeds_(std::ranges::all_of(
+          setup.plan.stages,
+          [](const search::Stage& stage) { return stage.seeding || stage.shape.level == 0; })),
       uploads_(uploads),
       stream_(runtime, true),
       event_(runtime) {}
@@ -25,29 +28,36 @@ Deriver::Deriver(Runtime& runtime, const Setup& setup, const FrameLayout& layout
 void Deriver::derive(std::span<const Task> tasks, Stream stream) {
   const std::lock_guard lock(mutex_);
   try {
-    collect(tasks);
-    if (!arrivals_.empty()) launch_all();
+    derive_part(tasks, kFullSize);
+    if (!pyramid_only_seeds_ || std::ranges::any_of(tasks, &Task::seeded))
+      derive_part(tasks, kPyramid);
     Queue{runtime_, stream}.follow(stream_, event_);
   } catch (...) {
-    for (const Arrival& arrival : arrivals_) arrival.frame->derived = arrival.first_row;
     wait_quietly<Stream>(runtime_, stream_);
     throw;
   }
 }
 
-void Deriver::collect(std::span<const Task> tasks) {
+void Deriver::derive_part(std::span<const Task> tasks, Part part) {
   arrivals_.clear();
   for (const Task& task : tasks) {
     for (FrameStore* store : {task.frame, task.references[0], task.references[1]}) {
       auto* frame = static_cast<GpuFrame*>(store);
-      if (frame == nullptr || frame->derived >= task.rows) continue;
-      arrivals_.push_back({frame, frame->derived, frame->arrived()});
-      frame->derived = arrivals_.back().end_row;
+      if (frame == nullptr || frame->derived[part] >= task.rows) continue;
+      const int rows = part == kPyramid ? frame->derived[kFullSize] : frame->arrived();
+      arrivals_.push_back({frame, std::exchange(frame->derived[part], rows), rows});
     }
+  }
+  if (arrivals_.empty()) return;
+  try {
+    part == kPyramid ? launch_pyramid() : launch_full_size();
+  } catch (...) {
+    for (const Arrival& arrival : arrivals_) arrival.frame->derived[part] = arrival.first_row;
+    throw;
   }
 }
 
-void Deriver::launch_all() {
+void Deriver::launch_full_size() {
   const Queue queue{runtime_, stream_};
   const auto resident = [](const Arrival& arrival) { return arrival.frame->resident(); };
   if (std::ranges::any_of(arrivals_, resident)) {
@@ -63,11 +73,14 @@ void Deriver::launch_all() {
   for (int i = 0; i < 2 && setup_.uses_chroma(); ++i) {
     import(importer, layout_.chroma[i], setup_.format.interleaved_chroma ? 1 : 1 + i, i);
   }
+  if (layout_.half_pixels) interpolate();
+}
+
+void Deriver::launch_pyramid() {
   for (int level = 1; level < layout_.levels; ++level) {
     halve(setup_.deep() ? Kernel::halve_deep : Kernel::halve_bytes, false, level);
     halve(Kernel::halve_mask, true, level);
   }
-  if (layout_.half_pixels) interpolate();
 }
 
 FillLaunch Deriver::launch_for(const PlaneLayout& plane) const {

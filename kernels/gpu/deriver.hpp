@@ -26,8 +26,11 @@ class Deriver {
     int end_row;
   };
 
-  void collect(std::span<const Task> tasks);
-  void launch_all();
+  enum Part : std::uint8_t { kFullSize, kPyramid };
+
+  void derive_part(std::span<const Task> tasks, Part part);
+  void launch_full_size();
+  void launch_pyramid();
   void import(Kernel kernel, const PlaneLayout& plane, int source, int channel);
   void halve(Kernel kernel, bool masks, int level);
   void interpolate();
@@ -40,6 +43,7 @@ class Deriver {
   Runtime& runtime_;
   const Setup& setup_;
   const FrameLayout& layout_;
+  bool pyramid_only_seeds_;
   Stream uploads_;
   OwnedStream stream_;
   OwnedEvent event_;

@@ -29,18 +29,21 @@ bool packs(const search::Rules& rules, const Stage& stage) {
          (stage.grain == search::kWholePixel || rules.filter == Filter::h264);
 }
 
-Family packed_family(const search::Rules& rules, const Stage& stage) {
+Family packed_family(const StageLaunch& launch) {
   using enum Kernel;
+  const Stage& stage = launch.stage;
   const int side = std::max(stage.shape.block.width, stage.shape.block.height);
   const bool sad = stage.metric == Metric::sad && stage.narrow;
-  if (rules.depth > 8) {
+  if (launch.rules.depth > 8) {
     return sad && side <= 16 ? Family{steps_deep_sad16, scan_deep_sad16, rank_deep}
                              : Family{steps_deep, scan_deep, rank_deep};
   }
   if (!sad) return {steps_bytes, scan_bytes, rank_bytes};
-  if (side <= 8) return {steps_sad8, scan_sad8, rank_bytes};
-  return side <= 16 ? Family{steps_sad16, scan_sad16, rank_bytes}
-                    : Family{steps_sad64, scan_sad64, rank_bytes};
+  if (side > 16) return {steps_sad64, scan_sad64, rank_bytes};
+  const bool lean = is_lean(launch.view);
+  const bool whole = stage.grain == search::kWholePixel;
+  if (side <= 8) return {lean && whole ? lean_whole8 : steps_sad8, scan_sad8, rank_bytes};
+  return {lean ? (whole ? lean_whole16 : lean_sad16) : steps_sad16, scan_sad16, rank_bytes};
 }
 
 class Dispatcher {
@@ -68,7 +71,7 @@ class Dispatcher {
       search(kTiles, launch, {});
       launch.pairs = Pairs::unweighted;
     }
-    search(packed_family(plan_.rules, stage), launch, take_shortcut(stage, launch));
+    search(packed_family(launch), launch, take_shortcut(stage, launch));
   }
 
  private:
@@ -113,7 +116,8 @@ class Dispatcher {
 bool are_alike(const search::Job& a, const search::Job& b) {
   const auto same = [](const void* p, const void* q) { return (p == nullptr) == (q == nullptr); };
   return a.region == b.region && a.seeded == b.seeded && same(a.predictors, b.predictors) &&
-         same(a.lambdas, b.lambdas) && same(a.frame.mask[0].data, b.frame.mask[0].data);
+         same(a.lambdas, b.lambdas) && same(a.hint_starts, b.hint_starts) &&
+         same(a.frame.mask[0].data, b.frame.mask[0].data);
 }
 
 StageLaunch launch_for(const search::Rules& rules, const Stage& stage, const FrameLayout& layout,
@@ -122,8 +126,7 @@ StageLaunch launch_for(const search::Rules& rules, const Stage& stage, const Fra
           .stage = stage,
           .view = {rules, stage, *cohort.first},
           .jobs = cohort.jobs,
-          .border = layout.luma[0].border,
-          .spacing = layout.luma[0].samples()};
+          .border = layout.luma[0].border};
 }
 
 void run_plan(const Queue& queue, const search::Plan& plan, const FrameLayout& layout,

@@ -42,7 +42,7 @@ std::array<GpuFrame::Input, 4> GpuFrame::inputs_of(const PictureView& picture) c
 }
 
 void GpuFrame::lay_out(const PictureView& picture) {
-  derived = 0;
+  derived = {};
   arrived_ = 0;
   resident_ = picture.memory == Memory::device;
   const bool masked = picture.mask.data != nullptr;

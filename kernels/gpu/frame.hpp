@@ -27,8 +27,8 @@ class GpuFrame final : public FrameStore {
   /// Luma rows whose upload is queued.
   int arrived() const { return arrived_; }
 
-  /// Luma rows whose planes are queued. It is the Deriver's.
-  int derived = 0;
+  /// The Deriver's count of luma rows that are queued: for the full size, and for the pyramid.
+  std::array<int, 2> derived{};
 
  private:
   struct Input {

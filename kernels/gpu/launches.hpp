@@ -55,9 +55,14 @@ struct StageLaunch {
   const search::Job* jobs;
   search::Cell first_patch;
   Pairs pairs;
-  int border;              ///< Of every luma plane.
-  std::ptrdiff_t spacing;  ///< As in FillLaunch.
+  int border;  ///< Of every luma plane.
 };
+
+/// The stage has a prior field and no coupling, and the caller gave nothing but pictures.
+MVFIELD_SHARED bool is_lean(const search::StageView& view) {
+  return view.prior != nullptr && view.coupling == search::Coupling::none && !view.hinted &&
+         view.predictors == nullptr && view.lambdas == nullptr;
+}
 
 /// A Candidate, whose header is not for devices.
 struct ScoreRequest {

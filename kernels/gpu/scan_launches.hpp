@@ -17,11 +17,16 @@ struct PositionTable {
   MVFIELD_SHARED std::uint32_t* at(int job, int x, int y) const {
     return words + (std::ptrdiff_t{job} * size.height + y) * size.width + x;
   }
+  template <class Isa>
+  MVFIELD_SHARED const std::uint32_t* below(const std::uint32_t* entry, int rows) const {
+    const auto* first = reinterpret_cast<const std::uint8_t*>(entry);
+    return reinterpret_cast<const std::uint32_t*>(Isa::row_at(first, size.width, 4 * rows));
+  }
 };
 
 /// A thread that fills a table makes four columns of so many rows.
 inline constexpr int kWordRows = 4;
-inline constexpr int kEnergyRows = 49;
+MVFIELD_SHARED int energy_rows(int block_height) { return 3 * block_height + 1; }
 
 /// A column of candidates is scanned in turns of a block's height, and has one row more than those.
 MVFIELD_SHARED int column_turns(int rows, int side) {
@@ -39,7 +44,7 @@ inline constexpr int kMatrixMostLambda = 1000;
 
 struct ScanLaunch {
   StageLaunch search;
-  Size cells;  ///< How many blocks it covers, from the first on. All of them are whole.
+  Size cells;  ///< How many blocks it covers, from the start of first_patch's row. They are alike.
   PositionTable table;
   int group_blocks;  ///< ColumnScan: the blocks of a workgroup.
 };

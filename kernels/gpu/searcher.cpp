@@ -42,16 +42,24 @@ class GpuSearcher final : public Searcher {
 
   BackendInfo info() const override {
     const Device& device = runtime_.gpu().device;
-    return {device.backend, device.name, device.instructions, pipeline_.uploader.threads(), {}};
+    return {device.backend, device.name, device.instructions, pipeline_.workers.count(), {}};
   }
 
   /// A wave takes a whole patch, so it takes many pairs to give every unit some dozens of waves.
   int batch_size() const override {
     constexpr std::int64_t kSamplesPerUnit = 1 << 19;
     const Size size = pipeline_.setup.format.size;
+    // The host splits one batch's trees while the device searches the next, so those are shorter.
+    const int parts = pipeline_.setup.plan.outputs.size() == search::kTreeShapes ? 4 : 1;
     const std::int64_t pairs =
-        runtime_.gpu().units * kSamplesPerUnit / (std::int64_t{size.width} * size.height);
+        runtime_.gpu().units * kSamplesPerUnit / (std::int64_t{size.width} * size.height * parts);
     return static_cast<int>(std::clamp<std::int64_t>(pairs, 2, 64));
+  }
+
+  void spread(int count, const std::function<void(int)>& work) override {
+    pipeline_.workers.spread(count, 1, [&](int first, int end) {
+      for (int i = first; i < end; ++i) work(i);
+    });
   }
 
   std::unique_ptr<FrameStore> make_frame() override {

@@ -66,30 +66,32 @@ void run(const Queue& queue, const TableScan& kernels, ScanLaunch launch, int jo
 }
 
 /// Rows of tables start on a line of the cache.
-Size table_size(Size cells, int side, Size window) {
-  return {round_up((cells.width - 1) * side + window.width, 32),
-          (cells.height - 1) * side + window.height};
+Size table_size(Size cells, Size block, Size window) {
+  return {round_up((cells.width - 1) * block.width + window.width, 32),
+          (cells.height - 1) * block.height + window.height};
 }
 
-TableScan plan_columns(ScanLaunch& launch, int side) {
+TableScan plan_columns(ScanLaunch& launch, Size block) {
   const search::Window& limits = launch.search.stage.limits;
-  const int rows = column_turns(limits.rows(), side) * side + 1;
-  launch.table.size = table_size(launch.cells, side, {limits.columns() + side, rows + side - 1});
+  const int rows = column_turns(limits.rows(), block.height) * block.height + 1;
+  launch.table.size =
+      table_size(launch.cells, block, {limits.columns() + block.width, rows + block.height - 1});
   launch.group_blocks = blocks_for_group(limits.columns(), rows);
+  const Kernel wide = block.height == 8 ? Kernel::columns_sad16x8 : Kernel::columns_sad16;
   return {Kernel::tabulate_words,
           kWordRows,
-          side == 8 ? Kernel::columns_sad8 : Kernel::columns_sad16,
+          block.width == 8 ? Kernel::columns_sad8 : wide,
           {divide_up(launch.cells.width * launch.cells.height, launch.group_blocks)}};
 }
 
-TableScan plan_matrices(ScanLaunch& launch) {
+TableScan plan_matrices(ScanLaunch& launch, Size block) {
   const search::Window& limits = launch.search.stage.limits;
   const auto [columns, rows] = launch.cells;
   launch.table.size =
-      table_size({round_up(columns, kMatrixBlocks), rows}, 16,
+      table_size({round_up(columns, kMatrixBlocks), rows}, block,
                  {round_up(limits.columns(), 16), round_up(limits.rows(), kMatrixRows)});
-  return {Kernel::tabulate_energies,
-          kEnergyRows,
+  return {block.height == 8 ? Kernel::tabulate_energy16x8 : Kernel::tabulate_energy16,
+          energy_rows(block.height),
           Kernel::matrix_ssd16,
           {divide_up(columns, kMatrixBlocks), rows}};
 }
@@ -99,20 +101,27 @@ TableScan plan_matrices(ScanLaunch& launch) {
 Size scan_whole_blocks(const Queue& queue, const StageLaunch& launch, const search::Job& job,
                        int jobs, Storage& scratch) {
   const search::Stage& stage = launch.stage;
-  const int side = stage.shape.block.width;
+  const Grid& grid = launch.view.grid;
   // The top of a pyramid has too few blocks to repay two more launches.
-  if (!is_plain_scan(launch, job) || stage.shape.level > 0 || side != stage.shape.block.height) {
-    return {};
-  }
-  const bool columns = stage.metric == Metric::sad && (side == 8 || side == 16);
-  const bool matrices = stage.metric == Metric::ssd && side == 16 && job.lambdas == nullptr &&
-                        stage.lambda <= kMatrixMostLambda;
-  ScanLaunch scan{launch, blocks_without_remainder(launch.view.grid, side)};
-  if ((!columns && !matrices) || scan.cells.width == 0 || scan.cells.height == 0) return {};
-  const TableScan kernels = columns ? plan_columns(scan, side) : plan_matrices(scan);
-  if (!queue.runtime.has(kernels.scan)) return {};
-  run(queue, kernels, scan, jobs, scratch);
-  return scan.cells;
+  if (!is_plain_scan(launch, job) || stage.shape.level > 0) return {};
+  const bool columns =
+      stage.metric == Metric::sad && (grid.block == Size{8, 8} || grid.block == Size{16, 16});
+  const bool matrices = stage.metric == Metric::ssd && grid.block == Size{16, 16} &&
+                        job.lambdas == nullptr && stage.lambda <= kMatrixMostLambda;
+  const auto scan_rows = [&](int first, Size cells, Size block) {
+    ScanLaunch scan{launch, cells};
+    scan.search.first_patch.row = first;
+    const TableScan kernels = columns ? plan_columns(scan, block) : plan_matrices(scan, block);
+    if (!queue.runtime.has(kernels.scan)) return false;
+    run(queue, kernels, scan, jobs, scratch);
+    return true;
+  };
+  const Size whole = blocks_without_remainder(grid, grid.block.width);
+  if ((!columns && !matrices) || whole.width == 0 || whole.height == 0) return {};
+  if (!scan_rows(0, whole, grid.block)) return {};
+  const bool half_row = whole.height < grid.rows && grid.area(0, whole.height).height == 8 &&
+                        scan_rows(whole.height, {whole.width, 1}, {16, 8});
+  return {whole.width, whole.height + (half_row ? 1 : 0)};
 }
 
 Size scan_trees(const Queue& queue, const StageLaunch& launch, const search::Job& job, int jobs,

@@ -10,11 +10,6 @@ constexpr std::size_t kSlots = 4;
 constexpr std::size_t kSlotBytes = 4 << 20;
 /// Less than this is not worth waking a thread for.
 constexpr std::size_t kThreadBytes = 128 << 10;
-constexpr int kMostThreads = 8;
-
-int copying_threads(int threads) {
-  return std::min(threads > 0 ? threads : tbb::info::default_concurrency(), kMostThreads);
-}
 
 PlaneView from_row(PlaneView plane, int row) {
   return {static_cast<const std::byte*>(plane.data) + row * plane.stride, plane.stride};
@@ -30,8 +25,8 @@ void pack(std::byte* to, PlaneView from, std::size_t row_bytes, int rows) {
 
 }  // namespace
 
-Uploader::Uploader(Runtime& runtime, int threads)
-    : runtime_(runtime), stream_(runtime), workers_(copying_threads(threads)) {
+Uploader::Uploader(Runtime& runtime, Workers& workers)
+    : runtime_(runtime), stream_(runtime), workers_(workers) {
   while (ring_.size() < kSlots) ring_.emplace_back(runtime);
 }
 
@@ -57,9 +52,10 @@ void Uploader::stage(std::byte* to, PlaneView from, std::size_t row_bytes, int r
   const std::size_t bytes = row_bytes * rows;
   std::byte* pinned = slot.memory.reserve(bytes);
   const int grain = std::max(static_cast<int>(kThreadBytes / row_bytes), 1);
-  workers_.spread(rows, grain, [&](int first, int end) {
+  const auto copy = [&](int first, int end) {
     pack(pinned + first * row_bytes, from_row(from, first), row_bytes, end - first);
-  });
+  };
+  workers_.spread(rows, grain, copy);
   runtime_.copy(to, {pinned, bytes}, stream_);
   runtime_.record(slot.drained, stream_);
 }

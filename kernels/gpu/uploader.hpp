@@ -13,11 +13,9 @@ namespace mvfield::kernels::gpu {
 /// several threads fill a ring of pinned buffers while the device drains it.
 class Uploader {
  public:
-  /// `threads` is as in Execution.
-  Uploader(Runtime& runtime, int threads);
+  Uploader(Runtime& runtime, Workers& workers);
 
   Stream stream() const { return stream_; }
-  int threads() const { return workers_.count(); }
 
   /// Packs `rows` rows of `row_bytes` at `to`. Returns whether the device will read `from` later.
   bool upload(std::byte* to, PlaneView from, std::size_t row_bytes, int rows, Memory memory);
@@ -34,7 +32,7 @@ class Uploader {
 
   Runtime& runtime_;
   OwnedStream stream_;
-  Workers workers_;
+  Workers& workers_;
   std::mutex mutex_;
   std::deque<Slot> ring_;
   std::size_t next_ = 0;

@@ -26,36 +26,37 @@ class WordReader {
  public:
   using Cell = PackedCell<Sample>;
 
-  /// `origin` is aligned. `offset` and `stride` count samples.
-  MVFIELD_DEVICE WordReader(const void* origin, std::ptrdiff_t offset, int stride)
-      : first_(static_cast<const Word*>(origin) + (offset >> (sizeof(Sample) == 1 ? 2 : 1))),
-        bits_(static_cast<int>(static_cast<Word>(offset) * 8 * Word{sizeof(Sample)})),
-        stride_(stride >> (sizeof(Sample) == 1 ? 2 : 1)) {}
+  /// `origin` is aligned. The others count bytes.
+  MVFIELD_DEVICE WordReader(const Byte* origin, int offset, int stride)
+      : first_(origin + (offset & -4)), bits_(offset * 8), stride_(stride) {}
 
-  MVFIELD_DEVICE Word word(int column, int row) const {
-    const Word* at = first_ + (row * stride_ + column);
-    return Isa::funnel(Isa::load(at), Isa::load(at + 1), bits_);
-  }
+  MVFIELD_DEVICE Word word(int column, int row) const { return word_from(at(column, row)); }
 
   /// The word that holds the first sample of word().
-  MVFIELD_DEVICE Word aligned_word(int column, int row) const {
-    return Isa::load(first_ + row * stride_ + column);
-  }
+  MVFIELD_DEVICE Word aligned_word(int column, int row) const { return Isa::load(at(column, row)); }
 
   /// `column` and `row` count cells.
   MVFIELD_DEVICE Cell cell(int column, int row) const {
-    const Word* at = first_ + (row * kCellSide * stride_ + column * Cell::kRowWords);
+    const auto* first =
+        reinterpret_cast<const Byte*>(at(column * Cell::kRowWords, row * kCellSide));
     Cell cell;
     MVFIELD_UNROLL
     for (int i = 0; i < Cell::kWords; ++i) {
-      const Word* pair = at + i / Cell::kRowWords * stride_ + i % Cell::kRowWords;
-      cell.words[i] = Isa::funnel(Isa::load(pair), Isa::load(pair + 1), bits_);
+      const Byte* start = Isa::row_at(first, stride_, i / Cell::kRowWords);
+      cell.words[i] = word_from(reinterpret_cast<const Word*>(start) + i % Cell::kRowWords);
     }
     return cell;
   }
 
  private:
-  const Word* first_;
+  MVFIELD_DEVICE const Word* at(int column, int row) const {
+    return reinterpret_cast<const Word*>(Isa::row_at(first_, stride_, row)) + column;
+  }
+  MVFIELD_DEVICE Word word_from(const Word* pair) const {
+    return Isa::funnel(Isa::load(pair), Isa::load(pair + 1), bits_);
+  }
+
+  const Byte* first_;
   int bits_;
   int stride_;
 };

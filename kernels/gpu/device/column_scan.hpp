@@ -1,4 +1,4 @@
-// Exhaustive 8-bit SAD for whole square blocks, near the rate of the SAD instruction itself.
+// Exhaustive 8-bit SAD for blocks of one size, near the rate of the SAD instruction itself.
 #pragma once
 
 #include "kernels/gpu/device/columns.hpp"
@@ -23,7 +23,7 @@ class TableStrip {
     return x_ < launch_.table.size.width && y_ + row < launch_.table.size.height;
   }
   MVFIELD_DEVICE WordReader<Isa, Byte> reference(int row) const {
-    const Rect first = view_.area({0, 0});
+    const Rect first = view_.area(launch_.search.first_patch);
     const Vector least = launch_.search.stage.limits.min;
     return plane_.at(first.x + (least.x >> 2) + x_, first.y + (least.y >> 2) + y_ + row);
   }
@@ -62,7 +62,7 @@ struct TabulateWords {
 
 /// A workgroup lays the columns of several blocks end to end and deals them out, because a window
 /// is always one column wider than a round number.
-template <class Isa, int kSide>
+template <class Isa, int kWidth, int kHeight>
 class ColumnScan {
  public:
   using Launch = ScanLaunch;
@@ -88,7 +88,7 @@ class ColumnScan {
 
  private:
   using Keys = ColumnKeys<10>;
-  using Scanner = Column<Isa, kSide, 1>;
+  using Scanner = Column<Isa, kWidth, kHeight, 1>;
 
   MVFIELD_DEVICE ColumnScan(const Launch& launch, const search::StageView& view, Shared& shared)
       : launch_(launch),
@@ -98,9 +98,10 @@ class ColumnScan {
         first_(Isa::group_x() * launch.group_blocks),
         blocks_(
             search::least(launch.group_blocks, launch.cells.width * launch.cells.height - first_)),
-        turns_(column_turns(limits_.rows(), kSide)) {}
+        turns_(column_turns(limits_.rows(), kHeight)) {}
 
-  MVFIELD_DEVICE int rows() const { return turns_ * kSide + 1; }
+  MVFIELD_DEVICE int first_row() const { return launch_.search.first_patch.row; }
+  MVFIELD_DEVICE int rows() const { return turns_ * kHeight + 1; }
   MVFIELD_DEVICE search::Cell cell_of(int block) const {
     return {shared_.cells[block][0], shared_.cells[block][1]};
   }
@@ -109,17 +110,20 @@ class ColumnScan {
     const int block = Isa::thread();
     if (block >= blocks_) return;
     shared_.cells[block][0] = (first_ + block) % launch_.cells.width;
-    shared_.cells[block][1] = (first_ + block) / launch_.cells.width;
+    shared_.cells[block][1] = (first_ + block) / launch_.cells.width + first_row();
     const search::Exhaustive<Word> task(view_, cell_of(block));
     shared_.tasks[block].set(task.rate, task.window);
     shared_.best[block] = ~Wide{0};
   }
 
   MVFIELD_DEVICE void price_rows() const {
-    for (int i = Isa::thread(); i < blocks_ * rows(); i += kGroupThreads) {
-      const StoredTask& task = shared_.tasks[i / rows()];
-      shared_.addends[i] =
-          Keys::addend(task.rate(), task.limits(), (limits_.min.y >> 2) + i % rows());
+    constexpr int kThreads = kGroupThreads / kColumnBlocks;
+    const int block = Isa::thread() / kThreads;
+    if (block >= blocks_) return;
+    const StoredTask task = shared_.tasks[block];
+    for (int row = Isa::thread() % kThreads; row < rows(); row += kThreads) {
+      shared_.addends[block * rows() + row] =
+          Keys::addend(task.rate(), task.limits(), (limits_.min.y >> 2) + row);
     }
   }
 
@@ -139,15 +143,19 @@ class ColumnScan {
     const search::Cell cell = cell_of(block);
     const Rect area = view_.area(cell);
     Scanner scanner;
-    load_rows<Isa>(scanner.block, view_.current().template at<Byte>(area.x, area.y),
-                   static_cast<int>(view_.current().stride));
-    const Word* next =
-        launch_.table.at(Isa::group_z(), cell.column * kSide + column, cell.row * kSide);
+    const Byte* first = view_.current().template at<Byte>(area.x, area.y);
+    const auto stride = static_cast<int>(view_.current().stride);
+    MVFIELD_UNROLL
+    for (int y = 0; y < kHeight; ++y) {
+      load_words<Isa, Scanner::kWords>(scanner.block[y].words, Isa::row_at(first, stride, y));
+    }
+    const Word* next = launch_.table.at(Isa::group_z(), cell.column * kWidth + column,
+                                        (cell.row - first_row()) * kHeight);
     const auto read = [&](int /*turn*/, int /*row*/) {
       typename Scanner::Row row;
       MVFIELD_UNROLL
       for (int i = 0; i < Scanner::kWords; ++i) row.words[i] = Isa::load(next + 4 * i);
-      next += launch_.table.size.width;
+      next = launch_.table.template below<Isa>(next, 1);
       return row;
     };
     const Word* addends = shared_.addends + block * rows();

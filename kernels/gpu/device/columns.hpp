@@ -72,21 +72,21 @@ struct StoredTask {
   }
 };
 
-/// Keeps the SADs of kSplit by kSplit parts of the block apart.
-template <class Isa, int kSide, int kSplit>
+/// Keeps apart the SADs of kParts parts of the block, which lie side by side.
+template <class Isa, int kWidth, int kHeight, int kParts>
 class Column {
  public:
-  static constexpr int kWords = kSide / 4;
+  static constexpr int kWords = kWidth / 4;
   struct Row {
     Word words[kWords];
   };
   struct Sums {
-    Word parts[kSplit * kSplit];
+    Word parts[kParts];
   };
 
-  Row block[kSide];
+  Row block[kHeight];
 
-  /// Scans turns * kSide + 1 candidates. `read(turn, r)` returns row turn * kSide + r of the
+  /// Scans turns * kHeight + 1 candidates. `read(turn, r)` returns row turn * kHeight + r of the
   /// reference, and `take(candidate, sums)` gets the results in order.
   template <class Read, class Take>
   MVFIELD_DEVICE void scan(int turns, const Read& read, const Take& take) {
@@ -102,43 +102,41 @@ class Column {
   template <bool kFirst, bool kLast, class Read, class Take>
   MVFIELD_DEVICE void run_turn(int turn, const Read& read, const Take& take) {
     MVFIELD_UNROLL
-    for (int r = 0; r < kSide; ++r) {
+    for (int r = 0; r < kHeight; ++r) {
       const Row row = read(turn, r);
       MVFIELD_UNROLL
-      for (int y = 0; y < kSide; ++y) {
+      for (int y = 0; y < kHeight; ++y) {
         if ((kFirst && y > r) || (kLast && y < r)) continue;
-        add(row, y, sums_[(r - y + kSide) % kSide]);
+        add(row, y, sums_[(r - y + kHeight) % kHeight]);
       }
-      if (!kFirst || r == kSide - 1) take((turn - 1) * kSide + r + 1, sums_[(r + 1) % kSide]);
+      if (!kFirst || r == kHeight - 1) take((turn - 1) * kHeight + r + 1, sums_[(r + 1) % kHeight]);
     }
   }
 
   MVFIELD_DEVICE void add(const Row& row, int y, Sums& sums) const {
-    constexpr int kPartRows = kSide / kSplit;
-    constexpr int kPartWords = kWords / kSplit;
+    constexpr int kPartWords = kWords / kParts;
     MVFIELD_UNROLL
     for (int i = 0; i < kWords; ++i) {
-      Word& sum = sums.parts[y / kPartRows * kSplit + i / kPartWords];
-      const bool starts = y % kPartRows == 0 && i % kPartWords == 0;
+      Word& sum = sums.parts[i / kPartWords];
+      const bool starts = y == 0 && i % kPartWords == 0;
       sum = Isa::sad(row.words[i], block[y].words[i], starts ? 0 : sum);
     }
   }
 
-  Sums sums_[kSide] = {};
+  Sums sums_[kHeight] = {};
 };
 
-/// The rows of a block that starts at a multiple of its side.
-template <class Isa, class Row, int kSide>
-MVFIELD_DEVICE void load_rows(Row (&rows)[kSide], const Byte* first, int stride) {
-  MVFIELD_UNROLL
-  for (int y = 0; y < kSide; ++y) {
-    if constexpr (kSide == 16) {
-      const Chunk chunk = Isa::load(reinterpret_cast<const Chunk*>(first + y * stride));
-      rows[y] = {{chunk.words[0], chunk.words[1], chunk.words[2], chunk.words[3]}};
-    } else {
-      const Wide wide = Isa::load(reinterpret_cast<const Wide*>(first + y * stride));
-      rows[y] = {{low_of(wide), high_of(wide)}};
-    }
+/// Reads kCount words, two or four, that are aligned as a whole.
+template <class Isa, int kCount>
+MVFIELD_DEVICE void load_words(Word* to, const Byte* from) {
+  if constexpr (kCount == 4) {
+    const Chunk chunk = Isa::load(reinterpret_cast<const Chunk*>(from));
+    MVFIELD_UNROLL
+    for (int i = 0; i < 4; ++i) to[i] = chunk.words[i];
+  } else {
+    const Wide wide = Isa::load(reinterpret_cast<const Wide*>(from));
+    to[0] = low_of(wide);
+    to[1] = high_of(wide);
   }
 }
 

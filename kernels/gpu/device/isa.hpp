@@ -22,6 +22,8 @@
 // A vendor derives its Isa from Portable, and hides whatever it has a better instruction for.
 #pragma once
 
+#include <cstddef>
+
 #include "search/shared.hpp"
 
 #if defined(__CUDACC__) || defined(__HIP__)
@@ -51,6 +53,10 @@ struct Portable {
   MVFIELD_DEVICE static bool any(bool condition) { return Isa::first_lane(condition) >= 0; }
   MVFIELD_DEVICE static Word shuffle_xor(Word word, int mask) {
     return Isa::shuffle(word, Isa::lane() ^ mask);
+  }
+
+  MVFIELD_DEVICE static const Byte* row_at(const Byte* first, int stride, int row) {
+    return first + std::ptrdiff_t{stride} * row;
   }
 
   /// As sad(), over the bytes that are 0xff in `keep`. The others are 0 there, and in `current`.

@@ -21,8 +21,8 @@ class PackedBlock {
 
   MVFIELD_DEVICE PackedBlock(const search::StageView& view, Shared& shared)
       : shared_(shared),
-        samples_(view.current().data),
-        stride_(static_cast<int>(view.current().stride)),
+        samples_(static_cast<const Byte*>(view.current().data)),
+        stride_(static_cast<int>(view.current().stride * sizeof(Sample))),
         has_mask_(view.mask().data != nullptr),
         columns_(search::divide_up(view.stage->shape.block.width, kCellSide)),
         rows_(search::divide_up(view.stage->shape.block.height, kCellSide)),
@@ -44,8 +44,8 @@ class PackedBlock {
   /// The wave must have finished with the block before.
   MVFIELD_DEVICE void load(const search::StageView& view, Rect area) {
     masked_ = has_mask_ || area.width < columns() * kCellSide || area.height < rows() * kCellSide;
-    const WordReader<Isa, Sample> reader(samples_, std::ptrdiff_t{area.y} * stride_ + area.x,
-                                         stride_);
+    const WordReader<Isa, Sample> reader(Isa::row_at(samples_, stride_, area.y),
+                                         area.x * int{sizeof(Sample)}, stride_);
     for_words([&](int cell, int word, int column, int row) {
       shared_.samples[cell].words[word] = reader.word(column, row);
     });
@@ -84,8 +84,8 @@ class PackedBlock {
   }
 
   Shared& shared_;
-  const void* samples_;
-  int stride_;
+  const Byte* samples_;
+  int stride_;  ///< In bytes.
   bool has_mask_;
   bool masked_ = false;
   int columns_;
@@ -100,25 +100,30 @@ class BorderedPlane {
  public:
   using Reader = WordReader<Isa, Sample>;
 
+  /// A launch knows the size of its own level without a load.
   MVFIELD_DEVICE BorderedPlane(const StageLaunch& launch, const search::StageView& view)
-      : launch_(launch),
-        samples_(view.reference().data),
-        stride_(static_cast<int>(view.reference().stride)) {}
+      : BorderedPlane(view.reference(), launch.view.grid.picture, launch.border) {}
+  MVFIELD_DEVICE BorderedPlane(const search::Surface& plane, Size size, int border)
+      : samples_(static_cast<const Byte*>(plane.data)),
+        stride_(static_cast<int>(plane.stride * sizeof(Sample))),
+        size_(size),
+        border_(border) {}
 
   /// From (x, y) on, moved by 0 to 2 half pixels each way. A multiple of 4 in x remains one.
   MVFIELD_DEVICE Reader at(int x, int y, int half_x = 0, int half_y = 0) const {
-    const Size size = launch_.view.grid.picture;
-    const int first = 8 - launch_.border;
-    x = search::clamp(x + (half_x >> 1), first, (size.width + 7) & -4);
-    y = search::clamp(y + (half_y >> 1), first, size.height + 4);
+    const int first = 8 - border_;
+    x = search::clamp(x + (half_x >> 1), first, (size_.width + 7) & -4);
+    y = search::clamp(y + (half_y >> 1), first, size_.height + 4);
     const int plane = (half_x & 1) + 2 * (half_y & 1);
-    return {samples_, plane * launch_.spacing + std::ptrdiff_t{y} * stride_ + x, stride_};
+    const int row = plane * (size_.height + 2 * border_) + y;
+    return {Isa::row_at(samples_, stride_, row), x * int{sizeof(Sample)}, stride_};
   }
 
  private:
-  const StageLaunch& launch_;
-  const void* samples_;
-  int stride_;
+  const Byte* samples_;
+  int stride_;  ///< In bytes.
+  Size size_;
+  int border_;
 };
 
 }  // namespace mvfield::kernels::gpu

@@ -8,16 +8,16 @@
 
 namespace mvfield::kernels::gpu {
 
-/// What a PackedScorer is compiled for. `sad` needs Stage::narrow.
-enum class Metrics : std::uint8_t { sad, any };
+/// What a PackedScorer is compiled for. The first two need Stage::narrow.
+enum class Metrics : std::uint8_t { whole_sad, sad, any };
 
 template <Metrics kMetrics>
 struct CostFor {
-  using Type = Wide;
+  using Type = Word;
 };
 template <>
-struct CostFor<Metrics::sad> {
-  using Type = Word;
+struct CostFor<Metrics::any> {
+  using Type = Wide;
 };
 
 template <class Instructions, class Sample, int kSide, Metrics kMetrics>
@@ -89,8 +89,9 @@ class PackedScorer {
   using Cell = PackedCell<Sample>;
   using Math = CellMath<Isa, Sample>;
   using Reader = WordReader<Isa, Sample>;
-  static constexpr int kTeam = kSide == 8 ? 4 : 8;
-  static constexpr bool kSlides = sizeof(Sample) == 1 && kMetrics == Metrics::sad;
+  /// Small teams take a batch in one round, and large ones leave no lane idle in a batch of four.
+  static constexpr int kTeam = kSide == 8 || kMetrics == Metrics::whole_sad ? 4 : 8;
+  static constexpr bool kSlides = sizeof(Sample) == 1 && kMetrics != Metrics::any;
 
   /// Reads the average of two planes.
   struct Blend {
@@ -116,7 +117,8 @@ class PackedScorer {
   /// All teams take the same way, because a wave that splits pays for both.
   MVFIELD_DEVICE Cost team_distortion(Vector v, bool contends) {
     const int member = Isa::lane() % kTeam;
-    const bool blends = Isa::any(contends && !search::is_whole(v));
+    const bool blends =
+        kMetrics != Metrics::whole_sad && Isa::any(contends && !search::is_whole(v));
     Cost part = 0;
     if (contends) {
       part = blends ? part_of<kTeam>(fractional(v), member) : part_of<kTeam>(whole(v), member);
@@ -129,13 +131,19 @@ class PackedScorer {
   template <int kLanes, class Source>
   MVFIELD_DEVICE Cost part_of(const Source& source, int first) const {
     const auto predict = [&](int i) { return source.cell(block_.column_of(i), block_.row_of(i)); };
-    if constexpr (kSide == 16 && kLanes == kTeam) {
-      // Both cells are on their way before either is needed.
-      const Cell upper = predict(first);
-      const Cell lower = source.cell(block_.column_of(first), block_.row_of(first) + 2);
-      return add(lower, first + kTeam, add(upper, first, 0));
-    } else if constexpr (kSide == 8 && kLanes == kTeam) {
-      return add(predict(first), first, 0);
+    if constexpr (Block::kSquare && kLanes == kTeam) {
+      // All cells are on their way before any is needed.
+      constexpr int kCells = Block::kAcross * Block::kAcross / kTeam;
+      Cell cells[kCells];
+      MVFIELD_UNROLL
+      for (int i = 0; i < kCells; ++i) {
+        cells[i] =
+            source.cell(block_.column_of(first), block_.row_of(first) + i * kTeam / Block::kAcross);
+      }
+      Cost sum = 0;
+      MVFIELD_UNROLL
+      for (int i = 0; i < kCells; ++i) sum = add(cells[i], first + i * kTeam, sum);
+      return sum;
     } else {
       Cost sum = 0;
       MVFIELD_KEEP_LOOP
@@ -145,7 +153,7 @@ class PackedScorer {
   }
 
   MVFIELD_DEVICE Cost add(const Cell& predicted, int cell, Cost sum) const {
-    if constexpr (kMetrics == Metrics::sad) {
+    if constexpr (kMetrics != Metrics::any) {
       if (!block_.masked()) return Math::sad(predicted, block_.samples(cell), sum);
       return Math::masked_sad(predicted, block_.samples(cell), block_.keep(cell), sum);
     } else {

@@ -28,8 +28,8 @@ struct OverPatch {
   using Shared = typename Scorer::Shared;
 
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& shared) {
-    const search::StageView view = view_of(launch, Isa::group_z());
-    if (!takes(launch, *view.job)) return;
+    search::StageView view = view_of(launch, Isa::group_z());
+    if (!takes(launch, *view.job) || !Kind::simplify(view)) return;
     const Rect patch =
         search::patch_at(view.grid, launch.stage.patch, launch.first_patch.column + Isa::group_x(),
                          launch.first_patch.row + Isa::group_y());
@@ -44,13 +44,26 @@ struct OverPatch {
     if (Isa::lane() == 0) Isa::atomic_add(&view.job->tally->scored, scored);
   }
 
+  MVFIELD_DEVICE static bool simplify(search::StageView& /*view*/) { return true; }
+
   MVFIELD_DEVICE static void store(Match* place, const Match& match) {
     if (Isa::lane() == 0) *place = match;
   }
 };
 
-template <class Scorer>
-struct Steps : OverPatch<Scorer, Steps<Scorer>> {
+/// A lean kernel is only for launches that is_lean(). It needs a third fewer registers.
+template <class Scorer, bool kLean = false>
+struct Steps : OverPatch<Scorer, Steps<Scorer, kLean>> {
+  /// Tells the compiler what the host knows.
+  MVFIELD_DEVICE static bool simplify(search::StageView& view) {
+    if (!kLean) return true;
+    view.predictors = nullptr;
+    view.lambdas = nullptr;
+    view.coupling = search::Coupling::none;
+    view.hinted = false;
+    return view.prior != nullptr;
+  }
+
   MVFIELD_DEVICE static void visit(const search::StageView& view, Rect patch, search::Cell cell,
                                    Scouting<Scorer>& scorer) {
     const Match match = search::search_by_steps(view, patch, cell, scorer);

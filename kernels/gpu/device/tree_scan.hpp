@@ -125,7 +125,9 @@ class TreeScan {
 
  private:
   using Keys = typename TreeLane<Isa>::Keys;
-  using Scanner = Column<Isa, 16, 2>;
+  /// The lower half of a square lies beside the upper one. That halves the unrolled loop, which
+  /// otherwise overflows the cache of instructions.
+  using Scanner = Column<Isa, 32, 8, 4>;
 
   MVFIELD_DEVICE static int member() { return Isa::thread() % kThreads; }
   MVFIELD_DEVICE static int square_x() { return Isa::thread() % 4 * 16; }
@@ -152,7 +154,7 @@ class TreeScan {
     const BorderedPlane<Isa, Byte> reference(launch_.search, view_);
     const int left = area_.x + (tile.min.x >> 2);
     const int top = area_.y + (tile.min.y >> 2);
-    const int rows = column_turns(tile.rows(), 16) * 16 + search::kTreeSide;
+    const int rows = column_turns(tile.rows(), 8) * 8 + search::kTreeSide;
     for (int i = member(); i < rows / 4 * kPitch; i += kThreads) {
       const int word = i % kPitch;
       const int y = i / kPitch * 4;
@@ -167,9 +169,13 @@ class TreeScan {
 
   MVFIELD_DEVICE void scan_tile(const search::Window& tile) const {
     Scanner scanner;
-    load_rows<Isa>(scanner.block,
-                   view_.current().template at<Byte>(area_.x + square_x(), area_.y + square_y()),
-                   static_cast<int>(view_.current().stride));
+    const Byte* square =
+        view_.current().template at<Byte>(area_.x + square_x(), area_.y + square_y());
+    const auto stride = static_cast<int>(view_.current().stride);
+    MVFIELD_UNROLL
+    for (int y = 0; y < 16; ++y) {
+      load_words<Isa, 4>(scanner.block[y % 8].words + y / 8 * 4, Isa::row_at(square, stride, y));
+    }
     MVFIELD_KEEP_LOOP
     for (int first = 0; first < tile.columns(); first += kColumnsAtOnce) {
       scan_column(scanner, tile, search::least(first + member() / 16, tile.columns() - 1));
@@ -179,14 +185,17 @@ class TreeScan {
   MVFIELD_DEVICE void scan_column(Scanner& scanner, const search::Window& tile, int column) const {
     const Word* first = tree_.tile + square_y() / 16 * kBand + (square_x() + column) / 4;
     const auto read = [&](int turn, int r) {
-      const Word* words = first + turn * kBand + r * kPitch;
       typename Scanner::Row row;
       MVFIELD_UNROLL
-      for (int i = 0; i < 4; ++i) row.words[i] = Isa::funnel(words[i], words[i + 1], 8 * column);
+      for (int i = 0; i < Scanner::kWords; ++i) {
+        const int half = turn + i / 4;
+        const Word* words = first + (half >> 1) * kBand + ((half & 1) * 8 + r) * kPitch + i % 4;
+        row.words[i] = Isa::funnel(words[0], words[1], 8 * column);
+      }
       return row;
     };
     TreeLane<Isa> lane({area_.width - square_x(), area_.height - square_y()});
-    scanner.scan(column_turns(tile.rows(), 16), read,
+    scanner.scan(column_turns(tile.rows(), 8), read,
                  [&](int row, const auto& sums) { lane.take(sums.parts, tree_.addends[row]); });
     lane.report(square_x(), square_y(), [&](int block, Word key) {
       Isa::atomic_min(&tree_.best[block], key_of(Keys::choice(rate_, key, tile.at(column, 0).x)));

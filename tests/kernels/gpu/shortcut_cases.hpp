@@ -15,7 +15,7 @@ inline Case shortcut_case(Shortcut shortcut, std::uint64_t seed, int blocks) {
   const bool trees = shortcut == Shortcut::trees;
   const int side = trees ? 64 : (shortcut == Shortcut::columns8 ? 8 : 16);
   const auto length = [&] {
-    return side * random.between(1, blocks) + random.pick({0, 0, 8, 24, random.between(1, 15)});
+    return side * random.between(1, blocks) + random.pick({0, 8, 8, 24, random.between(1, 15)});
   };
   const auto reach = [&] { return random.pick({0, 3, 30, 100, 150}); };
   Case c{.seed = seed, .format = {.size = {length(), length()}}, .pairs = random.pick({1, 1, 2})};
