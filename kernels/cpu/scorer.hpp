@@ -1,6 +1,9 @@
 // The CPU's scorer for every setting, built from a table of pixel kernels.
 #pragma once
 
+#include <array>
+#include <bit>
+
 #include "kernels/cpu/half_pixel_cache.hpp"
 #include "kernels/cpu/predictor.hpp"
 #include "kernels/host/host_kernels.hpp"
@@ -28,9 +31,10 @@ class Scorer {
   void load(Rect area) {
     area_ = area;
     loaded_ = false;
+    forget();
   }
   void pair_with(Vector other);
-  static void forget() {}
+  void forget() { tried_count_ = 0; }
   Cost distortion(Vector v);
 
   template <class Batch>
@@ -38,7 +42,7 @@ class Scorer {
     for (int i = 0; i < batch.size(); ++i) {
       const Vector v = batch[i];
       const Cost price = rate(v);
-      if (price >= best.cost || (best.scored() && v == best.vector)) continue;
+      if (price >= best.cost || (best.scored() && v == best.vector) || was_tried(v)) continue;
       if (const Cost cost = distortion(v) + price; cost < best.cost) best = {v, cost};
     }
   }
@@ -56,6 +60,15 @@ class Scorer {
  private:
   static constexpr int kScanSide = 64;  ///< A window is gathered in squares of this many positions.
 
+  /// Also notes the vector. Only the latest few are kept, because walks seldom return further.
+  bool was_tried(Vector v) {
+    const auto word = std::bit_cast<std::uint32_t>(v);
+    const auto end = tried_.begin() + std::min(tried_count_, tried_.size());
+    if (std::find(tried_.begin(), end, word) != end) return true;
+    tried_[tried_count_++ % tried_.size()] = word;
+    return false;
+  }
+
   void finish_loading();
   In predict_luma(int side, Vector v, Rows<Sample> spare);
   Cost chroma_distortion(int plane, Vector v);
@@ -71,6 +84,8 @@ class Scorer {
   std::uint64_t scored_ = 0;
 
   Rect area_;
+  std::array<std::uint32_t, 16> tried_{};
+  std::size_t tried_count_ = 0;
   bool loaded_ = false;
   bool masked_ = false;
   Rows<const std::uint8_t> masks_[2]{};  ///< Luma's and chroma's.
