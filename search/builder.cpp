@@ -50,7 +50,7 @@ std::uint64_t scaled_gate(std::uint64_t gate, const Stage& stage, const Rules& r
   const std::uint64_t linear = gate << (rules.depth - 8);
   const std::uint64_t distortion =
       stage.metric == Metric::ssd ? linear * linear * samples >> 16 : linear * samples >> 8;
-  const std::uint64_t bits = stage.coupling == Coupling::none ? 2 : 2 * (1 + kPulls);
+  const std::uint64_t bits = stage.coupled ? 2 * (1 + kPulls) : 2;
   return distortion + bits * scaled_lambda(stage.lambda, stage.metric, rules.depth);
 }
 
@@ -151,7 +151,7 @@ Stage Builder::stage_for(const Draft& draft) const {
   }
   stage.scout_level = scout_level(draft);
   stage.predictor = draft.predictor;
-  stage.coupling = draft.coupling;
+  stage.coupled = draft.coupled;
   stage.seeding = seeding_;
   stage.hint_table = stage.other_slot = -1;
   return stage;

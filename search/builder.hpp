@@ -21,7 +21,7 @@ struct Draft {
   Moves moves{};
   Size patch{1, 1};
   PredictorRule predictor = PredictorRule::median;
-  Coupling coupling = Coupling::none;
+  bool coupled = false;
   int lambda_sixteenths = 16;  ///< The stage's share of the user's lambda.
   bool guide = false;          ///< It only steers later stages, so luma SAD will do.
 };

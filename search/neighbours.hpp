@@ -51,17 +51,11 @@ class Surroundings {
   template <class Cost>
   MVFIELD_SHARED Rate<Cost> rate(const Neighbours& near) const {
     Rate<Cost> rate{predictor(near), lambda_of<Cost>(view_, cell_)};
-    if (view_.coupling == Coupling::none) return rate;
+    if (!view_.coupled) return rate;
     rate.coupled = true;
-    if (view_.coupling == Coupling::followers) {
-      rate.pulls[0] = follower(1, 0, near.corner, seen(2, -1));
-      rate.pulls[1] = follower(0, 1, seen(-1, 1), seen(1, 1));
-      rate.pulls[2] = follower(-1, 1, seen(-2, 1), near.left);
-    } else {
-      rate.pulls[0] = {seen(1, 0), view_.stage->limits};
-      rate.pulls[1] = {seen(0, 1), view_.stage->limits};
-      rate.pulls[2] = {median(near.left, near.up, seen(-1, -1)), view_.stage->limits};
-    }
+    rate.pulls[0] = view_.prior_vector({cell_.column + 1, cell_.row});
+    rate.pulls[1] = view_.prior_vector({cell_.column, cell_.row + 1});
+    rate.pulls[2] = median(near.left, near.up, earlier(-1, -1));
     return rate;
   }
 
@@ -75,17 +69,6 @@ class Surroundings {
                           (right <= 0 || cell.column < patch_.right()) &&
                           (down == 0 || cell.row >= patch_.y);
     return in_patch ? view_.results[view_.index(cell)].vector : view_.prior_vector(cell);
-  }
-
-  MVFIELD_SHARED Vector seen(int right, int down) const {
-    if (down < 0 || (down == 0 && right < 0)) return earlier(right, down);
-    return view_.prior_vector({cell_.column + right, cell_.row + down});
-  }
-
-  /// `a` and `b` are the other two vectors in the follower's median.
-  MVFIELD_SHARED Pull follower(int right, int down, Vector a, Vector b) const {
-    return {seen(right, down),
-            {{least(a.x, b.x), least(a.y, b.y)}, {greatest(a.x, b.x), greatest(a.y, b.y)}}};
   }
 
   MVFIELD_SHARED Vector predictor(const Neighbours& near) const {

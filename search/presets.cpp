@@ -83,6 +83,9 @@ Slot add_guide(Builder& builder, int level, Slot prior, Effort effort) {
   draft.moves = effort == Effort::quick
                     ? Moves{near(), walk(kDiamond, kPixel, 8).above(100)}
                     : Moves{near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
+  // An object that is too small for the level above may be further away than a walk goes.
+  if (effort == Effort::thorough && level >= 2)
+    draft.moves.push_back(window({-7, -7}, {8, 8}).above(500));
   return builder.add(draft);
 }
 
@@ -103,7 +106,7 @@ Slot add_true_motion(Builder& builder, const Shape& shape, int grain, Slot targe
        .prior = slot,
        .moves = {near(), around(kDiamond), walk(kDiamond, kHalf, 4), walk(kDiamond, grain, 4)},
        .patch = kPatch,
-       .coupling = Coupling::neighbours},
+       .coupled = true},
       target);
 }
 

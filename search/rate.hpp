@@ -32,29 +32,22 @@ MVFIELD_SHARED std::uint64_t scaled_lambda(int lambda, Metric metric, int depth)
   return metric == Metric::ssd ? linear * linear : linear;
 }
 
-/// The bits that a neighbour spends on account of our vector. If its predictor is the median of our
-/// vector and two others, then that is our vector held within the box of those two.
-struct Pull {
-  Vector target;
-  Window box;
-
-  MVFIELD_SHARED int bits(Vector v) const { return vector_bits(target, box.nearest(v)); }
-};
-
 inline constexpr int kPulls = 3;
 
 template <class Cost>
 struct Rate {
   Vector predictor;
   Cost lambda = 0;
-  bool coupled = false;  ///< The pulls count. They steer the choice, and are never reported.
-  Pull pulls[kPulls] = {};
+  bool coupled =
+      false;  ///< Bits from the pulls count too. They smooth the field, and are not reported.
+  Vector pulls[kPulls] = {};
 
   MVFIELD_SHARED Cost own(Vector v) const { return lambda * Cost(vector_bits(v, predictor)); }
 
   MVFIELD_SHARED Cost operator()(Vector v) const {
     if (!coupled) return own(v);
-    return own(v) + lambda * Cost(pulls[0].bits(v) + pulls[1].bits(v) + pulls[2].bits(v));
+    return own(v) + lambda * Cost(vector_bits(v, pulls[0]) + vector_bits(v, pulls[1]) +
+                                  vector_bits(v, pulls[2]));
   }
 };
 

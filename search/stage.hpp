@@ -100,13 +100,6 @@ enum class StageKind : std::uint8_t {
 
 enum class PredictorRule : std::uint8_t { median, inherited };
 
-/// Which neighbours pull on a block's vector. See Pull.
-enum class Coupling : std::uint8_t {
-  none,
-  followers,   ///< Those whose predictors it will be part of: the field gets cheaper.
-  neighbours,  ///< Those beside and below it, directly: the field gets smoother.
-};
-
 struct Stage {
   StageKind kind;
   Shape shape;
@@ -119,7 +112,7 @@ struct Stage {
   bool narrow;  ///< Every cost is below 2^31, whatever lambda a block is given.
   int lambda;   ///< As stated for 8-bit SAD.
   PredictorRule predictor;
-  Coupling coupling;
+  bool coupled;  ///< A vector also pays for differing from three more neighbours: see Rate.
 
   int slot;  ///< Where the results go in the job's matches.
   Source prior;

@@ -45,7 +45,7 @@ struct StageView {
   CellMap main_map;
   const Vector* predictors = nullptr;
   const std::uint16_t* lambdas = nullptr;
-  Coupling coupling = Coupling::none;  ///< The stage's, unless the predictors are the caller's.
+  bool coupled = false;  ///< The stage's, unless the predictors are the caller's.
   bool hinted = false;
 
   MVFIELD_SHARED StageView(const Rules& plan_rules, const Stage& plan_stage, const Job& pair)
@@ -64,7 +64,7 @@ struct StageView {
       predictors = job->predictors;
       lambdas = job->lambdas;
     }
-    if (predictors == nullptr) coupling = stage->coupling;
+    coupled = stage->coupled && predictors == nullptr;
     hinted = job->hint_starts != nullptr && stage->hint_table >= 0;
   }
 

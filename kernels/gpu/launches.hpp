@@ -60,8 +60,8 @@ struct StageLaunch {
 
 /// The stage has a prior field and no coupling, and the caller gave nothing but pictures.
 MVFIELD_SHARED bool is_lean(const search::StageView& view) {
-  return view.prior != nullptr && view.coupling == search::Coupling::none && !view.hinted &&
-         view.predictors == nullptr && view.lambdas == nullptr;
+  return view.prior != nullptr && !view.coupled && !view.hinted && view.predictors == nullptr &&
+         view.lambdas == nullptr;
 }
 
 /// A Candidate, whose header is not for devices.

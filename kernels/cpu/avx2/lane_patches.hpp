@@ -81,7 +81,7 @@ class LanePatches {
   void store(int column, int row, const Blocks& blocks, const Choices& best) {
     const Ints distortion = best.cost - blocks.rate(best.vector);
     const Ints cost = blocks.rate.coupled ? distortion + blocks.rate.own(best.vector) : best.cost;
-    Vectors& place = seen_[row + 1][column + 2];
+    Vectors& place = seen_[row + 1][column + 1];
     place = select(blocks.present, best.vector, place);
     costs_[column] = cost;
     const Ints index = index_of(blocks);
@@ -95,7 +95,7 @@ class LanePatches {
   }
 
  private:
-  Vectors seen(int column, int row) const { return seen_[row + 1][column + 2]; }
+  Vectors seen(int column, int row) const { return seen_[row + 1][column + 1]; }
   Ints index_of(const Blocks& blocks) const {
     return blocks.row * view_.grid.columns + blocks.column;
   }
@@ -122,10 +122,9 @@ class LanePatches {
   }
 
   void load_prior() {
-    const int margin = stage_.coupling == search::Coupling::none ? 0 : 1;
-    for (int row = -1; row < stage_.patch.height + margin; ++row) {
-      for (int column = -1 - margin; column <= stage_.patch.width + margin; ++column) {
-        seen_[row + 1][column + 2] = prior_vector(column_ + column, row_ + row);
+    for (int row = -1; row < stage_.patch.height + (view_.coupled ? 1 : 0); ++row) {
+      for (int column = -1; column <= stage_.patch.width; ++column) {
+        seen_[row + 1][column + 1] = prior_vector(column_ + column, row_ + row);
       }
     }
   }
@@ -165,8 +164,11 @@ class LanePatches {
                                view_.prior, index_in(view_.prior_map, blocks.column, blocks.row));
     rate.lambda = both(stage_.lambda << (view_.rules->depth - 8));
     if (view_.predictors != nullptr || view_.lambdas != nullptr) take_callers_rate(blocks);
-    rate.coupled = stage_.coupling != search::Coupling::none && view_.predictors == nullptr;
-    if (rate.coupled) find_pulls(column, row, blocks);
+    rate.coupled = view_.coupled;
+    if (!rate.coupled) return;
+    rate.pulls[0] = seen(column + 1, row);
+    rate.pulls[1] = seen(column, row + 1);
+    rate.pulls[2] = median(blocks.left, blocks.up, seen(column - 1, row - 1));
   }
 
   void take_callers_rate(Blocks& blocks) const {
@@ -180,28 +182,13 @@ class LanePatches {
     }
   }
 
-  void find_pulls(int column, int row, Blocks& blocks) const {
-    const auto at = [&](int right, int down) { return seen(column + right, row + down); };
-    Rates::Pull* pulls = blocks.rate.pulls;
-    if (stage_.coupling == search::Coupling::followers) {
-      pulls[0] = {at(1, 0), box_of(blocks.corner, at(2, -1))};
-      pulls[1] = {at(0, 1), box_of(at(-1, 1), at(1, 1))};
-      pulls[2] = {at(-1, 1), box_of(at(-2, 1), blocks.left)};
-    } else {
-      const Windows all{each(stage_.limits.min), each(stage_.limits.max)};
-      pulls[0] = {at(1, 0), all};
-      pulls[1] = {at(0, 1), all};
-      pulls[2] = {median(blocks.left, blocks.up, at(-1, -1)), all};
-    }
-  }
-
   const search::StageView& view_;
   const search::Stage& stage_;
   Ints column_{};
   Ints row_{};
   Ints width_{};
   Ints height_{};
-  Vectors seen_[kLanePatchSide + 2][kLanePatchSide + 4];
+  Vectors seen_[kLanePatchSide + 2][kLanePatchSide + 2];
   Ints costs_[kLanePatchSide];  ///< The latest in each column.
 };
 

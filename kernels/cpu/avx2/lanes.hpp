@@ -75,30 +75,26 @@ struct Windows {
   }
 };
 
-inline Windows box_of(Vectors a, Vectors b) { return {lower(a, b), upper(a, b)}; }
-inline Vectors median(Vectors a, Vectors b, Vectors c) { return box_of(a, b).nearest(c); }
+inline Vectors median(Vectors a, Vectors b, Vectors c) {
+  return Windows{lower(a, b), upper(a, b)}.nearest(c);
+}
 
 /// The largest lambda that Rates can hold.
 inline constexpr int kMostLaneLambda = INT16_MAX;
 
 /// search::Rate.
 struct Rates {
-  struct Pull {
-    Vectors target;
-    Windows box;
-  };
-
   Vectors predictor;
   Vectors lambda;  ///< In both components.
   bool coupled;
-  Pull pulls[search::kPulls];
+  Vectors pulls[search::kPulls];
 
   Ints own(Vectors v) const { return dot(bits(v, predictor), lambda); }
 
   Ints operator()(Vectors v) const {
     Vectors sum = bits(v, predictor);
     if (coupled) {
-      for (const Pull& pull : pulls) sum = plus(sum, bits(pull.target, pull.box.nearest(v)));
+      for (const Vectors& pull : pulls) sum = plus(sum, bits(v, pull));
     }
     return dot(sum, lambda);
   }

@@ -59,7 +59,7 @@ struct Steps : OverPatch<Scorer, Steps<Scorer, kLean>> {
     if (!kLean) return true;
     view.predictors = nullptr;
     view.lambdas = nullptr;
-    view.coupling = search::Coupling::none;
+    view.coupled = false;
     view.hinted = false;
     return view.prior != nullptr;
   }
