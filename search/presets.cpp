@@ -22,14 +22,19 @@ constexpr std::array<Vector, 8> kFarScouts{
 constexpr std::array<Vector, 8> kFarthestScouts{
     {{-32, -32}, {16, -32}, {-32, 16}, {16, 16}, {-48, -16}, {32, -16}, {-48, 0}, {32, 0}}};
 
+struct Gate {
+  int cost;
+  int sixteenths = 0;
+};
+
 /// What a wider search can save grows with a block's cost, so each wave of scouts has a higher
 /// gate.
-Moves with_scouts(Moves moves, int range, Pattern polish, std::initializer_list<int> gates) {
+Moves with_scouts(Moves moves, int range, const Move& polish, std::initializer_list<Gate> gates) {
   const std::array<Pattern, 3> waves{kNearScouts, kFarScouts, kFarthestScouts};
-  for (int wave = 0; const int gate : gates) {
+  for (int wave = 0; const Gate gate : gates) {
     if (range <= (wave == 0 ? 8 : 64)) break;
-    moves.push_back(scouts(waves[wave++]).above(gate));
-    moves.push_back(walk(polish, kPixel, 8).only(When::moved));
+    moves.push_back(scouts(waves[wave++]).above(gate.cost, gate.sixteenths));
+    moves.push_back(polish.only(When::moved));
   }
   return moves;
 }
@@ -46,15 +51,21 @@ Moves descent() { return {near(), walk(kDiamond, kPixel, 16).above(80)}; }
 Passes usual_passes(int range, int grain) {
   const Move polish = grain == kPixel ? walk(kDiamond, kPixel, 16).only(When::moved)
                                       : walk(kDiamond, grain, 8).above(48);
-  return {with_scouts(descent(), range, kDiamond, {1200, 2200}), {near(), around(kLater), polish}};
+  return {with_scouts(descent(), range, walk(kDiamond, kPixel, 8), {{1200}, {2200}}),
+          {near(), around(kLater), polish}};
 }
 
+/// Scouts go out in both passes. By the second, the neighbours' costs tell noise from a bad match.
 Passes thorough_passes(int range, int grain) {
-  return {with_scouts({near(), walk(kDiamond, kPixel, 16), around(kSquare).above(100),
-                       walk(kSquare, kPixel, 8)},
-                      range, kSquare, {500, 1000, 1500}),
-          {near(), around(kSquare), walk(kDiamond, std::max(grain, kHalf), 2).above(16),
-           walk(kSquare, grain, 4)}};
+  const Move square = walk(kSquare, kPixel, 8);
+  const Move fine = walk(kSquare, grain, 8);
+  const Moves first{near(), walk(kDiamond, kPixel, 16).above(40), around(kSquare).above(100, 14),
+                    square};
+  const Moves second{near(),         around(kSquare),
+                     fine.above(24), walk(kSquare, kHalf, 2).above(150, 16),
+                     square,         fine.only(When::moved)};
+  return {with_scouts(first, range, square, {{1000}, {1800}}),
+          with_scouts(second, range, settle(kSquare, kPixel, 8), {{400, 14}, {900, 8}, {1200, 8}})};
 }
 
 Draft guide_draft(int level) {
@@ -84,14 +95,16 @@ Slot add_guide(Builder& builder, int level, Slot prior, Effort effort) {
                     ? Moves{near(), walk(kDiamond, kPixel, 8).above(100)}
                     : Moves{near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
   // An object that is too small for the level above may be further away than a walk goes.
-  if (effort == Effort::thorough && level >= 2)
+  if (effort == Effort::thorough && level == 2) {
     draft.moves.push_back(window({-7, -7}, {8, 8}).above(500));
+  }
   return builder.add(draft);
 }
 
 /// A guide block covers about two blocks each way.
-Slot add_pyramid_for(Builder& builder, const Shape& shape, Effort effort) {
-  return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2, effort);
+Slot add_pyramid_for(Builder& builder, const Shape& shape) {
+  return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2,
+                     Effort::quick);
 }
 
 /// No scouts: the best match far away is rarely where a block really went.
@@ -100,14 +113,17 @@ Slot add_true_motion(Builder& builder, const Shape& shape, int grain, Slot targe
   for (int level = slot.shape.level - 1; level > 0; --level) {
     slot = add_guide(builder, level, slot, Effort::thorough);
   }
-  return builder.add(
-      {.shape = shape,
-       .grain = grain,
-       .prior = slot,
-       .moves = {near(), around(kDiamond), walk(kDiamond, kHalf, 4), walk(kDiamond, grain, 4)},
-       .patch = kPatch,
-       .coupled = true},
-      target);
+  slot = builder.add({.shape = shape,
+                      .prior = slot,
+                      .moves = {near(), walk(kDiamond, kPixel, 8)},
+                      .patch = kPatch});
+  return builder.add({.shape = shape,
+                      .grain = grain,
+                      .prior = slot,
+                      .moves = {near(), walk(kDiamond, kHalf, 2), walk(kDiamond, grain, 4)},
+                      .patch = kPatch,
+                      .coupled = true},
+                     target);
 }
 
 }  // namespace
@@ -134,7 +150,7 @@ Slot add_pyramid(Builder& builder, int last_level, Effort effort) {
 }
 
 Slot add_rough_search(Builder& builder, const Shape& shape) {
-  const Slot guide = add_pyramid_for(builder, shape, Effort::quick);
+  const Slot guide = add_pyramid_for(builder, shape);
   return builder.add(
       {.shape = shape, .prior = guide, .moves = descent(), .patch = kPatch, .guide = true});
 }
@@ -143,8 +159,7 @@ Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int grai
   if (preset == Preset::smooth) return add_true_motion(builder, shape, grain, target);
   const auto [first, second] =
       (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), grain);
-  Slot slot =
-      add_pyramid_for(builder, shape, preset == Preset::best ? Effort::thorough : Effort::quick);
+  Slot slot = add_pyramid_for(builder, shape);
   slot = builder.add({.shape = shape, .prior = slot, .moves = first, .patch = kPatch});
   return builder.add(
       {.shape = shape, .grain = grain, .prior = slot, .moves = second, .patch = kPatch}, target);
