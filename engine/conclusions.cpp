@@ -77,7 +77,9 @@ class Splitter {
 
   std::uint64_t cost_of(const Square& square, int shape) const {
     std::uint64_t cost = 0;
-    cover(square, shape, [&](int index) { cost += matches_[shape][index].cost; });
+    const int columns = field_.layers[shape].grid.columns;
+    cover(square, shape,
+          [&](int column, int row) { cost += matches_[shape][row * columns + column].cost; });
     return cost;
   }
 
@@ -87,8 +89,13 @@ class Splitter {
       for (int i = 0; i < 4; ++i) append(square.quarter(i));
       return;
     }
-    const Layer layer(field_.layers[shape]);
-    cover(square, shape, [&](int index) { field_.split.push_back(layer.block(index)); });
+    const LayerState& layer = field_.layers[shape];
+    const bool bare = layer.output.intra_slot < 0 && layer.consistent.empty();
+    cover(square, shape, [&](int column, int row) {
+      const int index = row * layer.grid.columns + column;
+      field_.split.push_back(bare ? Block{layer.grid.area(column, row), matches_[shape][index]}
+                                  : Layer(layer).block(index));
+    });
   }
 
   /// Visits the one or two blocks of a shape that cover a square, as far as it is in the picture.
@@ -99,10 +106,9 @@ class Splitter {
     const int column = cell(square.x, grid.block.width) - grid.first_column;
     const int row = cell(square.y, grid.block.height) - grid.first_row;
     if (column >= grid.columns || row >= grid.rows) return;
-    const int first = row * grid.columns + column;
-    visit(first);
-    if (grid.block.width < grid.block.height && column + 1 < grid.columns) visit(first + 1);
-    if (grid.block.height < grid.block.width && row + 1 < grid.rows) visit(first + grid.columns);
+    visit(column, row);
+    if (grid.block.width < grid.block.height && column + 1 < grid.columns) visit(column + 1, row);
+    if (grid.block.height < grid.block.width && row + 1 < grid.rows) visit(column, row + 1);
   }
 
   FieldState& field_;

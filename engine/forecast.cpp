@@ -19,9 +19,9 @@ struct Speeds {
 };
 
 /// One core with AVX2. Its exhaustive SAD prunes most candidates.
-constexpr Speeds kCore{1.5e10, 3e11, 2e10, 3e9};
+constexpr Speeds kCore{1.5e10, 5e11, 2e10, 3e9};
 /// An H100, which has 132 units at 1,980 MHz.
-constexpr Speeds kH100{1e12, 5e13, 1e13, 6e10};
+constexpr Speeds kH100{1.5e12, 5e13, 1e13, 5e10};
 constexpr double kH100Strength = 132 * 1980;
 
 /// The candidates of a block in a stage of steps. Real footage takes 10 to 25.

@@ -7,7 +7,7 @@
 namespace mvfield::detail {
 
 /// Loading a driver, starting a context and allocating the first batches.
-inline constexpr double kGpuStartSeconds = 0.6;
+inline constexpr double kGpuStartSeconds = 0.4;
 
 double seconds_per_pair_on_cpu(const kernels::Setup& setup, int threads);
 double seconds_per_pair_on_gpu(const kernels::Setup& setup, const kernels::gpu::Gpu& gpu);

@@ -28,6 +28,21 @@ MVFIELD_DEVICE Word packed(const Source& at, int x) {
   return word;
 }
 
+/// Some samples of a row lie wholly to one side of a plane, and so are all the same.
+MVFIELD_DEVICE bool lie_beside(Size plane, int x, int count) {
+  return x + count <= 0 || x >= plane.width;
+}
+
+/// The row that a row of the border repeats. One that is constant repeats none.
+MVFIELD_DEVICE int source_row(const FillLaunch& launch, int y) {
+  return launch.outside.constant ? y : search::clamp(y, 0, launch.size.height - 1);
+}
+
+template <class Sample>
+MVFIELD_DEVICE Word repeated(int sample) {
+  return packed<Sample>([&](int /*x*/) { return sample; }, 0);
+}
+
 /// The rectangle of a plane that one thread fills.
 template <class Isa, class Sample>
 struct Spot {
@@ -55,7 +70,8 @@ struct Import {
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& /*shared*/) {
     const Spot<Isa, To> spot(launch, kSamples, 1);
     if (spot.exists)
-      *reinterpret_cast<Chunk*>(spot.to) = chunk_at(launch, spot.fill, spot.x, spot.y);
+      *reinterpret_cast<Chunk*>(spot.to) =
+          chunk_at(launch, spot.fill, spot.x, source_row(launch, spot.y));
   }
 
   MVFIELD_DEVICE static Chunk chunk_at(const Launch& launch, const Fill& fill, int x, int y) {
@@ -72,6 +88,10 @@ struct Import {
     const auto anywhere = [&](int column) {
       return static_cast<To>(search::extended_sample(inside, from.size, launch.outside, column, y));
     };
+    if (lie_beside(from.size, x, kSamples)) {
+      const Word word = repeated<To>(anywhere(x));
+      return {{word, word, word, word}};
+    }
     Chunk chunk;
     MVFIELD_UNROLL
     for (int i = 0; i < 4; ++i) chunk.words[i] = packed<To>(anywhere, x + i * kPerWord<To>);
@@ -94,10 +114,11 @@ struct Halve {
     const Spot<Isa, Sample> spot(launch, kPerWord<Sample>, 1);
     if (!spot.exists) return;
     const search::Surface from{spot.fill.from, spot.fill.from_stride, launch.from_size};
+    const int y = source_row(launch, spot.y);
     const bool inside = spot.x >= 0 && 2 * (spot.x + kPerWord<Sample>) <= from.size.width &&
-                        spot.y >= 0 && 2 * (spot.y + 1) <= from.size.height;
+                        y >= 0 && 2 * (y + 1) <= from.size.height;
     *reinterpret_cast<Word*>(spot.to) =
-        inside ? from_words(from, spot.x, spot.y) : from_samples(launch, from, spot.x, spot.y);
+        inside ? from_words(from, spot.x, y) : from_samples(launch, from, spot.x, y);
   }
 
   template <class Source>
@@ -123,6 +144,7 @@ struct Halve {
     const auto anywhere = [&](int column) {
       return search::extended_sample(inside, launch.size, launch.outside, column, y);
     };
+    if (lie_beside(launch.size, x, kPerWord<Sample>)) return repeated<Sample>(anywhere(x));
     return packed<Sample>(anywhere, x);
   }
 };

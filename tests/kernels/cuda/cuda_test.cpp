@@ -50,6 +50,16 @@ TEST_F(Cuda, EqualsTheReferenceOnRandomCases) {
   sweep(1000, [](std::uint64_t seed) { return random_case(seed); });
 }
 
+// Small enough for compute-sanitizer's racecheck.
+TEST_F(Cuda, EqualsTheReferenceOnTinyCases) {
+  sweep(300, [](std::uint64_t seed) {
+    Case c = random_case(~seed, {.max_side = 48, .milliseconds = 2});
+    c.settings.range = std::min(resolved(c.settings).range.value_or(0),
+                                c.settings.method == Method::full ? 2 : 12);
+    return c;
+  });
+}
+
 TEST_F(Cuda, EqualsTheReferenceOnEveryShortcut) {
   sweep(160, [](std::uint64_t seed) {
     const auto shortcut = static_cast<Shortcut>(seed % 4);
