@@ -51,7 +51,7 @@ class GpuSearcher final : public Searcher {
     const Size size = pipeline_.setup.format.size;
     // The host splits one batch's trees while the device searches the next, so those are shorter.
     const auto is_tree = [](const search::Stage& stage) { return stage.tree_stages > 0; };
-    const int parts = std::ranges::any_of(pipeline_.setup.plan.stages, is_tree) ? 2 : 1;
+    const int parts = std::ranges::any_of(pipeline_.setup.plan.stages, is_tree) ? 3 : 1;
     const std::int64_t pairs =
         runtime_.gpu().units * kSamplesPerUnit / (std::int64_t{size.width} * size.height * parts);
     return static_cast<int>(std::clamp<std::int64_t>(pairs, 2, 64));
