@@ -1,0 +1,6 @@
+set(sources blends_test.cpp filters_test.cpp half_pixel_cache_test.cpp metrics_test.cpp)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  list(APPEND sources avx2_helpers_test.cpp tree_test.cpp)
+endif()
+mvfield_test(cpu_kernels_test SOURCES ${sources} LIBRARIES mvfield_test_support)
+set_target_properties(cpu_kernels_test PROPERTIES UNITY_BUILD ON)
