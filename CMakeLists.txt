@@ -34,3 +34,7 @@ if(MVFIELD_TESTS)
   add_subdirectory(tests)
   add_subdirectory(samples)
 endif()
+
+if(MVFIELD_BENCHMARKS)
+  add_subdirectory(tools/benchmarks)
+endif()
