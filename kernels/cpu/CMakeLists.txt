@@ -8,7 +8,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     avx2/half_planes.cpp
     avx2/metrics.cpp
     avx2/steps.cpp
-    avx2/table.cpp)
+    avx2/table.cpp
+    avx2/tree.cpp)
 else()
   target_sources(mvfield PRIVATE avx2/absent.cpp)
 endif()

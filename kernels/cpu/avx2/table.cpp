@@ -28,13 +28,11 @@ bool has_plain_squares(const search::StageView& view) {
          (view.grid.block == Size{16, 16} || view.grid.block == Size{8, 8});
 }
 
-bool fuses_tree(const search::StageView& /*view*/) { return false; }
-
 std::optional<std::uint64_t> search_tuned(const Share& share) {
   const search::Stage& stage = *share.view.stage;
   if (stage.kind == search::StageKind::steps && fits_lanes(share.view)) return run_steps(share);
   if (stage.kind != search::StageKind::exhaustive) return std::nullopt;
-  return run_exhaustive(share);
+  return fuses_tree(share.view) ? run_tree(share) : run_exhaustive(share);
 }
 
 }  // namespace mvfield::kernels::cpu::avx2
