@@ -80,21 +80,21 @@ TEST_P(Filters, Chroma) {
 
 TEST_P(Filters, HalfPlanes) {
   run(12, []<class Sample>(Bench<Sample>& bench, int trial) {
-    constexpr Size kTile = cpu::kHalfTile;
-    constexpr Size kMargin = cpu::kHalfMargin;
-    const Plane source =
-        bench.plane({kTile.width + 2 * kMargin.width, kTile.height + 2 * kMargin.height},
-                    static_cast<Fill>(trial % 6));
-    const Plane<Sample> expected({kTile.width, 4 * kTile.height}, [&](int x, int y) {
-      const int plane = y / kTile.height;
-      return search::h264_half_sample(source, x + kMargin.width, y % kTile.height + kMargin.height,
-                                      plane % 2, plane / 2, bench.peak());
-    });
+    const Plane source = bench.plane({cpu::kHalfTile.width + 2 * cpu::kHalfMargin.width,
+                                      cpu::kHalfTile.height + 2 * cpu::kHalfMargin.height},
+                                     static_cast<Fill>(trial % 6));
+    const Plane<Sample> expected(
+        {cpu::kHalfTile.width, 4 * cpu::kHalfTile.height}, [&](int x, int y) {
+          const int plane = y / cpu::kHalfTile.height;
+          return search::h264_half_sample(source, x + cpu::kHalfMargin.width,
+                                          y % cpu::kHalfTile.height + cpu::kHalfMargin.height,
+                                          plane % 2, plane / 2, bench.peak());
+        });
     for (const Corner corner : kCorners) {
       const Rows from = bench.first.copy(source, source.size, corner);
       const Rows to = bench.output.blank(expected.size, corner);
-      bench.kernels.half_planes(from.at(kMargin.width, kMargin.height), to,
-                                kTile.height * to.stride, bench.peak());
+      bench.kernels.half_planes(from.at(cpu::kHalfMargin.width, cpu::kHalfMargin.height), to,
+                                cpu::kHalfTile.height * to.stride, bench.peak());
       EXPECT_TRUE(same_samples(expected, to, expected.size)) << "trial " << trial;
     }
   });
