@@ -20,9 +20,9 @@ struct Ranking {
   MVFIELD_SHARED void insert(Choice<Cost> choice) {
     for (Choice<Cost>& rank : ranks) {
       const Choice<Cost> old = rank;
-      const bool displaces = choice.precedes(old);
-      rank = displaces ? choice : old;
-      choice = displaces ? old : choice;
+      if (!choice.precedes(old)) continue;
+      rank = choice;
+      choice = old;
     }
   }
 
