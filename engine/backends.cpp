@@ -11,6 +11,7 @@
 #include "kernels/cpu/cpu.hpp"
 #include "kernels/cuda/cuda.hpp"
 #include "kernels/gpu/searcher.hpp"
+#include "kernels/hip/hip.hpp"
 #include "kernels/reference/reference.hpp"
 #include "mvfield/error.hpp"
 #include "mvfield/options.hpp"
@@ -23,7 +24,7 @@ using kernels::Setup;
 using kernels::gpu::Gpu;
 using kernels::gpu::Vendor;
 
-auto all_vendors() { return std::array{kernels::cuda::vendor()}; }
+auto all_vendors() { return std::array{kernels::cuda::vendor(), kernels::hip::vendor()}; }
 
 Device host_device(const kernels::HostKernels& kernels) {
   return {kernels.backend, 0, true, kernels::processor_name(), kernels.instructions, {}};

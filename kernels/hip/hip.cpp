@@ -1,0 +1,199 @@
+#include "kernels/hip/hip.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "kernels/hip/library.hpp"
+
+extern "C" const char mvfield_hip_bundle[];
+
+namespace mvfield::kernels::hip {
+namespace {
+
+/// Selects a device for a while, and leaves the caller's thread as it found it.
+class Selection {
+ public:
+  explicit Selection(int device) : device_(device), before_(device) {
+    status_ = library().hipGetDevice(&before_);
+    if (status_ == Status::success && before_ != device) status_ = library().hipSetDevice(device);
+  }
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+  ~Selection() {
+    if (before_ != device_) library().hipSetDevice(before_);
+  }
+
+  Status status() const { return status_; }
+
+ private:
+  int device_;
+  int before_;
+  Status status_;
+};
+
+/// As isa.hpp has it.
+int wave_of(std::string_view target) { return target.starts_with("gfx9") ? 64 : 32; }
+
+class HipRuntime final : public gpu::Runtime {
+ public:
+  explicit HipRuntime(gpu::Gpu gpu) : gpu_(std::move(gpu)) {
+    call("load its kernels", hip_.hipModuleLoadData, &module_, mvfield_hip_bundle);
+  }
+  ~HipRuntime() override {
+    clean_up(hip_.hipDeviceSynchronize);
+    clean_up(hip_.hipModuleUnload, module_);
+  }
+
+  const gpu::Gpu& gpu() const override { return gpu_; }
+
+  void* allocate(std::size_t bytes, Memory memory) override {
+    void* data = nullptr;
+    if (memory == Memory::pinned) {
+      call("allocate pinned memory", hip_.hipHostMalloc, &data, bytes, kHostMapped | kHostCoherent);
+    } else {
+      call("allocate device memory", hip_.hipMalloc, &data, bytes);
+    }
+    return data;
+  }
+
+  void release(void* data, Memory memory) noexcept override {
+    clean_up(hip_.hipDeviceSynchronize);
+    clean_up(memory == Memory::pinned ? hip_.hipHostFree : hip_.hipFree, data);
+  }
+
+  Stream make_stream(bool urgent) override {
+    int least = 0;
+    int greatest = 0;
+    call("make a stream", hip_.hipDeviceGetStreamPriorityRange, &least, &greatest);
+    Stream stream = nullptr;
+    // The least priority is below that of other streams, which is 0.
+    call("make a stream", hip_.hipStreamCreateWithPriority, &stream, kStreamNonBlocking,
+         urgent ? greatest : 0);
+    return stream;
+  }
+
+  Event make_event() override {
+    Event event = nullptr;
+    call("make an event", hip_.hipEventCreateWithFlags, &event, kEventWithoutTiming);
+    return event;
+  }
+
+  void destroy(Stream stream) noexcept override { clean_up(hip_.hipStreamDestroy, stream); }
+  void destroy(Event event) noexcept override { clean_up(hip_.hipEventDestroy, event); }
+
+  void record(Event event, Stream stream) override {
+    call("order its work", hip_.hipEventRecord, event, stream);
+  }
+  void follow(Stream stream, Event event) override {
+    call("order its work", hip_.hipStreamWaitEvent, stream, event, 0U);
+  }
+  void wait(Event event) override { call("finish a copy", hip_.hipEventSynchronize, event); }
+  void wait(Stream stream) override { call("finish its work", hip_.hipStreamSynchronize, stream); }
+
+  void copy(void* to, const gpu::Rows& from, Stream stream) override {
+    if (from.contiguous()) {
+      call("copy", hip_.hipMemcpyAsync, to, from.data, from.bytes * from.count,
+           CopyKind::by_address, stream);
+    } else {
+      call("copy", hip_.hipMemcpy2DAsync, to, from.bytes, from.data, from.stride, from.bytes,
+           from.count, CopyKind::by_address, stream);
+    }
+  }
+
+  /// ROCm 5 documents only `extra` as a way to pass arguments.
+  void launch(gpu::Kernel kernel, gpu::Groups groups, const void* argument, std::size_t bytes,
+              Stream stream) override {
+    const auto index = static_cast<std::size_t>(kernel);
+    const int listed = gpu::kKernels[index].threads;
+    const int threads = listed == gpu::kOneWave ? wave_of(gpu_.device.instructions) : listed;
+    void* extra[] = {reinterpret_cast<void*>(kArgumentData), const_cast<void*>(argument),
+                     reinterpret_cast<void*>(kArgumentBytes), &bytes,
+                     reinterpret_cast<void*>(kArgumentEnd)};
+    call("launch a kernel", hip_.hipModuleLaunchKernel, entry_point(index), groups.x, groups.y,
+         groups.z, threads, 1, 1, 0, stream, nullptr, extra);
+  }
+
+ private:
+  template <class Call, class... Arguments>
+  void call(const char* what, Call function, Arguments... arguments) const {
+    const Selection selection(gpu_.device.index);
+    hip_.check(selection.status(), "select its device");
+    hip_.check(function(arguments...), what);
+  }
+
+  /// For where a failure has no one to hear it.
+  template <class Call, class... Arguments>
+  void clean_up(Call function, Arguments... arguments) const noexcept {
+    const Selection selection(gpu_.device.index);
+    function(arguments...);
+  }
+
+  Function entry_point(std::size_t index) {
+    Function found = functions_[index];
+    if (found != nullptr) return found;
+    call("load a kernel", hip_.hipModuleGetFunction, &found, module_, gpu::kKernels[index].symbol);
+    return functions_[index] = found;
+  }
+
+  const Library& hip_ = library();
+  gpu::Gpu gpu_;
+  Module module_ = nullptr;
+  std::array<std::atomic<Function>, std::size(gpu::kKernels)> functions_{};
+};
+
+/// Empty if the bundle holds code for the target.
+std::string problem_with(const std::string& target) {
+  if (target.empty()) return "AMD's HIP runtime does not name its target";
+  if (std::string_view(" " MVFIELD_HIP_TARGETS " ").find(" " + target + " ") != std::string::npos) {
+    return {};
+  }
+  return fmt::format("this build has no code for {}; add it to MVFIELD_HIP_ARCHITECTURES", target);
+}
+
+gpu::Gpu describe(int index) {
+  Properties properties{};
+  const bool described = library().hipGetDeviceProperties(&properties, index) == Status::success;
+  const auto attribute = [&](Attribute which) {
+    int value = 0;
+    library().hipDeviceGetAttribute(&value, which, index);
+    return value;
+  };
+  const std::string target = described ? properties.target() : "";
+  const std::string problem = problem_with(target);
+  const char* name = properties.name[0] != '\0' ? properties.name : "AMD GPU";
+  return {{Backend::hip, index, problem.empty(), name, target, problem},
+          std::max(attribute(Attribute::compute_units), 1),
+          std::max(attribute(Attribute::kilohertz) / 1000, 1)};
+}
+
+std::vector<gpu::Gpu> none(std::string problem) {
+  return {{{.backend = Backend::hip, .problem = std::move(problem)}}};
+}
+
+std::vector<gpu::Gpu> find_gpus() {
+  const Library& hip = library();
+  if (!hip.problem.empty()) return none(hip.problem);
+  int count = 0;
+  const Status status = hip.hipGetDeviceCount(&count);
+  if (status != Status::success && status != Status::no_device) {
+    return none(fmt::format("AMD's HIP runtime does not start: {}", hip.hipGetErrorString(status)));
+  }
+  if (count == 0) return none("AMD's HIP runtime finds no GPU");
+  std::vector<gpu::Gpu> found(count);
+  for (int index = 0; index < count; ++index) found[index] = describe(index);
+  return found;
+}
+
+}  // namespace
+
+gpu::Vendor vendor() {
+  const auto open = [](const gpu::Gpu& gpu) -> std::unique_ptr<gpu::Runtime> {
+    return std::make_unique<HipRuntime>(gpu);
+  };
+  return {Backend::hip, find_gpus, open};
+}
+
+}  // namespace mvfield::kernels::hip
