@@ -1,0 +1,44 @@
+if(NOT TARGET mvfield_hip_kernels)
+  return()
+endif()
+list(JOIN MVFIELD_HIP_ARCHITECTURES " " targets)
+list(GET MVFIELD_HIP_ARCHITECTURES 0 first_target)
+
+mvfield_test(hip_device_test SOURCES device_test.cpp LIBRARIES mvfield_test_support LABELS gpu)
+
+if(MVFIELD_TEST_PYTHON)
+  add_test(NAME hip_machine_code COMMAND ${MVFIELD_TEST_PYTHON} -B -m pytest -q -rs
+    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_machine_code.py)
+else()
+  add_test(NAME hip_machine_code COMMAND sh -c "echo 'needs python3 with pytest'; exit 77")
+endif()
+set_tests_properties(hip_machine_code PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+  "MVFIELD_HIP_TARGETS=${targets};MVFIELD_HIP_BUNDLE=${PROJECT_BINARY_DIR}/kernels/hip/kernels.hipfb")
+
+mvfield_test(hip_test SOURCES kernels_test.cpp modelled_kernels.cpp
+  LIBRARIES mvfield_test_fibers GTest::gmock)
+
+find_path(MVFIELD_HIP_HEADERS hip/hip_runtime_api.h HINTS /opt/rocm/include)
+find_library(MVFIELD_HIP_RUNTIME amdhip64 HINTS /opt/rocm/lib)
+if(NOT MVFIELD_HIP_HEADERS OR NOT MVFIELD_HIP_RUNTIME)
+  add_test(NAME hip_runtime COMMAND sh -c "echo 'needs libamdhip64-dev'; exit 77")
+  set_tests_properties(hip_runtime PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+# It has the real runtime's name, and the back end prefers a runtime that is loaded already.
+add_library(mvfield_fake_hip SHARED fake_runtime.cpp)
+set_target_properties(mvfield_fake_hip PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 7
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(mvfield_fake_hip PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(mvfield_fake_hip SYSTEM PUBLIC ${MVFIELD_HIP_HEADERS})
+target_compile_definitions(mvfield_fake_hip PUBLIC __HIP_PLATFORM_AMD__)
+target_compile_options(mvfield_fake_hip PRIVATE -O1)
+mvfield_warnings(mvfield_fake_hip)
+
+target_sources(hip_test PRIVATE declarations_test.cpp runtime_test.cpp)
+target_link_libraries(hip_test PRIVATE mvfield_fake_hip ${CMAKE_DL_LIBS})
+set_source_files_properties(declarations_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS MVFIELD_REAL_HIP="${MVFIELD_HIP_RUNTIME}")
+set_source_files_properties(runtime_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "MVFIELD_TARGETS=\"${targets}\";MVFIELD_FIRST_TARGET=\"${first_target}\"")
