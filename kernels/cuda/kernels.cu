@@ -6,13 +6,20 @@
 using namespace mvfield::kernels::gpu;
 using mvfield::kernels::cuda::Isa;
 
+// These hold no more than 16 workgroups in a multiprocessor.
+#if __CUDA_ARCH__ == 750 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
+constexpr int kManyResident = 16;
+#else
+constexpr int kManyResident = 24;
+#endif
+
 /// How many workgroups should fit a multiprocessor, which caps their registers.
 template <class Body>
 constexpr int kResident = 0;
 template <class Scorer>
 constexpr int kResident<Steps<Scorer>> = 16;
 template <class Scorer>
-constexpr int kResident<Steps<Scorer, true>> = 24;
+constexpr int kResident<Steps<Scorer, true>> = kManyResident;
 template <class Scorer>
 constexpr int kResident<Scan<Scorer>> = 16;
 template <class Scorer>
