@@ -88,7 +88,7 @@ TEST_F(Cuda, Repeats200Times) {
 TEST_F(Cuda, ThreadsMayHaveAnEstimatorEachOrShareOne) {
   const Case c = moving_scene({});
   const Outcome expected = expected_outcome(c);
-  const Estimator shared(c.format, c.settings, kCuda);
+  Estimator shared(c.format, c.settings, kCuda);
   const EstimatorMaker sharing = [&](const Format&, const Settings&) { return shared; };
   for (const EstimatorMaker& make : {on(kCuda), sharing}) {
     on_threads(2, [&] {
@@ -100,7 +100,7 @@ TEST_F(Cuda, ThreadsMayHaveAnEstimatorEachOrShareOne) {
 TEST_F(Cuda, WorksBetweenTheCallersOwnCopies) {
   const kernels::gpu::Vendor vendor = kernels::cuda::vendor();
   const auto runtime = vendor.open(vendor.gpus().front());
-  const kernels::gpu::Stream stream = runtime->make_stream(false);
+  auto* const stream = runtime->make_stream(false);
   const Case c = moving_scene({});
   const std::vector<Image> images = images_of(c);
   const Estimator estimator(c.format, c.settings,
@@ -127,7 +127,7 @@ TEST_F(Cuda, WorksBetweenTheCallersOwnCopies) {
 
 TEST_F(Cuda, SaysWhenItIsOutOfMemoryAndCarriesOn) {
   const Case c = moving_scene({});
-  const Estimator estimator(c.format, c.settings, kCuda);
+  Estimator estimator(c.format, c.settings, kCuda);
   try {
     estimator.allocate(std::size_t{1} << 44, Memory::device);
     FAIL() << "16 TB were allocated";
