@@ -48,6 +48,19 @@ struct IntegerCodec {
   static std::string print(int value) { return std::to_string(value); }
 };
 
+struct NumberCodec {
+  static constexpr OptionType type = OptionType::number;
+  double low;
+  double high;
+
+  std::string values() const { return fmt::format("{}..{}", low, high); }
+  std::optional<double> parse(std::string_view text) const {
+    const auto value = parse_number<double>(text);
+    return value && *value >= low && *value <= high ? value : std::nullopt;
+  }
+  static std::string print(double value) { return fmt::format("{}", value); }
+};
+
 /// A value may have several names. It is printed by its first.
 template <class Value>
 struct ChoiceCodec {

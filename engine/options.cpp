@@ -1,10 +1,7 @@
 #include "mvfield/options.hpp"
 
-#include <functional>
-
 #include "engine/checks.hpp"
-#include "engine/option_values.hpp"
-#include "mvfield/error.hpp"
+#include "engine/option_table.hpp"
 
 namespace mvfield {
 namespace {
@@ -14,46 +11,13 @@ using detail::FlagCodec;
 using detail::IntegerCodec;
 
 /// Lets one pointer-to-member syntax reach the fields of both.
-struct Values : Settings, Execution {};
-
-struct Accessor {
-  std::function<bool(Values&, std::string_view)> set;
-  std::function<std::string(const Values&)> get;
+struct Values : Settings, Execution {
+  template <class Owner>
+  static constexpr auto group_of =
+      std::is_same_v<Owner, Settings> ? OptionGroup::search : OptionGroup::machine;
 };
 
-template <class Codec, class Value>
-std::string print(const Codec& codec, const Value& value) {
-  return codec.print(value);
-}
-
-template <class Codec, class Value>
-std::string print(const Codec& codec, const std::optional<Value>& value) {
-  return value ? codec.print(*value) : "";
-}
-
-struct Table {
-  std::vector<Option> options;
-  std::vector<Accessor> accessors;
-
-  template <class Owner, class Member, class Codec>
-  void add(std::string_view name, Member Owner::*member, const Codec& codec,
-           std::string_view fallback, std::string_view help) {
-    const auto group = std::is_same_v<Owner, Settings> ? OptionGroup::search : OptionGroup::machine;
-    options.push_back({name, Codec::type, group, codec.values(), fallback, help});
-    const auto set = [=](Values& values, std::string_view text) {
-      const auto value = codec.parse(text);
-      if (value) values.*member = *value;
-      return value.has_value();
-    };
-    accessors.push_back({set, [=](const Values& values) { return print(codec, values.*member); }});
-  }
-
-  std::size_t find(std::string_view name) const {
-    const auto found = std::ranges::find(options, name, &Option::name);
-    if (found == options.end()) throw InvalidArgument(fmt::format("there is no option '{}'", name));
-    return static_cast<std::size_t>(found - options.begin());
-  }
-};
+using Table = detail::OptionTable<Values>;
 
 const ChoiceCodec<Backend>& backend_names() {
   using enum Backend;
@@ -165,23 +129,19 @@ const Table& table() {
 
 }  // namespace
 
-std::span<const Option> options() { return table().options; }
+std::span<const Option> options() { return table().options(); }
 
 void set_option(Settings& settings, Execution& execution, std::string_view name,
                 std::string_view value) {
-  const std::size_t index = table().find(name);
   Values values{settings, execution};
-  if (!table().accessors[index].set(values, value)) {
-    throw InvalidArgument(
-        fmt::format("{} cannot be '{}'; it takes {}", name, value, options()[index].values));
-  }
+  table().set(values, name, value);
   settings = static_cast<const Settings&>(values);
   execution = static_cast<const Execution&>(values);
 }
 
 std::string get_option(const Settings& settings, const Execution& execution,
                        std::string_view name) {
-  return table().accessors[table().find(name)].get({settings, execution});
+  return table().get({settings, execution}, name);
 }
 
 std::string_view name_of(Backend backend) { return backend_names().name_of(backend); }

@@ -10,9 +10,9 @@
 
 namespace mvfield {
 
-enum class OptionType : std::uint8_t { flag, integer, choice, size, interval };
+enum class OptionType : std::uint8_t { flag, integer, choice, size, interval, number };
 
-enum class OptionGroup : std::uint8_t { search, machine };
+enum class OptionGroup : std::uint8_t { search, machine, drawing };
 
 struct Option {
   std::string_view name;  ///< As on the command line, without the dashes.
