@@ -18,7 +18,7 @@ SANITIZED = os.environ.get("MVFIELD_SANITIZE") == "1"
 HEADER = "frame,ref,x,y,w,h,mvx,mvy,distortion,cost,pmvx,pmvy"
 PAN = (3, -2)  # The vector of every block of pan() against the previous frame.
 
-sys.path.append(str(ROOT / "tools" / "measure"))
+sys.path.append(str(ROOT / "tools" / "bench"))
 
 HAS_FFMPEG = (BUILD / "lib" / "libmvfield-ffmpeg.so").exists() and shutil.which("ffmpeg")
 needs_ffmpeg = pytest.mark.skipif(not HAS_FFMPEG, reason="needs FFmpeg and a build with it")

@@ -17,7 +17,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from judge import Array
+from numpy.typing import NDArray
+
+Array = NDArray[np.float32]
 
 OUR_OPTIONS = "--preset smooth --backend cpu --threads 1 --json"
 UNKNOWN_FROM = 1e9
