@@ -1,0 +1,29 @@
+# The static library, to which each folder adds its sources, and a shared one of the same objects.
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+add_library(mvfield STATIC)
+target_include_directories(mvfield PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(mvfield PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
+set_target_properties(mvfield PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME static)
+mvfield_warnings(mvfield)
+
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+add_library(mvfield_shared SHARED $<TARGET_OBJECTS:mvfield>)
+# oneTBB's workers may still be in our code when a plugin that links it is closed, so it stays.
+target_link_options(mvfield_shared PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(mvfield_shared PROPERTIES
+  OUTPUT_NAME mvfield EXPORT_NAME shared LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+foreach(library IN ITEMS mvfield mvfield_shared)
+  target_compile_features(${library} PUBLIC cxx_std_20)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${library} PRIVATE TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+add_library(mvfield::mvfield ALIAS mvfield)
+add_library(mvfield::static ALIAS mvfield)
+add_library(mvfield::shared ALIAS mvfield_shared)

@@ -1,0 +1,88 @@
+#include "mvfield/options.hpp"
+
+#include <deque>
+#include <vector>
+
+#include "engine/c/boundary.hpp"
+#include "mvfield/error.hpp"
+
+using namespace mvfield;
+using namespace mvfield::detail;
+
+namespace {
+
+static_assert(MVFIELD_OPTION_INTERVAL == static_cast<int>(OptionType::interval));
+
+/// The option table, with strings that end in a null.
+class OptionInfos {
+ public:
+  OptionInfos() {
+    for (const Option& option : options()) {
+      infos_.push_back({keep(option.name), static_cast<int>(option.type),
+                        option.group == OptionGroup::search, keep(option.values),
+                        keep(option.fallback), keep(option.help)});
+    }
+  }
+
+  const mvfield_option_info* at(std::size_t index) const {
+    return index < infos_.size() ? &infos_[index] : nullptr;
+  }
+
+ private:
+  const char* keep(std::string_view text) { return texts_.emplace_back(text).c_str(); }
+
+  std::deque<std::string> texts_;
+  std::vector<mvfield_option_info> infos_;
+};
+
+Execution& execution_of(mvfield_options* options) { return required(options, "options").execution; }
+
+}  // namespace
+
+mvfield_status mvfield_option_at(size_t index, const mvfield_option_info** info) {
+  return guarded([&] {
+    required(info, "info") = nullptr;
+    static const OptionInfos infos;
+    *info = infos.at(index);
+  });
+}
+
+mvfield_status mvfield_options_create(mvfield_options** options) {
+  return create(options, "options", [] { return mvfield_options{}; });
+}
+
+void mvfield_options_free(mvfield_options* options) { delete options; }
+
+mvfield_status mvfield_options_set(mvfield_options* options, const char* name, const char* value) {
+  return guarded([&] {
+    auto& [settings, execution] = required(options, "options");
+    set_option(settings, execution, &required(name, "name"), &required(value, "value"));
+  });
+}
+
+mvfield_status mvfield_options_set_stream(mvfield_options* options, void* stream) {
+  return guarded([&] { execution_of(options).stream = stream; });
+}
+
+mvfield_status mvfield_options_set_fields_on_device(mvfield_options* options, bool on_device) {
+  return guarded([&] { execution_of(options).fields_on_device = on_device; });
+}
+
+mvfield_status mvfield_options_set_expected_pairs(mvfield_options* options, int64_t pairs) {
+  return guarded([&] {
+    if (pairs < 0) throw InvalidArgument("the expected pairs are negative; give 0 if unknown");
+    execution_of(options).expected_pairs = pairs;
+  });
+}
+
+mvfield_status mvfield_estimator_option(const mvfield_estimator* estimator, const char* name,
+                                        char* value, size_t capacity) {
+  return guarded([&] {
+    const Settings& settings = estimator_of(estimator).settings();
+    const std::string text = get_option(settings, estimator->execution, &required(name, "name"));
+    if (text.size() >= capacity) {
+      throw InvalidArgument("the value needs " + std::to_string(text.size() + 1) + " bytes");
+    }
+    value[text.copy(&required(value, "value"), text.size())] = '\0';
+  });
+}
