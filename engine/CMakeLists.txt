@@ -19,3 +19,5 @@ target_sources(mvfield PRIVATE
 
 set_source_files_properties(backends.cpp TARGET_DIRECTORY mvfield
   PROPERTIES COMPILE_DEFINITIONS MVFIELD_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(draw)

@@ -4,6 +4,7 @@
 #include "mvfield/analysis.hpp"
 #include "mvfield/compensate.hpp"
 #include "mvfield/devices.hpp"
+#include "mvfield/draw.hpp"
 #include "mvfield/error.hpp"
 #include "mvfield/estimator.hpp"
 #include "mvfield/options.hpp"

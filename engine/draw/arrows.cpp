@@ -1,0 +1,192 @@
+// One arrow for each cell of a few blocks.
+#include <optional>
+
+#include "engine/draw/subject.hpp"
+
+namespace mvfield::render {
+namespace {
+
+constexpr int kArrowsInRow = 40;
+constexpr int kLeastSpacing = 16;
+constexpr int kSmallestPartition = 8;
+
+struct Arrow {
+  Point centre;
+  Point movement;  ///< Zero for no arrow.
+};
+
+/// An arrow for each block of a uniform grid.
+struct Arrows {
+  Grid grid;
+  std::vector<Arrow> all;
+};
+
+/// A flat block matches anywhere, and an unchanged one may just have taken its neighbour's vector,
+/// which costs no bits.
+bool shows_motion(const Subject& subject, Rect area) {
+  const DrawInput& input = subject.input;
+  if (input.frame.data == nullptr) return true;
+  return subject.with_luma([&](auto row) {
+    const int first = row(input.frame, area.y)[area.x], noise = subject.luma_unit();
+    bool detailed = false, changed = false;
+    for (int y = area.y; y < area.bottom() && !(detailed && changed); ++y) {
+      const auto *now = row(input.frame, y), *then = row(input.reference, y);
+      for (int x = area.x; x < area.right(); ++x) {
+        detailed |= std::abs(now[x] - first) > noise;
+        changed |= std::abs(now[x] - then[x]) > noise;
+      }
+    }
+    return detailed && changed;
+  });
+}
+
+/// With a pixel more on each side, so that the edge of a plain object counts as its detail.
+Rect grown(Rect area, Size picture) {
+  const int left = std::max(area.x - 1, 0), top = std::max(area.y - 1, 0);
+  return {left, top, std::min(area.right() + 1, picture.width) - left,
+          std::min(area.bottom() + 1, picture.height) - top};
+}
+
+Arrow arrow_of(const Subject& subject, Rect area, Vector vector) {
+  const Point movement = subject.movement(Point{float(vector.x), float(vector.y)} * 0.25F);
+  const bool shown = movement != Point{} && shows_motion(subject, grown(area, subject.format.size));
+  return {centre_of(area), shown ? movement : Point{}};
+}
+
+/// A split is cut into its smallest blocks, so that arrows are as even as on any other field.
+Arrows arrows_of_split(const Subject& subject) {
+  constexpr int kSide = kSmallestPartition;
+  const Rect extent = subject.extent();
+  const Grid grid{subject.format.size,
+                  {kSide, kSide},
+                  {kSide, kSide},
+                  extent.x / kSide,
+                  extent.y / kSide,
+                  (extent.width - 1) / kSide + 1,
+                  (extent.height - 1) / kSide + 1};
+  std::vector<Arrow> all(grid.count());
+  for (const Block& part : subject.input.field.split()) {
+    for (int y = part.area.y; y < part.area.bottom(); y += kSide) {
+      for (int x = part.area.x; x < part.area.right(); x += kSide) {
+        const int index = (y - extent.y) / kSide * grid.columns + (x - extent.x) / kSide;
+        all[index] = arrow_of(subject, grid.area(index), part.match.vector);
+      }
+    }
+  }
+  return {grid, std::move(all)};
+}
+
+Arrows arrows_of(const Subject& subject) {
+  if (!subject.input.field.split().empty()) return arrows_of_split(subject);
+  Arrows arrows{subject.grid(), {}};
+  for (int index = 0; const Match& match : subject.input.field.matches()) {
+    arrows.all.push_back(arrow_of(subject, arrows.grid.area(index++), match.vector));
+  }
+  return arrows;
+}
+
+float median_of(std::vector<Arrow>& arrows, float Point::*axis) {
+  const auto along = [axis](const Arrow& arrow) { return arrow.movement.*axis; };
+  const auto middle = arrows.begin() + std::ssize(arrows) / 2;
+  std::ranges::nth_element(arrows, middle, {}, along);
+  return along(*middle);
+}
+
+/// The real vector nearest to the median of a cell's moving blocks, placed amid those that agree
+/// with it, so that a small object's arrow lies on the object. A lone stray gets none.
+std::optional<Arrow> speaker_for(std::vector<Arrow>& cell) {
+  const std::ptrdiff_t quorum = (std::ssize(cell) + 7) / 8;
+  std::erase_if(cell, [](const Arrow& arrow) { return arrow.movement == Point{}; });
+  if (cell.empty()) return std::nullopt;
+  const Point median{median_of(cell, &Point::x), median_of(cell, &Point::y)};
+  const Point movement = std::ranges::min(cell, {}, [&](const Arrow& arrow) {
+                           return length(arrow.movement - median);
+                         }).movement;
+  const float tolerance = 1 + length(movement) / 2;
+  std::erase_if(cell, [&](const Arrow& a) { return length(a.movement - movement) > tolerance; });
+  if (std::ssize(cell) < quorum) return std::nullopt;
+  Point sum;
+  for (const Arrow& arrow : cell) sum = sum + arrow.centre;
+  return Arrow{sum * (1 / float(cell.size())), movement};
+}
+
+std::vector<Arrow> thinned(const Arrows& arrows, Size cell) {
+  const Grid& grid = arrows.grid;
+  std::vector<Arrow> speakers, members;
+  for (int top = 0; top < grid.rows; top += cell.height) {
+    for (int left = 0; left < grid.columns; left += cell.width) {
+      members.clear();
+      for (int row = top; row < std::min(top + cell.height, grid.rows); ++row) {
+        const auto first = arrows.all.begin() + std::ptrdiff_t{row} * grid.columns + left;
+        members.insert(members.end(), first, first + std::min(cell.width, grid.columns - left));
+      }
+      if (const auto speaker = speaker_for(members)) speakers.push_back(*speaker);
+    }
+  }
+  return speakers;
+}
+
+/// An arrow that points along x, with its middle at the origin.
+class Outline {
+ public:
+  Outline(float length, float weight)
+      : tip_(length / 2),
+        head_(std::min(4.2F * weight, 0.7F * length)),
+        shaft_(std::min(weight / 2, head_ / 6)) {}
+
+  float half_width() const { return head_ * kSine / kCosine; }
+
+  /// How far a point is outside. Corners are mitred, but for the tip.
+  float distance(float x, float y) const {
+    const float aside = std::abs(y), ahead = x - tip_;
+    const float head = std::max({ahead * kSine + aside * kCosine, -ahead - head_, ahead});
+    const float shaft = std::max({aside - shaft_, -x - tip_, ahead + head_ / 2});
+    return std::min(head, shaft);
+  }
+
+ private:
+  // Of half the angle at the tip.
+  static constexpr float kSine = 5.F / 13;
+  static constexpr float kCosine = 12.F / 13;
+
+  float tip_;
+  float head_;
+  float shaft_;
+};
+
+/// A light core in a dark rim: one of the two stands out on any footage.
+void paint_arrow(Canvas& canvas, const Arrow& arrow, float size, float weight) {
+  const Point along = arrow.movement * (1 / length(arrow.movement));
+  const Ink core = canvas.is_grey() ? kWhite : mix(hue_of(along), kWhite, 0.3F);
+  const Outline outline(size, weight);
+  const float rim = std::max(0.4F * weight, 0.8F);
+  const float margin = outline.half_width() + 2 * rim + 1;
+  const Point reach{std::abs(along.x) * size / 2 + margin, std::abs(along.y) * size / 2 + margin};
+  canvas.paint(around(arrow.centre, reach), [=, centre = arrow.centre](Point pixel) {
+    const float outside =
+        outline.distance(dot(along, pixel - centre), cross(along, pixel - centre));
+    return over(core * coverage(outside), kBlack * (0.75F * coverage(outside - rim)));
+  });
+}
+
+}  // namespace
+
+void draw_arrows(const Subject& subject, Canvas& canvas) {
+  const Arrows arrows = arrows_of(subject);
+  const Size step = arrows.grid.step;
+  const int wanted =
+      subject.style.spacing.value_or(std::max(subject.longer_side() / kArrowsInRow, kLeastSpacing));
+  const auto blocks = [wanted](int side) { return std::max((wanted + side / 2) / side, 1); };
+  const Size cell{blocks(step.width), blocks(step.height)};
+  const auto spacing = float(std::min(cell.width * step.width, cell.height * step.height));
+  const float weight = std::max(spacing / 15, 1.4F);
+  const LengthScale scale = subject.logarithmic_scale();
+  for (const Arrow& arrow : thinned(arrows, cell)) {
+    const float pixels = length(arrow.movement);
+    const float size = subject.style.scale ? pixels * subject.scale_or(1)
+                                           : spacing * (0.25F + 0.7F * scale(pixels));
+    paint_arrow(canvas, arrow, size, weight);
+  }
+}
+
+}  // namespace mvfield::render
