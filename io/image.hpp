@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "io/buffer_pool.hpp"
@@ -12,12 +13,19 @@
 
 namespace mvfield::io {
 
+/// When a frame is shown, in units of VideoInfo::time_base.
+struct Timing {
+  std::optional<std::int64_t> start{};
+  std::int64_t duration = 0;  ///< 0 if unknown.
+};
+
 /// A cheap, shared handle.
 struct Image {
   Format format;
   PictureView view;
   PlaneView alpha{};                      ///< Null if the source has none. Stored as luma is.
   std::shared_ptr<const void> storage{};  ///< Keeps the planes alive.
+  Timing time{};
 };
 
 /// An image to be filled in.

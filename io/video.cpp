@@ -33,7 +33,11 @@ std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptio
 
 std::unique_ptr<VideoWriter> create_video(const std::string& path, const VideoInfo& info) {
   const std::string extension = extension_of(path);
-  if (path == "-" || extension == ".y4m") return write_y4m(path, info);
+  const bool y4m = path == "-" || extension == ".y4m";
+  if (!info.codec.empty() && (y4m || is_raw_extension(extension))) {
+    reject("{} holds plain samples; drop --codec, or write .mkv", path);
+  }
+  if (y4m) return write_y4m(path, info);
   if (is_raw_extension(extension)) return write_raw(path);
   return ffmpeg_module(path).create(path, info);
 }

@@ -1,6 +1,7 @@
 // Reading and writing sequences of pictures. An image file is a video of one frame.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -26,6 +27,11 @@ struct VideoInfo {
   ColourRange range = ColourRange::unknown;
   int matrix = 2;           ///< The matrix coefficients of H.273, where 2 is unspecified.
   std::int64_t frames = 0;  ///< An estimate, or 0 if there is none.
+  int primaries = 2;        ///< As in H.273 too.
+  int transfer = 2;
+  Ratio time_base{};  ///< Seconds in a unit of Image::time, or 0/0 if frames carry no time.
+  std::optional<std::array<std::int32_t, 9>> display_matrix{};  ///< A phone's rotation, as in MP4.
+  std::string codec{};  ///< The encoder to write with. Empty leaves it to the extension.
 };
 
 class VideoReader {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "io/ffmpeg/pixels.hpp"
+#include "io/ffmpeg/playback.hpp"
 #include "io/text.hpp"
 
 namespace mvfield::io::ffmpeg {
@@ -43,6 +44,10 @@ VideoInfo info_of(AVFormatContext& file, AVStream& stream) {
   const bool converted = lacks_luma(static_cast<AVPixelFormat>(codec.format));
   if (converted || codec.color_range == AVCOL_RANGE_JPEG) info.range = ColourRange::full;
   info.matrix = converted ? AVCOL_SPC_BT470BG : codec.color_space;
+  info.primaries = codec.color_primaries;
+  info.transfer = codec.color_trc;
+  info.time_base = {stream.time_base.num, stream.time_base.den};
+  info.display_matrix = display_matrix_of(stream);
   info.frames = estimate_frames(file, stream, rate);
   return info;
 }
@@ -67,7 +72,10 @@ class Decoder final : public VideoReader {
   std::optional<Image> read() override {
     Owned<AVFrame> frame = decode();
     if (!frame) return std::nullopt;
-    return importer_.import(std::move(frame));
+    const Timing time = timing_of(*frame);
+    Image image = importer_.import(std::move(frame));
+    image.time = time;
+    return image;
   }
 
   bool skip() override { return decode() != nullptr; }

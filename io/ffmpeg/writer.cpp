@@ -2,8 +2,10 @@
 
 #include <array>
 #include <functional>
+#include <map>
 
 #include "io/ffmpeg/pixels.hpp"
+#include "io/ffmpeg/playback.hpp"
 #include "io/output_file.hpp"
 #include "io/text.hpp"
 
@@ -23,7 +25,7 @@ class Encoder {
   using Sink = std::function<void(AVPacket&)>;
 
   Encoder(std::string path, const AVCodec& codec, const Format& format, const VideoInfo& info,
-          int flags)
+          AVRational time_base, int flags)
       : path_(std::move(path)),
         format_(format),
         source_(planar_pixel_format(format)),
@@ -35,7 +37,7 @@ class Encoder {
     context.width = format.size.width;
     context.height = format.size.height;
     context.framerate = {info.frame_rate.numerator, info.frame_rate.denominator};
-    context.time_base = av_inv_q(context.framerate);
+    context.time_base = time_base;
     context.sample_aspect_ratio = {info.sample_aspect.numerator,
                                    std::max(info.sample_aspect.denominator, 1)};
     context.pix_fmt = codec.pix_fmts == nullptr
@@ -44,16 +46,19 @@ class Encoder {
     const bool full = codec.id == AV_CODEC_ID_MJPEG || lacks_luma(context.pix_fmt);
     context.color_range = full ? AVCOL_RANGE_JPEG : source_range_;
     context.colorspace = static_cast<AVColorSpace>(info.matrix);
+    context.color_primaries = static_cast<AVColorPrimaries>(info.primaries);
+    context.color_trc = static_cast<AVColorTransferCharacteristic>(info.transfer);
     // A fixed, fine quantiser in place of a low default bit rate.
     context.flags |= flags | AV_CODEC_FLAG_QSCALE;
     context.global_quality = 2 * FF_QP2LAMBDA;
     context.bit_rate = 0;
+    av_opt_set(&context, "crf", "18", AV_OPT_SEARCH_CHILDREN);  // For those that have it.
     check(avcodec_open2(&context, &codec, nullptr), path_);
   }
 
   const AVCodecContext& context() const { return *context_; }
 
-  void encode(const Image& image, const Sink& sink) {
+  void encode(const Image& image, std::int64_t time, const Sink& sink) {
     if (image.format != format_) {
       fail("the video changes from {} to {}, which {} cannot hold; write .yuv, or use --frames",
            describe(format_), describe(image.format), path_);
@@ -63,7 +68,7 @@ class Encoder {
     if (context_->pix_fmt != source_ || context_->color_range != source_range_) {
       frame = converter_.convert(*frame, context_->pix_fmt, context_->color_range);
     }
-    frame->pts = frames_++;
+    frame->pts = time;
     frame->quality = context_->global_quality;
     send(frame.get(), sink);
   }
@@ -102,7 +107,6 @@ class Encoder {
   Owned<AVCodecContext> context_;
   Converter converter_;
   BufferPool pool_;
-  std::int64_t frames_ = 0;
 };
 
 class ImageWriter final : public VideoWriter {
@@ -114,8 +118,8 @@ class ImageWriter final : public VideoWriter {
     const auto save = [&](const AVPacket& packet) {
       files_.add(std::array{frame}, {bytes_of(std::span(packet.data, packet.data + packet.size))});
     };
-    Encoder encoder(path_, codec_, image.format, info_, 0);
-    encoder.encode(image, save);
+    Encoder encoder(path_, codec_, image.format, info_, {1, 1}, 0);
+    encoder.encode(image, 0, save);
     encoder.flush(save);
   }
 
@@ -133,7 +137,7 @@ class ContainerWriter final : public VideoWriter {
  public:
   ContainerWriter(const std::string& path, const AVOutputFormat& container, const AVCodec& codec,
                   VideoInfo info)
-      : output_(path), codec_(codec), info_(std::move(info)) {
+      : output_(path), codec_(codec), info_(std::move(info)), clock_(info_, container, codec) {
     const std::string url = "file:" + output_.working_path();
     AVFormatContext* file = nullptr;
     check(avformat_alloc_output_context2(&file, &container, nullptr, url.c_str()), path);
@@ -154,7 +158,9 @@ class ContainerWriter final : public VideoWriter {
 
   void write(std::int64_t /*frame*/, const Image& image) override {
     if (!encoder_) start(image.format);
-    encoder_->encode(image, [&](AVPacket& packet) { mux(packet); });
+    const auto [start, duration] = clock_.place(image.time);
+    durations_[start] = duration;
+    encoder_->encode(image, start, [&](AVPacket& packet) { mux(packet); });
   }
 
   void finish() override { close(); }
@@ -163,7 +169,7 @@ class ContainerWriter final : public VideoWriter {
  private:
   void start(const Format& format) {
     const bool global_header = (file_->oformat->flags & AVFMT_GLOBALHEADER) != 0;
-    encoder_ = std::make_unique<Encoder>(output_.path(), codec_, format, info_,
+    encoder_ = std::make_unique<Encoder>(output_.path(), codec_, format, info_, clock_.time_base(),
                                          global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0);
     const AVCodecContext& context = encoder_->context();
     AVStream* stream = avformat_new_stream(file_.get(), nullptr);
@@ -172,12 +178,13 @@ class ContainerWriter final : public VideoWriter {
     stream->avg_frame_rate = context.framerate;
     stream->sample_aspect_ratio = context.sample_aspect_ratio;
     check(avcodec_parameters_from_context(stream->codecpar, &context), output_.path());
+    if (info_.display_matrix) set_display_matrix(*stream, *info_.display_matrix);
     check(avformat_write_header(file_.get(), nullptr), output_.path());
     open_ = true;
   }
 
   void mux(AVPacket& packet) {
-    packet.duration = 1;
+    if (const auto known = durations_.extract(packet.pts)) packet.duration = known.mapped();
     av_packet_rescale_ts(&packet, encoder_->context().time_base, file_->streams[0]->time_base);
     check(av_interleaved_write_frame(file_.get(), &packet), output_.path());
   }
@@ -192,12 +199,28 @@ class ContainerWriter final : public VideoWriter {
   OutputFile output_;
   const AVCodec& codec_;
   VideoInfo info_;
+  Clock clock_;
+  std::map<std::int64_t, std::int64_t> durations_;  ///< By start, of the frames in the encoder.
   Owned<AVFormatContext> file_;
   std::unique_ptr<Encoder> encoder_;
   bool open_ = false;
 };
 
-const AVCodec* pick_codec(const AVOutputFormat& container, const std::string& path) {
+const AVCodec* named_codec(const AVOutputFormat& container, const std::string& path,
+                           const std::string& name) {
+  const AVCodec* codec = avcodec_find_encoder_by_name(name.c_str());
+  if (codec == nullptr || codec->type != AVMEDIA_TYPE_VIDEO) {
+    reject("FFmpeg has no video encoder '{}'; see ffmpeg -encoders", printable(name));
+  }
+  if (avformat_query_codec(&container, codec->id, FF_COMPLIANCE_NORMAL) == 0) {
+    reject("{} cannot hold {}; write .mkv", path, name);
+  }
+  return codec;
+}
+
+const AVCodec* pick_codec(const AVOutputFormat& container, const std::string& path,
+                          const std::string& asked) {
+  if (!asked.empty()) return named_codec(container, path, asked);
   const std::string_view name = container.name;
   if (name == "matroska" || name == "nut" || name == "avi")
     return avcodec_find_encoder(AV_CODEC_ID_FFV1);
@@ -213,7 +236,7 @@ std::unique_ptr<VideoWriter> create(const std::string& path, const VideoInfo& in
   const bool images = container != nullptr && std::string_view(container->name) == "image2";
   // Other formats that open their own files would get round the partial file.
   const bool usable = images || (container != nullptr && (container->flags & AVFMT_NOFILE) == 0);
-  const AVCodec* codec = usable ? pick_codec(*container, path) : nullptr;
+  const AVCodec* codec = usable ? pick_codec(*container, path, info.codec) : nullptr;
   if (codec == nullptr) {
     reject(
         "cannot tell what video to write to {}; end the name with .y4m, .yuv, .mkv, .mp4 or .png",
