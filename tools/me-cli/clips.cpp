@@ -52,10 +52,9 @@ Clip slice(std::unique_ptr<io::VideoReader> reader, const Request& request, int 
 }  // namespace
 
 Clips open_clips(const Request& request) {
-  const io::ReadOptions options{
-      .raw = request.raw,
-      .chroma = request.settings.chroma || request.command == Command::compensate,
-      .threads = request.execution.threads};
+  const io::ReadOptions options{.raw = request.raw,
+                                .chroma = request.settings.chroma || request.writes_video(),
+                                .threads = request.execution.threads};
   auto input = io::open_video(request.input, options);
   if (!request.mask.empty()) input = io::with_mask(std::move(input), request.mask);
   const auto [least, most] = std::ranges::minmax(request.offsets);

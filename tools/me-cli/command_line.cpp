@@ -29,6 +29,10 @@ constexpr auto kCommands = std::to_array<CommandHelp>({
   me-cli estimate clip.yuv --size 1920x1080 --pix-fmt yuv420p10le --json
   me-cli estimate second.png --reference first.png --preset smooth -o flow.flo
   ffmpeg -i clip.mkv -f yuv4mpegpipe - | me-cli estimate - -o -)"},
+    {Command::draw, "draw", "Write the video with its motion drawn on it", R"(
+  me-cli draw clip.mp4 -o arrows.mp4
+  me-cli draw clip.mp4 --draw flow --preset smooth -o flow.mkv
+  me-cli draw clip.y4m --draw blocks --partitions --start 30 --frames 1 -o split.png)"},
     {Command::compensate, "compensate", "Write the prediction that the vectors give", R"(
   me-cli compensate clip.y4m -o prediction.y4m
   me-cli compensate clip.mp4 --refs=-1,1 --bi --residual -o residual.mkv)"},
@@ -46,7 +50,7 @@ constexpr auto kCommands = std::to_array<CommandHelp>({
 
 constexpr const char* kFooter = R"(Examples:
   me-cli estimate clip.mp4 -o vectors.csv
-  me-cli compensate clip.y4m -o prediction.y4m
+  me-cli draw clip.mp4 -o arrows.mp4
   me-cli estimate --help
 
 Exit status: 0 for success, 2 for a wrong command line, 1 for any other failure.)";
@@ -61,9 +65,11 @@ class CommandOptions {
     if (searches) declare_input();
     group_ = "Output";
     if (command == Command::estimate || command == Command::bench) declare_field_output();
-    if (command == Command::compensate) declare_video_output();
-    if (command == Command::estimate || command == Command::compensate) declare_analysis();
+    const bool writes_video = command == Command::draw || command == Command::compensate;
+    if (writes_video) declare_video_output(command);
+    if (command == Command::estimate || writes_video) declare_analysis();
     flag("--json", "Print the summary as JSON", request_.json);
+    if (command == Command::draw) declare_drawing();
     if (command == Command::bench) declare_timing();
     if (command == Command::verify) declare_audit();
     if (searches) declare_search();
@@ -135,10 +141,18 @@ class CommandOptions {
          request_.all_partitions);
   }
 
-  void declare_video_output() {
+  void declare_video_output(Command command) {
     outputs("Write .y4m, .yuv, a video or images, or - for Y4M on standard output. May repeat")
         ->required();
+    value("--codec", "NAME", "An encoder of FFmpeg's (default: by the extension)",
+          [&codec = request_.codec](const std::string& word) { codec = word; });
+    if (command != Command::compensate) return;
     flag("--residual", "Write the frame minus its prediction, about mid-grey", request_.residual);
+  }
+
+  void declare_drawing() {
+    group_ = "Drawing";
+    declare_table(OptionGroup::drawing);
   }
 
   void declare_analysis() {
@@ -185,16 +199,20 @@ class CommandOptions {
   }
 
   void declare_table(OptionGroup group) {
-    for (const Option& option : options()) {
+    for (const Option& option : group == OptionGroup::drawing ? draw_options() : options()) {
       if (option.group != group) continue;
       const std::string name = text("--{}", option.name);
       std::string help(option.help.substr(0, option.help.find_last_not_of('.') + 1));
-      const Store store = [&request = request_, key = option.name](const std::string& word) {
+      const Store store = [&request = request_, group, key = option.name](const std::string& word) {
+        if (group == OptionGroup::drawing) return set_option(request.style, key, word);
         set_option(request.settings, request.execution, key, word);
       };
       if (option.type == OptionType::flag) {
         const auto toggle = [store](std::int64_t count) { store(count > 0 ? "1" : "0"); };
-        app_.add_flag_function(name, toggle, help)->group(group_);
+        const bool on = option.fallback == "on";
+        if (on) help += text(" (default); --no-{} does not", option.name);
+        app_.add_flag_function(on ? text("{},!--no-{}", name, option.name) : name, toggle, help)
+            ->group(group_);
         continue;
       }
       if (!option.fallback.empty()) help += text(" (default: {})", option.fallback);
@@ -260,7 +278,8 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     }
     if (find_command(first) != nullptr) reject("{}; see 'me-cli {} --help'", error.what(), first);
     reject(
-        "{}; start with estimate, compensate, bench, verify or devices, or see 'me-cli --help'",
+        "{}; start with estimate, draw, compensate, bench, verify or devices, or see 'me-cli "
+        "--help'",
         first.empty() ? "no command is given" : text("'{}' is no command", io::printable(first)));
   }
   const CLI::App& command = *app.get_subcommands().front();

@@ -5,7 +5,7 @@
 
 namespace mvfield::cli {
 
-/// Runs `estimate` or `compensate`, which differ only in their outputs.
+/// Runs `estimate`, `draw` or `compensate`, which differ only in their outputs.
 EstimateResult estimate(const Request& request);
 
 BenchResult bench(const Request& request);

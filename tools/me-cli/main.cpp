@@ -27,6 +27,7 @@ void report(const Request& request, const Result& result) {
 void run(const Request& request) {
   switch (request.command) {
     case Command::estimate:
+    case Command::draw:
     case Command::compensate: return report(request, estimate(request));
     case Command::bench: return report(request, bench(request));
     case Command::devices: return report(request, devices());

@@ -1,5 +1,6 @@
 #include "tools/me-cli/outputs.hpp"
 
+#include "tools/me-cli/draw.hpp"
 #include "tools/me-cli/interrupt.hpp"
 #include "tools/me-cli/report.hpp"
 #include "tools/me-cli/searcher.hpp"
@@ -9,12 +10,14 @@ namespace mvfield::cli {
 Outputs::Outputs(const Request& request, const Estimator& estimator, const io::VideoInfo& info,
                  int psnr_every)
     : request_(request),
+      info_(info),
       settings_(estimator.settings()),
       execution_(execution_like(request, estimator)),
       psnr_(psnr_every) {
+  info_.codec = request.codec;
   for (const std::string& path : request.outputs) {
-    if (request.command == Command::compensate) {
-      videos_.push_back(io::create_video(path, info));
+    if (request.writes_video()) {
+      videos_.push_back(io::create_video(path, info_));
     } else {
       fields_.push_back(io::create_field_writer(path, request.layout()));
     }
@@ -26,6 +29,10 @@ io::Image Outputs::picture_of(const Job& job) {
   const io::Image& frame = job.frame->image;
   if (job.references.empty()) return frame;
   const bool measured = psnr_.take_turn();
+  if (request_.command == Command::draw) {
+    if (measured) psnr_.add(job, predict(job, settings_, false, pool_));
+    return drawn(job, request_, info_, pool_);
+  }
   if (!measured && videos_.empty()) return frame;
   const io::Image prediction = predict(job, settings_, !videos_.empty(), pool_);
   if (measured) psnr_.add(job, prediction);
@@ -44,7 +51,8 @@ FrameStats Outputs::analyse(const Job& job) {
 }
 
 void Outputs::write(const Job& job) {
-  const io::Image picture = picture_of(job);
+  io::Image picture = picture_of(job);
+  picture.time = job.frame->image.time;
   const std::string stats = stats_ ? stats_line(job.frame->number, analyse(job)) : "";
   const auto whole_frame = hold_interrupts();
   for (const auto& writer : fields_) writer->write(job.fields);

@@ -23,11 +23,12 @@ class Outputs {
   std::optional<Psnr> psnr() const { return psnr_.result(); }
 
  private:
-  /// What `compensate` writes for a job. Measures the PSNR on the way.
+  /// What `draw` or `compensate` writes for a job. Measures the PSNR on the way.
   io::Image picture_of(const Job& job);
   FrameStats analyse(const Job& job);
 
   const Request& request_;
+  io::VideoInfo info_;
   Settings settings_;
   Execution execution_;
   std::vector<std::unique_ptr<io::FieldWriter>> fields_;

@@ -72,7 +72,7 @@ void check(const Request& request) {
   if (request.joint && request.settings.partitions) {
     reject("--bi needs one block size for both references; drop --bi or --partitions");
   }
-  if (request.command != Command::compensate) {
+  if (!request.writes_video()) {
     std::ranges::for_each(request.outputs, io::check_field_path);
   }
   check_paths(request);

@@ -8,12 +8,13 @@
 #include <vector>
 
 #include "io/field_writer.hpp"
+#include "mvfield/draw.hpp"
 #include "mvfield/picture.hpp"
 #include "mvfield/settings.hpp"
 
 namespace mvfield::cli {
 
-enum class Command : std::uint8_t { estimate, compensate, bench, verify, devices };
+enum class Command : std::uint8_t { estimate, draw, compensate, bench, verify, devices };
 
 /// Beyond every video, and far enough from overflow to add offsets to.
 inline constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max() / 4;
@@ -38,6 +39,8 @@ struct Request {
   std::vector<std::string> outputs;
   bool all_partitions = false;
   bool residual = false;
+  std::string codec;  ///< Empty leaves it to the file's extension.
+  Style style;
   std::string stats;
   std::optional<int> psnr_every;
 
@@ -47,6 +50,7 @@ struct Request {
   bool audit = false;
   int audit_blocks = 256;
 
+  bool writes_video() const { return command == Command::draw || command == Command::compensate; }
   io::FieldLayout layout() const { return {settings, joint, all_partitions, offsets.size() > 1}; }
 };
 
