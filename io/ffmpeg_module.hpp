@@ -7,6 +7,7 @@
 #include <string>
 
 #include "io/input_file.hpp"
+#include "io/packets.hpp"
 #include "io/video.hpp"
 
 namespace mvfield::io {
@@ -16,6 +17,7 @@ struct FfmpegModule {
   std::unique_ptr<VideoReader> (*open_path)(const std::string& path, const ReadOptions& options);
   std::unique_ptr<VideoReader> (*open_stream)(InputFile stream, const ReadOptions& options);
   std::unique_ptr<VideoWriter> (*create)(const std::string& path, const VideoInfo& info);
+  std::unique_ptr<PacketWriter> (*create_hevc)(const std::string& path, const HevcStream& stream);
 };
 
 /// Loads the module, or throws an error that says `file` needs it.

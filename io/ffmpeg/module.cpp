@@ -1,3 +1,4 @@
+#include "io/ffmpeg/muxer.hpp"
 #include "io/ffmpeg/reader.hpp"
 #include "io/ffmpeg/writer.hpp"
 #include "io/ffmpeg_module.hpp"
@@ -5,7 +6,8 @@
 namespace mvfield::io {
 
 const FfmpegModule* mvfield_ffmpeg_module() {
-  static constexpr FfmpegModule kModule{ffmpeg::open_path, ffmpeg::open_stream, ffmpeg::create};
+  static constexpr FfmpegModule kModule{ffmpeg::open_path, ffmpeg::open_stream, ffmpeg::create,
+                                        ffmpeg::create_hevc};
   return &kModule;
 }
 
