@@ -9,6 +9,8 @@ namespace {
 constexpr int kArrowsInRow = 40;
 constexpr int kLeastSpacing = 16;
 constexpr int kSmallestPartition = 8;
+/// In 8-bit levels. A clear sky or a plain wall varies by this much within a block.
+constexpr int kFaintestDetail = 3;
 
 struct Arrow {
   Point centre;
@@ -27,13 +29,13 @@ bool shows_motion(const Subject& subject, Rect area) {
   const DrawInput& input = subject.input;
   if (input.frame.data == nullptr) return true;
   return subject.with_luma([&](auto row) {
-    const int first = row(input.frame, area.y)[area.x], noise = subject.luma_unit();
+    const int first = row(input.frame, area.y)[area.x], level = subject.luma_unit();
     bool detailed = false, changed = false;
     for (int y = area.y; y < area.bottom() && !(detailed && changed); ++y) {
       const auto *now = row(input.frame, y), *then = row(input.reference, y);
       for (int x = area.x; x < area.right(); ++x) {
-        detailed |= std::abs(now[x] - first) > noise;
-        changed |= std::abs(now[x] - then[x]) > noise;
+        detailed |= std::abs(now[x] - first) > kFaintestDetail * level;
+        changed |= std::abs(now[x] - then[x]) > level;
       }
     }
     return detailed && changed;
@@ -92,10 +94,11 @@ float median_of(std::vector<Arrow>& arrows, float Point::*axis) {
   return along(*middle);
 }
 
-/// The real vector nearest to the median of a cell's moving blocks, placed amid those that agree
-/// with it, so that a small object's arrow lies on the object. A lone stray gets none.
+/// The real vector nearest to the median of a cell's moving blocks. If only a minority agrees
+/// with it, it is placed amid them, so that a small object's arrow lies on the object.
 std::optional<Arrow> speaker_for(std::vector<Arrow>& cell) {
-  const std::ptrdiff_t quorum = (std::ssize(cell) + 7) / 8;
+  const std::ptrdiff_t blocks = std::ssize(cell);
+  const Point middle = (cell.front().centre + cell.back().centre) * 0.5F;
   std::erase_if(cell, [](const Arrow& arrow) { return arrow.movement == Point{}; });
   if (cell.empty()) return std::nullopt;
   const Point median{median_of(cell, &Point::x), median_of(cell, &Point::y)};
@@ -104,7 +107,8 @@ std::optional<Arrow> speaker_for(std::vector<Arrow>& cell) {
                          }).movement;
   const float tolerance = 1 + length(movement) / 2;
   std::erase_if(cell, [&](const Arrow& a) { return length(a.movement - movement) > tolerance; });
-  if (std::ssize(cell) < quorum) return std::nullopt;
+  if (8 * std::ssize(cell) < blocks) return std::nullopt;
+  if (2 * std::ssize(cell) > blocks) return Arrow{middle, movement};
   Point sum;
   for (const Arrow& arrow : cell) sum = sum + arrow.centre;
   return Arrow{sum * (1 / float(cell.size())), movement};
@@ -184,7 +188,7 @@ void draw_arrows(const Subject& subject, Canvas& canvas) {
   for (const Arrow& arrow : thinned(arrows, cell)) {
     const float pixels = length(arrow.movement);
     const float size = subject.style.scale ? pixels * subject.scale_or(1)
-                                           : spacing * (0.25F + 0.7F * scale(pixels));
+                                           : spacing * (0.2F + 0.72F * scale(pixels));
     paint_arrow(canvas, arrow, size, weight);
   }
 }

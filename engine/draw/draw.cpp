@@ -66,7 +66,7 @@ Point Subject::movement(Point vector) const {
 }
 
 LengthScale Subject::logarithmic_scale() const {
-  return {float(std::max(longer_side() / 40, 8)), true};
+  return {float(std::max(longer_side() / 20, 8)), true};
 }
 
 }  // namespace render

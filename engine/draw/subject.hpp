@@ -25,7 +25,7 @@ struct Subject {
   std::vector<Block> tiles() const;
   /// How the content moves for a vector in pixels, or zero if that is too short to show.
   Point movement(Point vector) const;
-  /// The automatic scale, whose top is a motion that crosses the picture in about a second.
+  /// The automatic scale, whose top is a motion that crosses the picture in 20 frames.
   LengthScale logarithmic_scale() const;
 
   /// Calls `function(row)`, where `row(plane, y)` points at luma samples of their own type.
