@@ -1,1 +1,1 @@
-target_sources(mvfield PRIVATE boundary.cpp estimator.cpp field.cpp options.cpp search.cpp)
+target_sources(mvfield PRIVATE boundary.cpp draw.cpp estimator.cpp field.cpp options.cpp search.cpp)

@@ -1,9 +1,7 @@
 #include "mvfield/options.hpp"
 
-#include <deque>
-#include <vector>
-
 #include "engine/c/boundary.hpp"
+#include "engine/c/option_infos.hpp"
 #include "mvfield/error.hpp"
 
 using namespace mvfield;
@@ -13,28 +11,6 @@ namespace {
 
 static_assert(MVFIELD_OPTION_INTERVAL == static_cast<int>(OptionType::interval));
 
-/// The option table, with strings that end in a null.
-class OptionInfos {
- public:
-  OptionInfos() {
-    for (const Option& option : options()) {
-      infos_.push_back({keep(option.name), static_cast<int>(option.type),
-                        option.group == OptionGroup::search, keep(option.values),
-                        keep(option.fallback), keep(option.help)});
-    }
-  }
-
-  const mvfield_option_info* at(std::size_t index) const {
-    return index < infos_.size() ? &infos_[index] : nullptr;
-  }
-
- private:
-  const char* keep(std::string_view text) { return texts_.emplace_back(text).c_str(); }
-
-  std::deque<std::string> texts_;
-  std::vector<mvfield_option_info> infos_;
-};
-
 Execution& execution_of(mvfield_options* options) { return required(options, "options").execution; }
 
 }  // namespace
@@ -42,7 +18,7 @@ Execution& execution_of(mvfield_options* options) { return required(options, "op
 mvfield_status mvfield_option_at(size_t index, const mvfield_option_info** info) {
   return guarded([&] {
     required(info, "info") = nullptr;
-    static const OptionInfos infos;
+    static const OptionInfos infos(options());
     *info = infos.at(index);
   });
 }

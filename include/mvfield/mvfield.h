@@ -86,13 +86,14 @@ enum mvfield_option_type {
   MVFIELD_OPTION_CHOICE = 2,
   MVFIELD_OPTION_SIZE = 3,
   MVFIELD_OPTION_INTERVAL = 4,
+  MVFIELD_OPTION_NUMBER = 5,
 };
 
 /// The library owns these, so they too may grow.
 typedef struct mvfield_option_info {
   const char* name;      ///< As on me-cli's command line, without the dashes.
   int type;              ///< An mvfield_option_type.
-  bool changes_fields;   ///< False for those that only say where to compute.
+  bool changes_fields;   ///< False for those that say where to compute, or how to draw.
   const char* values;    ///< What it accepts, such as "0..2048" or "sad|ssd|satd".
   const char* fallback;  ///< What applies when it is not given.
   const char* help;
