@@ -11,12 +11,15 @@ namespace mvfield::detail {
 namespace {
 
 constexpr int kReach = kMaxRange * search::kWholePixel;
+/// Beyond this, the address of a row could overflow.
+constexpr std::ptrdiff_t kMaxStride = PTRDIFF_MAX / (2 * kMaxPictureSide);
 
 }  // namespace
 
 void check_plane(const char* name, PlaneView plane, int samples, int sample_bytes) {
   if (plane.data == nullptr) throw InvalidArgument(fmt::format("the {} plane is null", name));
-  if (std::abs(plane.stride) < std::ptrdiff_t{samples} * sample_bytes) {
+  if (plane.stride > kMaxStride || plane.stride < -kMaxStride ||
+      std::abs(plane.stride) < std::ptrdiff_t{samples} * sample_bytes) {
     throw InvalidArgument(
         fmt::format("the {} stride is {}, but a row has {} bytes; strides are in bytes", name,
                     plane.stride, samples * sample_bytes));
