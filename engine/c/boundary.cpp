@@ -47,6 +47,8 @@ mvfield_status status_of_exception() noexcept {
     return record(MVFIELD_BACKEND_ERROR, error.what());
   } catch (const std::bad_alloc&) {
     return record(MVFIELD_OUT_OF_MEMORY, "out of memory; free some frames or fields");
+  } catch (const std::length_error&) {
+    return record(MVFIELD_OUT_OF_MEMORY, "out of memory; a size or a count is impossibly large");
   } catch (const std::exception& error) {
     return record(MVFIELD_INTERNAL_ERROR, error.what());
   } catch (...) {

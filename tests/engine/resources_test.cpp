@@ -1,37 +1,8 @@
 // A program of its own, because it replaces operator new and counts the process's threads.
-#include <atomic>
-#include <cstdlib>
 #include <fstream>
-#include <new>
 
+#include "tests/support/heap.hpp"
 #include "tests/support/rig.hpp"
-
-namespace {
-
-std::atomic<std::uint64_t> allocations;
-
-void* counted(std::size_t bytes, std::size_t alignment) {
-  ++allocations;
-  void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
-}
-
-/// Inlined, it would look to the compiler like free() of what new returned.
-[[gnu::noinline]] void release(void* memory) { std::free(memory); }
-
-}  // namespace
-
-void* operator new(std::size_t bytes) { return counted(bytes, alignof(std::max_align_t)); }
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return counted(bytes, std::size_t(alignment));
-}
-void operator delete(void* memory) noexcept { release(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { release(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { release(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  release(memory);
-}
 
 namespace mvfield::test {
 namespace {
