@@ -1,5 +1,5 @@
-// Tracks the camera through a clip. Each frame is prepared once, and is searched while the next one
-// is decoded.
+// A lookahead that tracks the camera through a clip. Each frame is prepared once, and is searched
+// while the next one is decoded.
 #include <array>
 #include <cstdio>
 
