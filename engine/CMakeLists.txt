@@ -15,6 +15,7 @@ target_sources(mvfield PRIVATE
   options.cpp
   scene_analyser.cpp
   similarity.cpp
+  takeover.cpp
   tiles.cpp)
 
 set_source_files_properties(backends.cpp TARGET_DIRECTORY mvfield

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "engine/forecast.hpp"
+#include "engine/takeover.hpp"
 #include "kernels/cpu/cpu.hpp"
 #include "kernels/cuda/cuda.hpp"
 #include "kernels/gpu/searcher.hpp"
@@ -30,13 +31,17 @@ Device host_device(const kernels::HostKernels& kernels) {
   return {kernels.backend, 0, true, kernels::processor_name(), kernels.instructions, {}};
 }
 
-ChosenBackend on_cpu(const Setup& setup, std::string reason = {}) {
-  return {make_host_searcher(setup, kernels::cpu_kernels(setup.execution.simd)), std::move(reason)};
+std::unique_ptr<kernels::Searcher> cpu_searcher(const Setup& setup) {
+  return make_host_searcher(setup, kernels::cpu_kernels(setup.execution.simd));
 }
 
-ChosenBackend on_gpu(const Setup& setup, const Vendor& vendor, const Gpu& gpu,
-                     std::string reason = {}) {
-  return {kernels::gpu::make_searcher(setup, vendor.open(gpu)), std::move(reason)};
+std::unique_ptr<kernels::Searcher> gpu_searcher(const Setup& setup, const Vendor& vendor,
+                                                const Gpu& gpu) {
+  return kernels::gpu::make_searcher(setup, vendor.open(gpu));
+}
+
+ChosenBackend on_cpu(const Setup& setup, std::string reason = {}) {
+  return {cpu_searcher(setup), std::move(reason)};
 }
 
 ChosenBackend on_named_gpu(const Setup& setup, std::span<const Vendor> vendors) {
@@ -56,7 +61,7 @@ ChosenBackend on_named_gpu(const Setup& setup, std::span<const Vendor> vendors) 
     throw BackendError(
         fmt::format("there is no {} device {}; use 0 to {}", name, index, gpus.size() - 1));
   }
-  return on_gpu(setup, *vendor, gpu);
+  return {gpu_searcher(setup, *vendor, gpu), {}};
 }
 
 struct Contender {
@@ -94,11 +99,12 @@ ChosenBackend on_fastest(const Setup& setup, std::span<const Vendor> vendors) {
   const double ratio = cpu / (start + rival->seconds_per_pair);
   if (ratio <= 1) return on_cpu(setup, fmt::format("it should finish before {} would", name));
   try {
-    return on_gpu(setup, *rival->vendor, rival->gpu,
-                  fmt::format("it should be {:.1f} times as fast as the CPU{}", ratio,
-                              pairs > 0 ? ", start-up included" : ""));
+    return {
+        detail::with_takeover(gpu_searcher(setup, *rival->vendor, rival->gpu), cpu_searcher(setup)),
+        fmt::format("it should be {:.1f} times as fast as the CPU{}", ratio,
+                    pairs > 0 ? ", start-up included" : "")};
   } catch (const BackendError& error) {
-    return on_cpu(setup, fmt::format("{} did not start: {}", name, error.what()));
+    return {cpu_searcher(setup), "the GPU did not start", detail::takeover_warning(name, error)};
   }
 }
 

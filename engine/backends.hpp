@@ -11,6 +11,7 @@ namespace mvfield::detail {
 struct ChosenBackend {
   std::unique_ptr<kernels::Searcher> searcher;
   std::string reason;  ///< Empty if the caller named it.
+  std::string warning{};
 };
 
 ChosenBackend choose_backend(const kernels::Setup& setup);

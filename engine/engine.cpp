@@ -24,6 +24,7 @@ std::shared_ptr<const Core> make_core(const Format& format, const Settings& sett
   core->searcher = std::move(chosen.searcher);
   core->info = core->searcher->info();
   core->info.reason = std::move(chosen.reason);
+  core->info.warning = std::move(chosen.warning);
   return core;
 }
 

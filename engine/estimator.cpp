@@ -29,7 +29,10 @@ const Format& Estimator::format() const { return engine_->core().setup.format; }
 
 const Settings& Estimator::settings() const { return engine_->core().settings; }
 
-const BackendInfo& Estimator::backend() const { return engine_->core().info; }
+const BackendInfo& Estimator::backend() const {
+  const BackendInfo* successor = engine_->core().searcher->successor();
+  return successor != nullptr ? *successor : engine_->core().info;
+}
 
 Grid Estimator::grid(Rect region) const {
   return search::grid_of(format().size, engine_->core().setup.plan.outputs.front().shape,

@@ -91,7 +91,8 @@ struct Task {
   std::span<const Vector> hints;
 };
 
-/// Runs tasks, perhaps in the background. Every start() that returns is followed by a finish().
+/// Runs tasks, perhaps in the background. Every start() that returns is followed by a finish(), and
+/// its tasks stay in place until then.
 class Batch {
  public:
   Batch() = default;
@@ -112,6 +113,8 @@ class Searcher {
   virtual ~Searcher() = default;
 
   virtual BackendInfo info() const = 0;
+  /// The back end that has taken over from this one, or null. Once it is there, it never changes.
+  virtual const BackendInfo* successor() const { return nullptr; }
   virtual int batch_size() const = 0;
   /// Calls work(0) to work(count - 1), on as many of the host's threads as the back end may use.
   virtual void spread(int count, const std::function<void(int)>& work) {

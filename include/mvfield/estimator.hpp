@@ -96,6 +96,9 @@ struct BackendInfo {
   std::string instructions;  ///< Such as "avx2" or "sm_90".
   int threads = 1;
   std::string reason;  ///< Why Backend::automatic picked it. Empty if it was named.
+  /// Not empty if Backend::automatic picked a GPU that failed, so that the CPU took over. The
+  /// fields are the same. It is one line, for the caller to show.
+  std::string warning{};
 };
 
 /// Searches pictures of one format with one set of settings. Any thread may call any function at
@@ -109,6 +112,8 @@ class Estimator {
   const Format& format() const;
   /// The settings as resolved() gives them.
   const Settings& settings() const;
+  /// The back end that runs now. It changes if the CPU takes over, so look at its `warning` after a
+  /// search. What an earlier call returned stays valid, and unchanged.
   const BackendInfo& backend() const;
   /// The blocks that a search of `region` returns.
   Grid grid(Rect region = {}) const;

@@ -40,7 +40,9 @@ class BackendChoice : public testing::Test {
     const Format format{.size = {1920, 1080}};
     const kernels::Setup setup{format, execution, search::make_plan(format, resolved({}))};
     const detail::ChosenBackend chosen = detail::choose_backend(setup, {&vendor, 1});
-    return {.backend = chosen.searcher->info().backend, .reason = chosen.reason};
+    return {.backend = chosen.searcher->info().backend,
+            .reason = chosen.reason,
+            .warning = chosen.warning};
   }
 };
 
@@ -67,7 +69,7 @@ TEST_F(BackendChoice, AutoMovesOnFromAGpuThatIsAbsentOrDoesNotStart) {
   starts = false;
   const BackendInfo info = choose(kStrong, {});
   EXPECT_EQ(info.backend, Backend::cpu);
-  EXPECT_THAT(info.reason, HasSubstr("out of memory"));
+  EXPECT_THAT(info.warning, HasSubstr("Strong failed (out of memory)"));
 }
 
 TEST_F(BackendChoice, ANamedBackEndRunsOrFails) {
