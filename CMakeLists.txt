@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(mvfield VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Block-matching motion estimation")
 
-include(GNUInstallDirs)
 include(cmake/Options.cmake)
+if(MVFIELD_TOOLS OR MVFIELD_INSTALL)
+  include(GNUInstallDirs)
+endif()
 include(cmake/Compiler.cmake)
 include(cmake/Library.cmake)
 
@@ -10,10 +12,22 @@ add_subdirectory(search)
 add_subdirectory(kernels)
 add_subdirectory(engine)
 add_subdirectory(engine/c)
-add_subdirectory(io)
-add_subdirectory(tools/me-cli)
 
-include(cmake/Install.cmake)
+if(MVFIELD_TOOLS OR MVFIELD_PYTHON)
+  add_subdirectory(io)
+endif()
+
+if(MVFIELD_TOOLS)
+  add_subdirectory(tools/me-cli)
+endif()
+
+if(MVFIELD_PYTHON)
+  add_subdirectory(tools/python)
+endif()
+
+if(MVFIELD_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(MVFIELD_TESTS)
   enable_testing()

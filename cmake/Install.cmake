@@ -24,3 +24,15 @@ install(FILES ${PROJECT_BINARY_DIR}/mvfieldConfig.cmake
 install(FILES ${PROJECT_BINARY_DIR}/mvfield.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
   COMPONENT library)
 install(FILES LICENSE TYPE DOC COMPONENT library)
+
+if(MVFIELD_TOOLS)
+  install(TARGETS me-cli COMPONENT cli)
+endif()
+# The programs look for it in ../lib. It is under the GPL wherever FFmpeg is, so it stands apart.
+if(TARGET mvfield-ffmpeg)
+  install(TARGETS mvfield-ffmpeg DESTINATION lib COMPONENT ffmpeg)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

@@ -8,6 +8,8 @@ target_include_directories(mvfield PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(mvfield PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
 set_target_properties(mvfield PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME static)
 mvfield_warnings(mvfield)
+# A project that embeds this one may have no build type, and would get a search many times too slow.
+target_compile_options(mvfield PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_library(mvfield_shared SHARED $<TARGET_OBJECTS:mvfield>)
@@ -16,6 +18,9 @@ target_link_options(mvfield_shared PRIVATE LINKER:--version-script=${exports} LI
 set_target_properties(mvfield_shared PROPERTIES
   OUTPUT_NAME mvfield EXPORT_NAME shared LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT MVFIELD_INSTALL)
+  set_target_properties(mvfield_shared PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 foreach(library IN ITEMS mvfield mvfield_shared)
   target_compile_features(${library} PUBLIC cxx_std_20)

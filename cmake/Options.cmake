@@ -1,3 +1,6 @@
+option(MVFIELD_TOOLS "Build me-cli and the other programs" ${PROJECT_IS_TOP_LEVEL})
+option(MVFIELD_INSTALL "Add the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
+option(MVFIELD_PYTHON "Build the Python module, as pip does" OFF)
 option(MVFIELD_TESTS "Build the tests" OFF)
 option(MVFIELD_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(MVFIELD_WERROR "Treat warnings as errors" OFF)
@@ -10,4 +13,8 @@ endforeach()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+if(MVFIELD_TESTS AND NOT (MVFIELD_TOOLS AND MVFIELD_INSTALL))
+  message(FATAL_ERROR "MVFIELD_TESTS needs MVFIELD_TOOLS and MVFIELD_INSTALL")
 endif()
