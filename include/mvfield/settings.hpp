@@ -66,7 +66,7 @@ Settings resolved(const Settings& settings);
 
 enum class Backend : std::uint8_t { automatic, reference, cpu, cuda, hip };
 
-enum class Simd : std::uint8_t { automatic, portable, avx2 };
+enum class Simd : std::uint8_t { automatic, portable, avx2, sse41, avx512, neon };
 
 struct Execution {
   Backend backend = Backend::automatic;

@@ -82,6 +82,7 @@ void HostFrame::lay_out(const PictureView& picture) {
   }
   const Format& format = setup_.format;
   const bool masked = picture.mask.data != nullptr;
+  put_off_.reset();
   planes_ = {};
   planes_.luma[0] = converts_luma()
                         ? own(luma_[0], format.size, setup_.deep())
@@ -101,8 +102,24 @@ void HostFrame::lay_out(const PictureView& picture) {
 
 void HostFrame::prepare(const PictureView& picture, int first_row, int end_row) {
   if (first_row == 0) lay_out(picture);
+  // One caller cannot halve frames as fast as many threads search them.
+  if (workers_.count() > 1 && first_row == 0 && end_row == setup_.format.size.height) {
+    put_off_ = picture;
+  } else {
+    prepare_bands(picture, first_row, end_row);
+  }
+}
+
+void HostFrame::catch_up() {
+  const std::lock_guard lock(catching_up_);
+  if (put_off_) prepare_bands(*put_off_, 0, setup_.format.size.height);
+  put_off_.reset();
+}
+
+void HostFrame::prepare_bands(const PictureView& picture, int first_row, int end_row) const {
   const int first_band = first_row / kBand;
-  workers_.spread(search::divide_up(end_row, kBand) - first_band, 8, [&](int first, int end) {
+  const int bands = search::divide_up(end_row, kBand) - first_band;
+  workers_.spread(bands, workers_.threads_for_a_pair() > 1 ? 8 : bands, [&](int first, int end) {
     for (int band = first_band + first; band < first_band + end; ++band) {
       prepare_rows(picture, std::max(band * kBand, first_row),
                    std::min((band + 1) * kBand, end_row));
@@ -133,7 +150,8 @@ void HostFrame::import_chroma(const PictureView& picture, int first_row, int end
   }
 }
 
-search::FramePlanes HostFrame::planes(int rows) const {
+search::FramePlanes HostFrame::planes(int rows) {
+  catch_up();
   search::FramePlanes planes = planes_;
   for (int level = 0; level < setup_.plan.levels; ++level) {
     planes.luma[level].size.height = rows_at(rows, level);

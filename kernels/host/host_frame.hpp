@@ -1,6 +1,8 @@
 // A prepared frame in host memory.
 #pragma once
 
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "kernels/host/host_kernels.hpp"
@@ -17,12 +19,14 @@ class HostFrame final : public FrameStore {
   void prepare(const PictureView& picture, int first_row, int end_row) override;
 
   /// The planes, cut off after some luma rows so that no kernel can read ahead of the writer.
-  search::FramePlanes planes(int rows) const;
+  search::FramePlanes planes(int rows);
 
  private:
   using Storage = std::vector<std::uint16_t>;
 
   void lay_out(const PictureView& picture);
+  void prepare_bands(const PictureView& picture, int first_row, int end_row) const;
+  void catch_up();
   void prepare_rows(const PictureView& picture, int first_row, int end_row) const;
   void import_chroma(const PictureView& picture, int first_row, int end_row) const;
   bool converts_luma() const;
@@ -32,6 +36,8 @@ class HostFrame final : public FrameStore {
   const Setup& setup_;
   const HostKernels& kernels_;
   Workers& workers_;
+  std::mutex catching_up_;
+  std::optional<PictureView> put_off_;  ///< A picture that the first search of it will prepare.
   search::FramePlanes planes_;
   Storage luma_[search::kMaxLevels];
   Storage mask_[search::kMaxLevels];

@@ -53,8 +53,8 @@ const T* data_or_null(std::span<const T> values) {
 }
 
 search::Job job_for(const Task& task) {
-  const auto planes = [&](const FrameStore* store) {
-    return store != nullptr ? static_cast<const HostFrame*>(store)->planes(task.rows)
+  const auto planes = [&](FrameStore* store) {
+    return store != nullptr ? static_cast<HostFrame*>(store)->planes(task.rows)
                             : search::FramePlanes{};
   };
   return {.frame = planes(task.frame),
@@ -99,13 +99,17 @@ class HostBatch final : public Batch {
   ~HostBatch() noexcept override {}  // NOLINT(modernize-use-equals-default): ~task_group may throw.
 
   void start(const search::Plan& plan, std::span<const Task> tasks) override {
+    if (!group_) {
+      for (const Task& task : tasks) run(plan, task);
+      return;
+    }
+    workers_.add_pairs(static_cast<int>(tasks.size()));
     workers_.enter([&] {
       for (const Task& task : tasks) {
-        if (group_) {
-          group_->run([this, &plan, &task] { run(plan, task); });
-        } else {
+        group_->run([this, &plan, &task] {
           run(plan, task);
-        }
+          workers_.add_pairs(-1);
+        });
       }
     });
   }
@@ -139,7 +143,9 @@ class HostBatch final : public Batch {
   /// threads.
   std::uint64_t run_stage(const StageView& view, std::uint64_t serial) const {
     const Size patches = search::patch_counts(view.grid, view.stage->patch);
-    const int strips = std::clamp(2 * (workers_.count() - 1) / patches.height, 1, patches.width);
+    const int threads = workers_.threads_for_a_pair();
+    if (threads == 1) return kernels_.search({view, {0, 0, patches.width, patches.height}, serial});
+    const int strips = std::min(search::divide_up(threads, patches.height), patches.width);
     std::atomic<std::uint64_t> scored = 0;
     workers_.spread(strips * patches.height, 1, [&](int first, int end) {
       while (first < end) {
@@ -168,8 +174,8 @@ class HostSearcher final : public Searcher {
   BackendInfo info() const override {
     return {kernels_.backend, processor_name(), kernels_.instructions, workers_.count(), {}};
   }
-  /// Threads share the patches of a pair, so more pairs than this would only crowd the cache.
-  int batch_size() const override { return std::min(workers_.count(), 8); }
+  /// Beyond this, the frames in flight take more memory than the threads' own pairs gain.
+  int batch_size() const override { return std::min(workers_.count(), 32); }
 
   std::unique_ptr<FrameStore> make_frame() override {
     return std::make_unique<HostFrame>(setup_, kernels_, workers_);

@@ -7,6 +7,8 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <algorithm>
+#include <atomic>
 #include <optional>
 
 namespace mvfield::kernels {
@@ -25,6 +27,14 @@ class Workers {
 
   int count() const { return count_; }
 
+  /// Counts the pairs that are queued or running.
+  void add_pairs(int count) { pairs_ += count; }
+  /// Threads that take a pair each need no barriers, so a pair is split only while some are spare.
+  int threads_for_a_pair() const {
+    const int pairs = std::max(pairs_.load(), 1);
+    return (count_ + pairs - 1) / pairs;
+  }
+
   template <class Work>
   void enter(const Work& work) {
     if (arena_) return arena_->execute(work);
@@ -35,15 +45,19 @@ class Workers {
   template <class Work>
   void spread(int count, int grain, const Work& work) {
     if (!arena_ || count <= grain) return work(0, count);
-    arena_->execute([&] {
+    const auto loop = [&] {
       tbb::parallel_for(
           tbb::blocked_range<int>(0, count, grain),
           [&](const tbb::blocked_range<int>& part) { work(part.begin(), part.end()); });
-    });
+    };
+    // A caller that finds the arena full hands its wait() to a thread inside. Without isolation,
+    // that may be a thread in the middle of the very pair that is awaited, and it never returns.
+    arena_->execute([&] { tbb::this_task_arena::isolate(loop); });
   }
 
  private:
   int count_;
+  std::atomic<int> pairs_ = 0;
   std::optional<tbb::global_control> allowance_;
   std::optional<tbb::task_arena> arena_;
 };

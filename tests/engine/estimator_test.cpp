@@ -100,6 +100,24 @@ TEST(Threads, MayShareAnEstimatorAndItsFrames) {
   }
 }
 
+// Callers beyond the arena's places have their waits run by the threads inside it.
+TEST(Threads, ManyMoreCallersThanThreadsAllReturn) {
+  Rig rig(kPicture, {}, {.backend = Backend::cpu, .threads = 3});
+  const Pair pair = rig.pair(zooming());
+  const FieldCopy expected = copy_of(rig.estimator.estimate(pair));
+  std::atomic<int> equal = 0;
+  std::vector<std::jthread> callers(8);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (int i = 0; i < 100; ++i) {
+        equal += copy_of(rig.estimator.estimate(pair)).layers == expected.layers ? 1 : 0;
+      }
+    });
+  }
+  callers.clear();
+  EXPECT_EQ(equal, 800);
+}
+
 TEST(Submit, CopiesItsInputsAndMayBeAwaitedInAnyOrderOnAnyThread) {
   Rig rig(kPicture, {}, {.backend = Backend::cpu, .threads = 2});
   Pair pair = rig.pair(zooming());
