@@ -14,10 +14,13 @@ SAD.
 import json
 import re
 import sys
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -58,33 +61,52 @@ def six_taps(a: Array) -> Array:
     return total
 
 
-def half_pel_grid(picture: Array, peak: int) -> Array:
-    """The picture, with a border of 3, at twice the resolution."""
-    wide = np.pad(picture.astype(np.int32), (5, 6), "edge")
-    across = six_taps(wide.T).T
-    grid = np.empty((2 * picture.shape[0] + 12, 2 * picture.shape[1] + 12), np.int32)
-    grid[::2, ::2] = wide[2:-3, 2:-3]
-    grid[::2, 1::2] = (across[2:-3] + 16) >> 5
-    grid[1::2, ::2] = (six_taps(wide[:, 2:-3]) + 16) >> 5
-    grid[1::2, 1::2] = (six_taps(across) + 512) >> 10
-    return np.clip(grid, 0, peak, out=grid)
+class Pair:
+    """A frame and its reference, ready to price any number of fields of one block size."""
 
+    def __init__(self, frame: Array, reference: Array, depth: int, block: tuple[int, int]) -> None:
+        """`block` is (height, width), like every shape here."""
+        self.frame, self.block, self.peak = frame, block, 2**depth - 1
+        # A block further out than this sees only the edge, so it may as well stop here.
+        self.border = max(block) + 4
+        self.reference = np.pad(reference, self.border, "edge")
 
-def predict(picture: Array, qx: Array, qy: Array, peak: int) -> Array:
-    """Samples the picture at per-pixel displacements given in quarter pixels."""
-    height, width = picture.shape
-    ys, xs = np.ogrid[:height, :width]
-    if not ((qx | qy) & 3).any():
-        rows, columns = ys + (qy >> 2), xs + (qx >> 2)
-        return np.asarray(picture[np.clip(rows, 0, height - 1), np.clip(columns, 0, width - 1)])
-    grid = half_pel_grid(picture, peak)
-    x = np.clip(4 * xs + qx + 12, 0, 4 * width + 20)
-    y = np.clip(4 * ys + qy + 12, 0, 4 * height + 20)
-    x0, x1, y0, y1 = x >> 1, (x + 1) >> 1, y >> 1, (y + 1) >> 1
-    # A diagonal position averages the two corners that are fractional in one direction only.
-    flip = (x & y & 1).astype(bool) & ((x0 + y0) & 1 == 0)
-    upper, lower = grid[y0, np.where(flip, x1, x0)], grid[y1, np.where(flip, x0, x1)]
-    return np.asarray((upper + lower + 1) >> 1)
+    @cached_property
+    def half_pixels(self) -> Array:
+        """Four planes, indexed first by the half pixel down and the half pixel across."""
+        wide = np.pad(self.reference.astype(np.int32), (2, 3), "edge")
+        across = six_taps(wide.T).T
+        planes = np.empty((2, 2, *self.reference.shape), self.reference.dtype)
+        planes[0, 0] = self.reference
+        planes[0, 1] = np.clip((across[2:-3] + 16) >> 5, 0, self.peak)
+        planes[1, 0] = np.clip((six_taps(wide[:, 2:-3]) + 16) >> 5, 0, self.peak)
+        planes[1, 1] = np.clip((six_taps(across) + 512) >> 10, 0, self.peak)
+        return planes
+
+    def positions(self, displacements: Array, axis: int) -> Array:
+        """Where each block's match starts in the bordered reference, in quarter pixels."""
+        starts = np.indices(displacements.shape)[axis] * self.block[axis] + self.border
+        last = self.reference.shape[axis] - self.block[axis] - 1
+        return np.asarray(np.clip(4 * starts + displacements, 0, 4 * last))
+
+    def predict(self, field: Array) -> Array:
+        """Returns (rows, columns, height, width)."""
+        x, y = self.positions(field[..., 0], 1), self.positions(field[..., 1], 0)
+        if not (field & 3).any():
+            return np.asarray(sliding_window_view(self.reference, self.block)[y >> 2, x >> 2])
+        windows = sliding_window_view(self.half_pixels, (1, 1, *self.block))[..., 0, 0, :, :]
+        x0, x1, y0, y1 = x >> 1, (x + 1) >> 1, y >> 1, (y + 1) >> 1
+        # A diagonal position averages the two corners that are fractional in one direction only.
+        flip = (x & y & 1).astype(bool) & ((x0 + y0) & 1 == 0)
+        corners = (y0, np.where(flip, x1, x0)), (y1, np.where(flip, x0, x1))
+        upper, lower = (windows[v & 1, u & 1, v >> 1, u >> 1] for v, u in corners)
+        return np.asarray((upper | lower) - ((upper ^ lower) >> 1))  # The mean, rounded up.
+
+    def errors(self, field: Array) -> Array:
+        """The absolute error of each sample, for (rows, columns, xy) in quarter pixels."""
+        (height, width), blocks = self.frame.shape, self.predict(field)
+        picture = blocks.swapaxes(1, 2).reshape(len(blocks) * self.block[0], -1)[:height, :width]
+        return np.asarray(np.maximum(picture, self.frame) - np.minimum(picture, self.frame))
 
 
 def vector_bits(grid: Array) -> int:
@@ -97,41 +119,67 @@ def vector_bits(grid: Array) -> int:
 
 
 def block_sums(values: Array, width: int, height: int) -> Array:
-    rows = np.add.reduceat(values, range(0, values.shape[0], height), axis=0, dtype=np.int64)
-    return np.add.reduceat(rows, range(0, values.shape[1], width), axis=1)
+    whole = np.pad(values, ((0, -values.shape[0] % height), (0, -values.shape[1] % width)))
+    rows = whole.reshape(-1, height, whole.shape[1]).sum(axis=1, dtype=np.int64)
+    return np.asarray(rows.reshape(len(rows), -1, width).sum(axis=2))
+
+
+@dataclass
+class Tally:
+    """The score of one program's fields so far."""
+
+    pairs: int = 0
+    blocks: int = 0
+    sad: int = 0
+    bits: int = 0
+    wrong: int = 0
+    noise: float = 0
+    signal: float = 0
+
+    def add(self, pair: Pair, field: Array, distortions: Array | None = None) -> None:
+        field = field.astype(np.int32)
+        errors = pair.errors(field)
+        sums = block_sums(errors, *pair.block[::-1])
+        self.pairs += 1
+        self.blocks += sums.size
+        self.sad += int(sums.sum())
+        self.bits += vector_bits(field[..., 0]) + vector_bits(field[..., 1])
+        self.wrong += 0 if distortions is None else int((distortions != sums).sum())
+        self.noise += int(np.einsum("ij,ij", errors, errors, dtype=np.int64))
+        self.signal += pair.peak**2 * errors.size
+
+    def verdict(self) -> Verdict:
+        return {
+            "pairs": self.pairs,
+            "psnr": round(10 * np.log10(self.signal / max(self.noise, 1)), 3),
+            "sad": self.sad / self.blocks,
+            "bits": self.bits / self.blocks,
+            "cost": (self.sad + LAMBDA * self.bits) / self.blocks,
+            "wrong": self.wrong,
+        }
+
+
+def quarter_pixels(rows: dict[str, Array]) -> Array:
+    return np.asarray(np.rint(4 * np.stack([rows["mvx"], rows["mvy"]], axis=1)), np.int32)
 
 
 def judge(video: Path, vectors: Path) -> Verdict:
     (frames, depth), table = read_y4m(video), read_csv(vectors)
     height, width = frames[0].shape
-    peak, bw, bh = 2**depth - 1, int(table["w"].max()), int(table["h"].max())
+    bw, bh = int(table["w"].max()), int(table["h"].max())
     shape = (-(-height // bh), -(-width // bw))
     raster = np.indices(shape).reshape(2, -1) * [[bh], [bw]]
     pairs = np.unique(np.stack([table["frame"], table["ref"]], axis=1).astype(int), axis=0)
-    squares = sad = bits = wrong = 0
+    tally = Tally()
     for frame, ref in pairs:
         of_pair = (table["frame"] == frame) & (table["ref"] == ref)
         rows = {name: column[of_pair] for name, column in table.items()}
         if not np.array_equal(raster, [rows["y"], rows["x"]]):
             sys.exit(f"frame {frame}: the rows are not a full grid in raster order")
-        qx, qy = (np.rint(4 * rows[k]).astype(np.int32).reshape(shape) for k in ("mvx", "mvy"))
-        dense_x, dense_y = (q.repeat(bh, 0).repeat(bw, 1)[:height, :width] for q in (qx, qy))
-        prediction = predict(frames[ref], dense_x, dense_y, peak)
-        error = np.abs(prediction.astype(np.int64) - frames[frame])
-        sums = block_sums(error, bw, bh).ravel()
-        squares, sad = squares + int((error**2).sum()), sad + int(sums.sum())
-        bits += vector_bits(qx) + vector_bits(qy)
-        wrong += int((rows.get("distortion", sums) != sums).sum())
-    blocks = len(table["frame"])
-    psnr = 10 * np.log10(peak**2 * width * height * len(pairs) / max(squares, 1))
-    return {
-        "pairs": len(pairs),
-        "psnr": round(psnr, 3),
-        "sad": sad / blocks,
-        "bits": bits / blocks,
-        "cost": (sad + LAMBDA * bits) / blocks,
-        "wrong": wrong,
-    }
+        claimed = rows["distortion"].reshape(shape) if "distortion" in rows else None
+        pair = Pair(frames[frame], frames[ref], depth, (bh, bw))
+        tally.add(pair, quarter_pixels(rows).reshape(*shape, 2), claimed)
+    return tally.verdict()
 
 
 if __name__ == "__main__":

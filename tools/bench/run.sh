@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Runs mvfield beside its peers, installing what is missing. See --help.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+# shellcheck source=tools/scripts/setup.sh
+source "$here/../scripts/setup.sh"
+
+install_packages ffmpeg python3-numpy
+exec /usr/bin/python3 -B "$here/benchmark.py" "$@"
