@@ -4,6 +4,7 @@
 
 #include "engine/checks.hpp"
 #include "mvfield/analysis.hpp"
+#include "mvfield/error.hpp"
 
 namespace mvfield {
 namespace {
@@ -50,12 +51,11 @@ void medians(const Lattice& values, int row, std::vector<float>& out) {
 }
 
 /// A block that straddles two motions, or is hidden in the reference, matches badly.
-Lattice trust_in(const Field& field) {
-  const std::span<const Match> matches = field.matches();
+Lattice trust_in(const Grid& grid, std::span<const Match> matches) {
   double total = 0;
   for (const Match& match : matches) total += static_cast<double>(match.distortion);
-  const auto usual = static_cast<float>(1 + total / (4.0 * field.grid().count()));
-  return {field.grid(), [&](int i) {
+  const auto usual = static_cast<float>(1 + total / (4.0 * grid.count()));
+  return {grid, [&](int i) {
             const float trust = usual / (usual + static_cast<float>(matches[i].distortion));
             return trust * trust;
           }};
@@ -66,11 +66,11 @@ Lattice trust_in(const Field& field) {
 /// objects.
 class Consensus {
  public:
-  explicit Consensus(const Field& field)
-      : x_(field.grid(), [all = field.matches()](int i) { return float(all[i].vector.x) / 4; }),
-        y_(field.grid(), [all = field.matches()](int i) { return float(all[i].vector.y) / 4; }),
-        trust_(trust_in(field)),
-        columns_(field.grid().columns) {}
+  Consensus(const Grid& grid, std::span<const Match> all)
+      : x_(grid, [all](int i) { return float(all[i].vector.x) / 4; }),
+        y_(grid, [all](int i) { return float(all[i].vector.y) / 4; }),
+        trust_(trust_in(grid, all)),
+        columns_(grid.columns) {}
 
   void compute(int row) {
     for (auto* sums : {&median_x_, &median_y_, &sum_x_, &sum_y_, &total_})
@@ -132,13 +132,12 @@ void spread(const Consensus& row, std::span<const Between> columns, std::vector<
   }
 }
 
-void blend(const Field& field, std::span<float> flow) {
-  const Grid& grid = field.grid();
+void blend(const Grid& grid, std::span<const Match> matches, std::span<float> flow) {
   std::vector<Between> columns(grid.picture.width);
   for (int x = 0; x < grid.picture.width; ++x) {
     columns[x] = between(x, grid.block.width, grid.step.width, grid.first_column, grid.columns);
   }
-  Consensus consensus(field);
+  Consensus consensus(grid, matches);
   std::vector<float> lines[2] = {std::vector<float>(2 * columns.size()),
                                  std::vector<float>(2 * columns.size())};
   for (int y = 0, done = 0; y < grid.picture.height; ++y) {
@@ -169,11 +168,31 @@ void dense_flow(const Field& field, std::span<float> flow) {
   const Grid& grid = field.grid();
   const auto [width, height] = grid.picture;
   detail::check_count("numbers in the flow", flow.size(), std::size_t{2} * width * height);
-  if (grid.block != grid.step) return blend(field, flow);
+  if (grid.block != grid.step) return blend(grid, field.matches(), flow);
   for (const Block& block : field.split()) fill(block.area, block.match.vector, width, flow);
   if (!field.split().empty()) return;
   for (int i = 0; const Match& match : field.matches())
     fill(grid.area(i++), match.vector, width, flow);
+}
+
+void dense_flow(const Grid& grid, std::span<const Block> blocks, std::span<float> flow) {
+  const auto [width, height] = grid.picture;
+  detail::check_count("numbers in the flow", flow.size(), std::size_t{2} * width * height);
+  if (grid.block != grid.step) {
+    detail::check_count("blocks", blocks.size(), grid.count());
+    std::vector<Match> matches(blocks.size());
+    std::ranges::transform(blocks, matches.begin(), &Block::match);
+    if (!matches.empty()) blend(grid, matches, flow);
+    return;
+  }
+  for (const Block& block : blocks) {
+    const Rect area = block.area;
+    if (area.empty() || area.x < 0 || area.y < 0 || area.x > width - area.width ||
+        area.y > height - area.height) {
+      throw InvalidArgument("a block lies outside the picture; give the grid of its field");
+    }
+    fill(area, block.match.vector, width, flow);
+  }
 }
 
 }  // namespace mvfield

@@ -49,6 +49,9 @@ class SceneAnalyser {
 /// takes its block's vector. With overlap, it takes a blend of the blocks around it, less their
 /// strays. The field of a region defines only the pixels of its blocks.
 void dense_flow(const Field& field, std::span<float> flow);
+/// The same for a field that was stored: every block of `grid` in raster order or, if they do not
+/// overlap, any blocks of its picture.
+void dense_flow(const Grid& grid, std::span<const Block> blocks, std::span<float> flow);
 
 /// A field's costs beside the least that an exhaustive search finds, over sampled blocks.
 struct Audit {
