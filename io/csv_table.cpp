@@ -5,7 +5,6 @@
 #include <climits>
 #include <cmath>
 
-#include "io/input_file.hpp"
 #include "io/text.hpp"
 
 namespace mvfield::io {
@@ -83,11 +82,8 @@ bool may_group_thousands(std::string_view cell) {
 
 }  // namespace
 
-CsvTable::CsvTable(const std::string& path, std::string_view key) {
-  InputFile file(path);
-  name_ = file.name();
-  text_ = as_ascii(file.read_rest());
-  unread_ = text_;
+CsvTable::CsvTable(InputFile file, std::string_view key)
+    : name_(file.name()), text_(as_ascii(file.read_rest())), unread_(text_) {
   while (next_line()) {
     for (const char separator : kSeparators) {
       separator_ = separator;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/input_file.hpp"
+
 namespace mvfield::io {
 
 /// Accepts UTF-8 and UTF-16, any line ends, commas, semicolons, tabs, bars or spaces between cells,
@@ -14,7 +16,7 @@ namespace mvfield::io {
 class CsvTable {
  public:
   /// The header is the first line that has a cell named `key`, in any case.
-  CsvTable(const std::string& path, std::string_view key);
+  CsvTable(InputFile file, std::string_view key);
   CsvTable(const CsvTable&) = delete;
   CsvTable& operator=(const CsvTable&) = delete;
 

@@ -23,14 +23,16 @@ std::string module_path() {
 
 }  // namespace
 
-const FfmpegModule& ffmpeg_module(const std::string& file) {
+const FfmpegModule* find_ffmpeg_module() {
   void* const module = dlopen(module_path().c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* const entry = module != nullptr ? dlsym(module, "mvfield_ffmpeg_module") : nullptr;
-  if (entry == nullptr) {
-    fail("{} needs FFmpeg ({}); use Y4M or raw YUV with --size, or build with FFmpeg's libraries",
-         file, static_cast<const char*>(dlerror()));
-  }
-  return *reinterpret_cast<decltype(&mvfield_ffmpeg_module)>(entry)();
+  return entry != nullptr ? reinterpret_cast<decltype(&mvfield_ffmpeg_module)>(entry)() : nullptr;
+}
+
+const FfmpegModule& ffmpeg_module(const std::string& file) {
+  if (const FfmpegModule* module = find_ffmpeg_module()) return *module;
+  fail("{} needs FFmpeg ({}); use Y4M or raw YUV with --size, or build with FFmpeg's libraries",
+       file, static_cast<const char*>(dlerror()));
 }
 
 }  // namespace mvfield::io

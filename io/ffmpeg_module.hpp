@@ -18,8 +18,14 @@ struct FfmpegModule {
   std::unique_ptr<VideoReader> (*open_stream)(InputFile stream, const ReadOptions& options);
   std::unique_ptr<VideoWriter> (*create)(const std::string& path, const VideoInfo& info);
   std::unique_ptr<PacketWriter> (*create_hevc)(const std::string& path, const HevcStream& stream);
+  /// Frames of the options' size and pixel format. `info` has what else is known of them.
+  std::unique_ptr<VideoReader> (*open_raw)(InputFile file, const ReadOptions& options,
+                                           const VideoInfo& info);
+  bool (*knows_pixel_format)(const std::string& name);
 };
 
+/// Loads the module. Null if there is none.
+const FfmpegModule* find_ffmpeg_module();
 /// Loads the module, or throws an error that says `file` needs it.
 const FfmpegModule& ffmpeg_module(const std::string& file);
 

@@ -5,10 +5,11 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "io/flo.hpp"
+#include "io/mvf/writer.hpp"
 #include "io/output_file.hpp"
 #include "io/rows.hpp"
 #include "io/text.hpp"
-#include "mvfield/analysis.hpp"
 
 namespace mvfield::io {
 namespace {
@@ -28,6 +29,12 @@ class RowBuffer final : private RowSink {
   std::string_view encode(const FrameFields& fields) {
     used_ = 0;
     list_rows(fields, layout_, *this);
+    return {bytes_.data(), used_};
+  }
+
+  std::string_view encode(const FrameRows& frame) {
+    used_ = 0;
+    for (const Row& row : frame.rows) add(row);
     return {bytes_.data(), used_};
   }
 
@@ -130,13 +137,11 @@ struct CsvEncoding {
 class CsvWriter final : public FieldWriter {
  public:
   CsvWriter(const std::string& path, const FieldLayout& layout) : file_(path), rows_(layout) {
-    std::string header;
-    visit_columns({}, layout, [&](const char* name, auto) { header.append(name).append(","); });
-    header.back() = '\n';
-    file_.append({header});
+    file_.append({column_names(layout), "\n"});
   }
 
   void write(const FrameFields& fields) override { file_.append({rows_.encode(fields)}); }
+  void write(const FrameRows& frame) override { file_.append({rows_.encode(frame)}); }
   void finish() override { file_.close(); }
   void commit() override { file_.commit(); }
 
@@ -170,14 +175,17 @@ class NpyWriter final : public FieldWriter {
     file_.append({header()});
   }
 
-  void write(const FrameFields& fields) override {
-    file_.append({rows_.encode(fields)});
-    file_.rewrite_start(header());
-  }
+  void write(const FrameFields& fields) override { append(rows_.encode(fields)); }
+  void write(const FrameRows& frame) override { append(rows_.encode(frame)); }
   void finish() override { file_.close(); }
   void commit() override { file_.commit(); }
 
  private:
+  void append(std::string_view rows) {
+    file_.append({rows});
+    file_.rewrite_start(header());
+  }
+
   /// Version 1.0. The row count has a fixed width, so that it can grow in place.
   std::string header() const {
     constexpr std::string_view kSignature("\x93NUMPY\x01\x00", 8);
@@ -195,47 +203,25 @@ class NpyWriter final : public FieldWriter {
   std::string columns_;
 };
 
-/// Middlebury's optical flow format.
-class FloWriter final : public FieldWriter {
- public:
-  FloWriter(const std::string& path, const FieldLayout& layout)
-      : files_(path, "pair"), name_reference_(layout.several_references) {}
-
-  void write(const FrameFields& fields) override {
-    for (const PairField& pair : fields.pairs) {
-      const Size size = pair.field.grid().picture;
-      const std::array<std::int32_t, 2> sides{size.width, size.height};
-      flow_.resize(static_cast<std::size_t>(std::int64_t{2} * size.width * size.height));
-      dense_flow(pair.field, flow_);
-      const std::array numbers{fields.frame, pair.reference};
-      files_.add(std::span(numbers).first(name_reference_ ? 2 : 1),
-                 {"PIEH", bytes_of<const std::int32_t>(sides), bytes_of<float>(flow_)});
-    }
-  }
-  void finish() override { files_.finish(); }
-  void commit() override { files_.commit(); }
-
- private:
-  NumberedFiles files_;
-  bool name_reference_;
-  std::vector<float> flow_;
-};
-
 }  // namespace
+
+bool is_mvf_path(const std::string& path) { return extension_of(path) == ".mvf"; }
 
 void check_field_path(const std::string& path) {
   const std::string extension = extension_of(path);
-  if (path != "-" && extension != ".csv" && extension != ".npy" && extension != ".flo") {
-    reject("cannot tell what to write to {}; end the name with .csv, .npy or .flo", path);
+  if (path != "-" && extension != ".csv" && extension != ".npy" && extension != ".flo" &&
+      !is_mvf_path(path)) {
+    reject("cannot tell what to write to {}; end the name with .csv, .npy, .flo or .mvf", path);
   }
 }
 
-std::unique_ptr<FieldWriter> create_field_writer(const std::string& path,
-                                                 const FieldLayout& layout) {
+std::unique_ptr<FieldWriter> create_field_writer(const std::string& path, const FieldLayout& layout,
+                                                 const Source& source) {
   check_field_path(path);
+  if (is_mvf_path(path)) return std::make_unique<MvfWriter>(path, MvfHeader(layout, source));
   const std::string extension = extension_of(path);
   if (extension == ".npy") return std::make_unique<NpyWriter>(path, layout);
-  if (extension == ".flo") return std::make_unique<FloWriter>(path, layout);
+  if (extension == ".flo") return write_flo(path, layout);
   return std::make_unique<CsvWriter>(path, layout);
 }
 

@@ -1,4 +1,4 @@
-// Writes fields as .csv, .npy or .flo.
+// Writes fields as .csv, .npy, .flo or .mvf.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/origin.hpp"
 #include "mvfield/field.hpp"
 #include "mvfield/settings.hpp"
 
@@ -20,8 +21,11 @@ struct PairField {
 struct FrameFields {
   std::int64_t frame = 0;
   std::vector<PairField> pairs{};
-  Field joint{};  ///< If set, the joint refinement of the first two pairs.
+  Field joint{};    ///< If set, the joint refinement of the first two pairs.
+  Origin origin{};  ///< Only .mvf keeps it.
 };
+
+struct FrameRows;
 
 /// What the fields hold, which decides a file's columns and rows.
 struct FieldLayout {
@@ -29,6 +33,9 @@ struct FieldLayout {
   bool joint = false;
   bool all_partitions = false;      ///< Every shape's blocks, and not just the cheapest split.
   bool several_references = false;  ///< A frame's number is not enough to name a pair.
+
+  /// The blocks of a whole picture: with partitions, the 64x64 ones.
+  Grid grid(Size picture) const;
 };
 
 class FieldWriter {
@@ -37,6 +44,8 @@ class FieldWriter {
 
   /// The partial file is valid after each call.
   virtual void write(const FrameFields& fields) = 0;
+  /// The same for a frame that was read from an .mvf file.
+  virtual void write(const FrameRows& frame) = 0;
   /// Completes the partial file. All outputs finish before any commits, so a failure replaces none.
   virtual void finish() = 0;
   /// Gives the file its name.
@@ -45,8 +54,10 @@ class FieldWriter {
 
 /// Throws InvalidArgument unless the extension names a format. "-" is CSV on standard output.
 void check_field_path(const std::string& path);
+bool is_mvf_path(const std::string& path);
 
-std::unique_ptr<FieldWriter> create_field_writer(const std::string& path,
-                                                 const FieldLayout& layout);
+/// Only .mvf keeps `source`.
+std::unique_ptr<FieldWriter> create_field_writer(const std::string& path, const FieldLayout& layout,
+                                                 const Source& source = {});
 
 }  // namespace mvfield::io

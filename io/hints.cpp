@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "io/csv_table.hpp"
+#include "io/mvf/reader.hpp"
 #include "io/text.hpp"
 
 namespace mvfield::io {
@@ -46,10 +47,29 @@ class AreaColumns {
   Column height_;
 };
 
+std::vector<Hint> stored_hints(MvfReader& file, std::int64_t frame, std::int64_t reference) {
+  if (!file.holds(frame)) return {};
+  std::vector<Hint> hints;
+  for (const Row& row : file.read(frame).rows) {
+    if (row.reference == reference) hints.push_back({row.block.area, row.block.match.vector});
+  }
+  return hints;
+}
+
 }  // namespace
 
 HintFile::HintFile(const std::string& path) {
-  CsvTable table(path, "mvx");
+  InputFile file(path);
+  if (starts_as_mvf(file) || extension_of(path) == ".mvf") {
+    stored_ = std::make_shared<MvfReader>(std::move(file));
+  } else {
+    load_csv(std::move(file));
+  }
+}
+
+void HintFile::load_csv(InputFile file) {
+  const std::string path = file.name();
+  CsvTable table(std::move(file), "mvx");
   const Column mvx = table.column("mvx");
   const Column mvy = table.column("mvy");
   if (!mvx || !mvy) fail("{} has no column 'mvy'; hints need both mvx and mvy", path);
@@ -66,7 +86,8 @@ HintFile::HintFile(const std::string& path) {
   }
 }
 
-std::span<const Hint> HintFile::find(std::int64_t frame, std::int64_t reference) const {
+std::vector<Hint> HintFile::find(std::int64_t frame, std::int64_t reference) const {
+  if (stored_) return stored_hints(*stored_, frame, reference);
   const auto found = hints_.find({by_frame_ ? frame : 0, by_reference_ ? reference : 0});
   if (found == hints_.end()) return {};
   return found->second;

@@ -26,6 +26,7 @@ struct Image {
   PlaneView alpha{};                      ///< Null if the source has none. Stored as luma is.
   std::shared_ptr<const void> storage{};  ///< Keeps the planes alive.
   Timing time{};
+  std::uint32_t fingerprint = 0;  ///< Readers leave it to those who need one.
 };
 
 /// An image to be filled in.

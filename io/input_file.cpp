@@ -44,7 +44,12 @@ std::optional<std::size_t> InputFile::remaining() const {
   struct stat status {};
   if (!regular_ || fstat(descriptor_.get(), &status) != 0) return std::nullopt;
   const auto size = static_cast<std::size_t>(status.st_size);
-  return size - std::min(size, fetched_ - peeked_.size());
+  return size - std::min(size, position());
+}
+
+void InputFile::seek(std::size_t offset) {
+  peeked_.clear();
+  fetched_ = offset;
 }
 
 std::size_t InputFile::fetch(std::span<std::byte> into) {
@@ -64,17 +69,27 @@ std::size_t InputFile::fetch(std::span<std::byte> into) {
 }
 
 std::string_view InputFile::peek(std::size_t bytes) {
-  if (const std::size_t had = peeked_.size(); had < bytes) {
-    peeked_.resize(bytes);
+  // Growing by steps keeps the memory in proportion to what is really there.
+  for (std::size_t had = peeked_.size(); had < bytes; had = peeked_.size()) {
+    const std::size_t wanted = std::min(bytes, 2 * had + kChunkBytes);
+    peeked_.resize(wanted);
     peeked_.resize(had + fetch(std::as_writable_bytes(std::span(peeked_)).subspan(had)));
+    if (peeked_.size() < wanted) break;
   }
   return std::string_view(peeked_).substr(0, bytes);
+}
+
+bool InputFile::may_hold(std::size_t bytes) {
+  if (const auto left = remaining()) return bytes <= *left;
+  if (bytes > trusted_ && peek(bytes).size() == bytes) trusted_ = bytes;
+  return bytes <= trusted_;
 }
 
 std::size_t InputFile::read(std::span<std::byte> into) {
   const std::size_t ready = std::min(into.size(), peeked_.size());
   std::memcpy(into.data(), peeked_.data(), ready);
   peeked_.erase(0, ready);
+  if (ready > kChunkBytes) peeked_.shrink_to_fit();
   return ready + fetch(into.subspan(ready));
 }
 
@@ -95,26 +110,24 @@ std::size_t InputFile::skip(std::size_t bytes) {
 }
 
 std::string InputFile::read_rest() {
-  std::size_t wanted = remaining().value_or(0) + kChunkBytes;
-  while (peek(wanted).size() == wanted) wanted *= 2;
+  peek(SIZE_MAX);
   return std::exchange(peeked_, {});
 }
 
 std::shared_ptr<const std::byte> InputFile::map(std::size_t bytes) const {
-  const std::size_t position = fetched_ - peeked_.size();
-  const std::size_t lead = position % static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t lead = position() % static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t length = lead + bytes;
   // Populating here spares the search a page fault for every few rows.
   void* const pages = mmap(nullptr, length, PROT_READ, MAP_SHARED | MAP_POPULATE, descriptor_.get(),
-                           static_cast<off_t>(position - lead));
+                           static_cast<off_t>(position() - lead));
   if (pages == MAP_FAILED) return nullptr;
   return {static_cast<const std::byte*>(pages) + lead,
           [pages, length](const std::byte* /*data*/) { munmap(pages, length); }};
 }
 
 std::shared_ptr<const std::byte> InputFile::take(std::size_t bytes, std::size_t alignment) {
-  if (remaining().value_or(bytes) < bytes) return nullptr;
-  if (regular_ && bytes >= kLeastMappedBytes && (fetched_ - peeked_.size()) % alignment == 0) {
+  if (!may_hold(bytes)) return nullptr;
+  if (regular_ && bytes >= kLeastMappedBytes && position() % alignment == 0) {
     if (auto mapped = map(bytes)) {
       skip(bytes);
       return mapped;

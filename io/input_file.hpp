@@ -25,9 +25,15 @@ class InputFile {
   std::string name() const { return path_ == "-" ? "standard input" : path_; }
   /// The bytes left, or nothing for a pipe.
   std::optional<std::size_t> remaining() const;
+  /// The offset of the next byte.
+  std::size_t position() const { return fetched_ - peeked_.size(); }
+  /// Not for a pipe.
+  void seek(std::size_t offset);
 
   /// The next bytes, which stay unread. The view lasts until the next call.
   std::string_view peek(std::size_t bytes);
+  /// Whether it is safe to allocate for the next bytes: there are that many, or they are few.
+  bool may_hold(std::size_t bytes);
   std::size_t read(std::span<std::byte> into);
   std::size_t skip(std::size_t bytes);
   std::string read_rest();
@@ -43,7 +49,8 @@ class InputFile {
   std::string path_;
   Descriptor descriptor_;
   bool regular_ = false;
-  std::size_t fetched_ = 0;  ///< The offset in the file of the byte after `peeked_`.
+  std::size_t fetched_ = 0;        ///< The offset in the file of the byte after `peeked_`.
+  std::size_t trusted_ = 1 << 24;  ///< A size that a pipe need not prove.
   std::string peeked_;
   BufferPool pool_;
 };

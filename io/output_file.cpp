@@ -1,12 +1,13 @@
 #include "io/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
-#include <optional>
+#include <thread>
 
 #include "io/text.hpp"
 
@@ -16,15 +17,30 @@ namespace {
 std::string working_path_for(const std::string& path) {
   if (path == "-") return path;
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) return path + ".partial";
+  if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode))
+    return text("{}{}", path, kPartialSuffix);
   if (S_ISDIR(status.st_mode)) fail("{} is a folder; name a file to write", path);
   return path;
 }
 
-Descriptor create(const std::string& path) {
-  constexpr int kFlags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
+/// Two runs that wrote one partial file would both end with a mixture. One that was just killed may
+/// take a moment to let go.
+void claim(const Descriptor& file, const std::string& path) {
+  constexpr int kTries = 40;
+  constexpr std::chrono::milliseconds kPause{50};
+  for (int tried = 1; flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tried) {
+    if (tried == kTries) fail("another run is writing {}; stop it, or write elsewhere", path);
+    std::this_thread::sleep_for(kPause);
+  }
+}
+
+Descriptor create(const std::string& path, bool partial, std::size_t kept) {
+  constexpr int kFlags = O_WRONLY | O_CREAT | O_CLOEXEC;
   Descriptor file(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), kFlags, 0666));
-  if (!file) {
+  if (file && partial) claim(file, path);
+  const auto size = static_cast<off_t>(kept);
+  if (!file ||
+      (partial && (ftruncate(file.get(), size) != 0 || lseek(file.get(), size, SEEK_SET) < 0))) {
     fail("cannot create {}: {}; check that its folder exists and is writable", path,
          system_reason());
   }
@@ -40,41 +56,19 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-struct Placeholder {
-  std::size_t first = 0;
-  std::size_t length = 0;
-  std::int64_t digits = 1;
-};
-
-std::optional<Placeholder> find_placeholder(std::string_view path) {
-  constexpr std::size_t kNone = std::string_view::npos;
-  for (std::size_t first = path.find('%'); first != kNone; first = path.find('%', first + 1)) {
-    const std::size_t last = path.find_first_not_of("0123456789", first + 1);
-    if (last == kNone || path[last] != 'd' || last - first > 3) continue;
-    const auto digits = parse_integer(path.substr(first + 1, last - first - 1));
-    return Placeholder{first, last + 1 - first, std::max<std::int64_t>(digits.value_or(1), 1)};
-  }
-  return std::nullopt;
-}
-
-std::string numbered_path(std::string pattern, std::span<const std::int64_t> numbers) {
-  const auto placeholder = find_placeholder(pattern);
-  if (!placeholder) return pattern;
-  std::string label;
-  for (const std::int64_t number : numbers) {
-    label += text("{}{:0{}}", label.empty() ? "" : "_", number, placeholder->digits);
-  }
-  return pattern.replace(placeholder->first, placeholder->length, label);
-}
-
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path)
-    : path_(path), working_path_(working_path_for(path)), descriptor_(create(working_path_)) {}
+OutputFile::OutputFile(const std::string& path, std::size_t kept)
+    : path_(path),
+      working_path_(working_path_for(path)),
+      descriptor_(create(working_path_, seekable(), kept)),
+      size_(kept) {}
 
 void OutputFile::fail_to_write() const {
-  fail("cannot write {}: {}; free some space, or write elsewhere",
-       path_ == "-" ? "standard output" : working_path_, system_reason());
+  const char* const cure = errno == EPIPE ? "the program that reads it stopped early"
+                                          : "free some space, or write elsewhere";
+  fail("cannot write {}: {}; {}", path_ == "-" ? "standard output" : working_path_, system_reason(),
+       cure);
 }
 
 void OutputFile::append(std::initializer_list<std::string_view> pieces) {
@@ -129,7 +123,5 @@ void NumberedFiles::finish() const {
 void NumberedFiles::commit() {
   for (OutputFile& file : files_) file.commit();
 }
-
-bool is_numbered(std::string_view path) { return find_placeholder(path).has_value(); }
 
 }  // namespace mvfield::io

@@ -10,14 +10,18 @@
 #include <vector>
 
 #include "io/descriptor.hpp"
+#include "io/numbered.hpp"
 
 namespace mvfield::io {
+
+inline constexpr std::string_view kPartialSuffix = ".partial";
 
 /// Written as PATH.partial, and renamed by commit(). Without a commit, the partial file stays and
 /// any old file is intact. "-" (standard output), pipes and devices are written in place.
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& path);
+  /// Goes on after the first `kept` bytes of an earlier partial file.
+  explicit OutputFile(const std::string& path, std::size_t kept = 0);
 
   const std::string& path() const { return path_; }
   /// Where the bytes go until commit().
@@ -38,7 +42,7 @@ class OutputFile {
   std::string path_;
   std::string working_path_;
   Descriptor descriptor_;
-  std::size_t size_ = 0;
+  std::size_t size_;
 };
 
 /// Files of one picture or pair each. A name with `%d` or `%04d` can hold any number of them, and
@@ -59,9 +63,6 @@ class NumberedFiles {
   std::string item_;
   std::vector<OutputFile> files_;
 };
-
-/// Whether a path has a `%d` or a `%04d`.
-bool is_numbered(std::string_view path);
 
 template <typename T>
 std::string_view bytes_of(std::span<T> values) {

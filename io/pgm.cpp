@@ -45,16 +45,20 @@ class PgmReader final : public VideoReader {
     const auto white = static_cast<unsigned>(maximum);
     const Format format{checked_size(*width, *height, file_.name()),
                         std::max(8, static_cast<int>(std::bit_width(white)))};
-    const Canvas canvas = make_canvas(format, pool_);
     const std::size_t bytes = packed_bytes(format);
-    if (file_.read({row_of<std::byte>(canvas.planes[0], 0), bytes}) < bytes) {
-      fail("{} is truncated inside an image; get the whole file", file_.name());
-    }
+    if (!file_.may_hold(bytes)) fail_as_cut_short();
+    const Canvas canvas = make_canvas(format, pool_);
+    if (file_.read({row_of<std::byte>(canvas.planes[0], 0), bytes}) < bytes) fail_as_cut_short();
+    ++next_;
     with_sample_type(format, [&]<typename Sample>() { normalise<Sample>(canvas, white); });
     return canvas.image;
   }
 
  private:
+  [[noreturn]] void fail_as_cut_short() const {
+    fail("{} is truncated inside frame {}; get the whole file", file_.name(), next_);
+  }
+
   /// Takes the next word of a header, and the one blank after it.
   std::string read_word() {
     constexpr std::size_t kLongestWord = 20;
@@ -76,6 +80,7 @@ class PgmReader final : public VideoReader {
 
   InputFile file_;
   BufferPool pool_;
+  std::int64_t next_ = 0;
 };
 
 }  // namespace

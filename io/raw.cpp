@@ -1,64 +1,35 @@
 #include "io/raw.hpp"
 
-#include <array>
-
+#include "io/ffmpeg_module.hpp"
 #include "io/output_file.hpp"
+#include "io/raw_names.hpp"
 #include "io/stored_frame.hpp"
 #include "io/text.hpp"
 
 namespace mvfield::io {
 namespace {
 
-/// A name's stem. Planar and `p` stems go on with a depth, such as yuv420p10le or p010le.
-struct Family {
-  std::string_view stem;
-  Chroma chroma;
-  bool interleaved = false;
-};
-
-constexpr auto kFamilies = std::to_array<Family>({
-    {"gray", Chroma::none},
-    {"yuv420p", Chroma::yuv420},
-    {"yuv422p", Chroma::yuv422},
-    {"yuv444p", Chroma::yuv444},
-    {"yuv411p", Chroma::yuv411},
-    {"yuvj420p", Chroma::yuv420},
-    {"yuvj422p", Chroma::yuv422},
-    {"yuvj444p", Chroma::yuv444},
-    {"i420", Chroma::yuv420},
-    {"nv12", Chroma::yuv420, true},
-    {"nv16", Chroma::yuv422, true},
-    {"nv24", Chroma::yuv444, true},
-    {"p0", Chroma::yuv420, true},
-    {"p2", Chroma::yuv422, true},
-    {"p4", Chroma::yuv444, true},
-});
-
-Size parse_size(std::string_view size) {
-  const std::string lower = lower_case(size);
-  const auto sides = split(lower, 'x');
-  const std::int64_t width = parse_integer(sides.front()).value_or(0);
-  const std::int64_t height = parse_integer(sides.back()).value_or(0);
-  if (sides.size() != 2 || width < 1 || height < 1 || width > kMaxPictureSide ||
-      height > kMaxPictureSide) {
-    reject("'{}' is not a picture size; give WxH, such as 1920x1080, with sides from 1 to {}",
-           printable(size), kMaxPictureSide);
-  }
-  return {static_cast<int>(width), static_cast<int>(height)};
-}
-
 class RawReader final : public VideoReader {
  public:
-  RawReader(InputFile file, const Format& format, const ReadOptions& options)
-      : file_(std::move(file)), stored_{format}, options_(options) {
-    mutable_info().frames =
-        static_cast<std::int64_t>(file_.remaining().value_or(0) / stored_.bytes());
+  RawReader(InputFile file, const RawLayout& layout, const ReadOptions& options, VideoInfo info)
+      : VideoReader(std::move(info)),
+        file_(std::move(file)),
+        stored_{layout.format},
+        cr_first_(layout.cr_first),
+        options_(options) {
+    const std::size_t length = file_.remaining().value_or(0);
+    mutable_info().frames = static_cast<std::int64_t>(length / stored_.bytes());
+    if (length % stored_.bytes() == 0) return;
+    mutable_info().notes.push_back(text("{} does not hold a whole number of {} frames{}",
+                                        file_.name(), describe(stored_.format),
+                                        fitting_options(length, stored_.format)));
   }
 
   std::optional<Image> read() override {
     if (file_.peek(1).empty()) return std::nullopt;
     auto image = stored_.read(file_, options_);
     if (!image) fail_as_cut_short();
+    if (cr_first_) std::swap(image->view.planes[1], image->view.planes[2]);
     if (!fits_depth(*image)) {
       fail("frame {} of {} has samples of more than {} bits; check --pix-fmt", next_, file_.name(),
            stored_.format.depth);
@@ -75,13 +46,16 @@ class RawReader final : public VideoReader {
   }
 
  private:
-  [[noreturn]] void fail_as_cut_short() const {
-    fail("{} ends inside frame {}, at {} bytes for each {} frame; check --size and --pix-fmt",
-         file_.name(), next_, stored_.bytes(), describe(stored_.format));
+  [[noreturn]] void fail_as_cut_short() {
+    file_.skip(stored_.bytes());
+    fail("{} ends inside frame {}, at {} bytes for each {} frame; check --size and --pix-fmt{}",
+         file_.name(), next_, stored_.bytes(), describe(stored_.format),
+         fitting_options(file_.position(), stored_.format));
   }
 
   InputFile file_;
   StoredFrame stored_;
+  bool cr_first_;
   ReadOptions options_;
   std::int64_t next_ = 0;
 };
@@ -102,33 +76,62 @@ class RawWriter final : public VideoWriter {
   std::string bytes_;
 };
 
+/// Takes from the file's name what `options` leave open, and says so in `info`.
+ReadOptions completed(ReadOptions options, const InputFile& file, VideoInfo& info) {
+  const NameClues clues = clues_in(file.path());
+  std::string taken;
+  if (!options.size && clues.size) {
+    options.size = clues.size;
+    taken = text(" --size {}x{}", clues.size->width, clues.size->height);
+  }
+  if (options.pixel_format.empty() && !clues.pixel_format.empty()) {
+    options.pixel_format = clues.pixel_format;
+    taken += " --pix-fmt " + clues.pixel_format;
+  }
+  options.pixel_format =
+      options.pixel_format.empty() ? "yuv420p" : pixel_format_name(options.pixel_format);
+  if (!options.size) {
+    const auto layout = raw_layout({}, options.pixel_format);
+    const auto length = file.remaining();
+    reject("{} has no header; give --size WxH, and --pix-fmt unless it is yuv420p{}", file.name(),
+           layout && length ? fitting_options(*length, layout->format) : "");
+  }
+  if (!taken.empty()) info.notes.push_back(text("took{} from the name {}", taken, file.name()));
+  if (clues.frame_rate > 0) info.frame_rate = {clues.frame_rate, 1};
+  return options;
+}
+
 }  // namespace
 
 Format raw_format(std::string_view size, std::string_view pixel_format) {
-  std::string name = lower_case(pixel_format);
-  if (name.ends_with("le")) name.resize(name.size() - 2);
-  for (const Family& family : kFamilies) {
-    if (!name.starts_with(family.stem)) continue;
-    const std::string_view suffix = std::string_view(name).substr(family.stem.size());
-    const std::int64_t depth = suffix.empty() ? 8 : parse_integer(suffix).value_or(0);
-    const bool deep = family.stem.starts_with('p');
-    if (depth < 8 || depth > 16 || (family.interleaved && deep != (depth > 8))) break;
-    return {parse_size(size), static_cast<int>(depth), family.chroma, family.interleaved,
-            deep && depth < 16};
-  }
+  const auto layout = raw_layout(parse_size(size), pixel_format);
+  if (!layout || layout->cr_first) reject_pixel_format(pixel_format);
+  return layout->format;
+}
+
+void reject_pixel_format(std::string_view name) {
   reject(
       "'{}' is not a raw pixel format; use gray, yuv420p, yuv422p, yuv444p or yuv411p, perhaps "
       "with a depth as in yuv420p10le, or nv12, nv16, nv24, p010le or p016le",
-      printable(pixel_format));
+      printable(name));
 }
 
 bool is_raw_extension(std::string_view extension) {
   return extension == ".yuv" || extension == ".raw" || extension == ".gray" || extension == ".nv12";
 }
 
-std::unique_ptr<VideoReader> read_raw(InputFile file, const Format& format,
-                                      const ReadOptions& options) {
-  return std::make_unique<RawReader>(std::move(file), format, options);
+std::unique_ptr<VideoReader> read_raw(InputFile file, const ReadOptions& options) {
+  if (options.raw) {
+    return std::make_unique<RawReader>(std::move(file), RawLayout{*options.raw}, options,
+                                       VideoInfo{});
+  }
+  VideoInfo info;
+  const ReadOptions full = completed(options, file, info);
+  if (const auto layout = raw_layout(*full.size, full.pixel_format)) {
+    return std::make_unique<RawReader>(std::move(file), *layout, full, std::move(info));
+  }
+  const FfmpegModule& ffmpeg = ffmpeg_module(text("the pixel format {}", full.pixel_format));
+  return ffmpeg.open_raw(std::move(file), full, info);
 }
 
 std::unique_ptr<VideoWriter> write_raw(const std::string& path) {

@@ -12,11 +12,11 @@ namespace mvfield::io {
 
 /// Parses "WxH", and a pixel format as FFmpeg names it. Throws InvalidArgument.
 Format raw_format(std::string_view size, std::string_view pixel_format);
+[[noreturn]] void reject_pixel_format(std::string_view name);
 
 bool is_raw_extension(std::string_view extension);
 
-std::unique_ptr<VideoReader> read_raw(InputFile file, const Format& format,
-                                      const ReadOptions& options);
+std::unique_ptr<VideoReader> read_raw(InputFile file, const ReadOptions& options);
 
 /// Writes each frame in the layout that it has.
 std::unique_ptr<VideoWriter> write_raw(const std::string& path);

@@ -1,5 +1,6 @@
 #include "io/rows.hpp"
 
+#include <algorithm>
 #include <span>
 
 namespace mvfield::io {
@@ -82,7 +83,41 @@ class RowLister {
   std::span<const Block> unlisted_split_;
 };
 
+class RowCollector final : public RowSink {
+ public:
+  explicit RowCollector(std::vector<Row>& rows) : rows_(rows) {}
+
+  void add(const Row& row) override { rows_.push_back(row); }
+
+  void add_grid(const Row& common, const Layer& layer) override {
+    const Grid& grid = layer.grid();
+    const Match* match = layer.matches().data();
+    for (int y = 0; y < grid.rows; ++y) {
+      for (int x = 0; x < grid.columns; ++x) {
+        rows_.emplace_back(common).block = {grid.area(x, y), *match++};
+      }
+    }
+  }
+
+ private:
+  std::vector<Row>& rows_;
+};
+
 }  // namespace
+
+Grid FieldLayout::grid(Size picture) const {
+  const Settings full = resolved(settings);
+  const Size block = *full.block;
+  const Size step{block.width - *full.overlap, block.height - *full.overlap};
+  const auto along = [](int length, int side, int stride) {
+    return (std::max(length - side, 0) + stride - 1) / stride + 1;
+  };
+  return {.picture = picture,
+          .block = block,
+          .step = step,
+          .columns = along(picture.width, block.width, step.width),
+          .rows = along(picture.height, block.height, step.height)};
+}
 
 void list_rows(const FrameFields& fields, const FieldLayout& layout, RowSink& sink) {
   const auto common = [&](const PairField& pair, bool joint) {
@@ -97,6 +132,15 @@ void list_rows(const FrameFields& fields, const FieldLayout& layout, RowSink& si
   if (!fields.joint) return;
   sink.add_grid(common(fields.pairs[0], true), fields.joint.layer(0));
   sink.add_grid(common(fields.pairs[1], true), fields.joint.layer(1));
+}
+
+void collect_rows(const FrameFields& fields, const FieldLayout& layout, FrameRows& frame) {
+  frame.frame = fields.frame;
+  frame.origin = fields.origin;
+  if (!fields.pairs.empty()) frame.origin.size = fields.pairs[0].field.grid().picture;
+  frame.rows.clear();
+  RowCollector collector(frame.rows);
+  list_rows(fields, layout, collector);
 }
 
 }  // namespace mvfield::io

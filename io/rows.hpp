@@ -1,7 +1,9 @@
-// The one definition of the rows and columns that .csv and .npy files share.
+// The one definition of the rows and columns that .csv, .npy and .mvf files share.
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "io/field_writer.hpp"
 
@@ -16,6 +18,13 @@ struct Row {
   std::int8_t rank = 0;
   bool joint = false;
   bool chosen = true;
+  friend bool operator==(const Row&, const Row&) = default;
+};
+
+struct FrameRows {
+  std::int64_t frame = 0;
+  Origin origin{};
+  std::vector<Row> rows{};
 };
 
 /// A vector's component, which files give in pixels.
@@ -53,6 +62,14 @@ void visit_columns(const Row& row, const FieldLayout& layout, Visit&& visit) {
   if (layout.all_partitions) visit("chosen", static_cast<std::int8_t>(row.chosen));
 }
 
+/// With commas between them.
+inline std::string column_names(const FieldLayout& layout) {
+  std::string names;
+  visit_columns({}, layout, [&](const char* name, auto) { names.append(name).append(","); });
+  names.pop_back();
+  return names;
+}
+
 class RowSink {
  public:
   virtual ~RowSink() = default;
@@ -65,5 +82,7 @@ class RowSink {
 
 /// Lists a frame's rows in the order of the files.
 void list_rows(const FrameFields& fields, const FieldLayout& layout, RowSink& sink);
+/// Replaces the contents of `frame`.
+void collect_rows(const FrameFields& fields, const FieldLayout& layout, FrameRows& frame);
 
 }  // namespace mvfield::io

@@ -2,12 +2,33 @@
 #include "io/text.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <system_error>
 
 namespace mvfield::io {
+namespace {
+
+/// The bytes of the UTF-8 character that starts `words`, or 0 if it is broken or a control code.
+std::size_t visible_length(std::string_view words) {
+  constexpr std::array<char32_t, 5> kLeast{0, 0, 0xa0, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(words[0]);
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return lead >= ' ' && lead <= '~' ? 1 : 0;
+  if (length == 1 || length > 4 || length > words.size()) return 0;
+  char32_t code = lead & 0x7fU >> length;
+  for (const char byte : words.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return 0;
+    code = code << 6 | (byte & 0x3fU);
+  }
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code >= kLeast[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+}  // namespace
 
 std::string format_text(fmt::string_view pattern, fmt::format_args arguments) {
   return fmt::vformat(pattern, arguments);
@@ -21,6 +42,22 @@ std::string printable(std::string_view bytes) {
   std::ranges::replace_if(
       shown, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
   return bytes.size() > kLongest ? shown + "..." : shown;
+}
+
+std::string one_line(std::string_view words) {
+  std::string shown;
+  while (!words.empty()) {
+    const std::size_t length = visible_length(words);
+    shown += length > 0 ? std::string(words.substr(0, length))
+                        : text("\\x{:02x}", static_cast<unsigned char>(words[0]));
+    words.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
+}
+
+std::string describe_frames(std::int64_t first, std::int64_t end) {
+  if (end <= first) return "no frame";
+  return end == first + 1 ? text("frame {}", first) : text("frames {} to {}", first, end - 1);
 }
 
 std::string lower_case(std::string_view word) {

@@ -4,26 +4,50 @@
 
 #include "io/ffmpeg_module.hpp"
 #include "io/input_file.hpp"
-#include "io/output_file.hpp"
+#include "io/numbered.hpp"
 #include "io/pgm.hpp"
 #include "io/raw.hpp"
+#include "io/raw_names.hpp"
 #include "io/text.hpp"
 #include "io/y4m.hpp"
 
 namespace mvfield::io {
 
-std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptions& options) {
-  if (is_numbered(path) && access(path.c_str(), F_OK) != 0) {
-    return ffmpeg_module(path).open_path(path, options);
+namespace {
+
+/// Whether a path that is no file stands for something that FFmpeg can open.
+bool is_indirect(const std::string& path, const ReadOptions& options) {
+  if (access(path.c_str(), F_OK) == 0) return false;
+  if (path.find("://") == std::string::npos) return is_numbered(path);
+  if (!options.network) {
+    fail("{} is not a local file; to read from a network, add --allow-network", path);
   }
+  return true;
+}
+
+/// Formats' names serve as extensions too, as in clip.i420.
+bool is_raw(const std::string& extension, const ReadOptions& options) {
+  if (options.raw || options.size || !options.pixel_format.empty()) return true;
+  return is_raw_extension(extension) || !clues_in(extension).pixel_format.empty();
+}
+
+}  // namespace
+
+void check_pixel_format(const std::string& name) {
+  if (raw_layout({}, name)) return;
+  const FfmpegModule* ffmpeg = find_ffmpeg_module();
+  if (ffmpeg == nullptr || !ffmpeg->knows_pixel_format(pixel_format_name(name))) {
+    reject_pixel_format(name);
+  }
+}
+
+std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptions& options) {
+  if (is_indirect(path, options)) return ffmpeg_module(path).open_path(path, options);
   InputFile file(path);
   const std::string extension = extension_of(path);
   if (file.peek(1).empty()) fail("{} is empty; check the program that wrote it", file.name());
   if (starts_as_y4m(file)) return read_y4m(std::move(file), options);
-  if (options.raw) return read_raw(std::move(file), *options.raw, options);
-  if (is_raw_extension(extension)) {
-    reject("{} has no header; give --size WxH, and --pix-fmt unless it is yuv420p", path);
-  }
+  if (is_raw(extension, options)) return read_raw(std::move(file), options);
   if (extension == ".y4m") return read_y4m(std::move(file), options);
   if (starts_as_pgm(file)) return read_pgm(std::move(file));
   const FfmpegModule& ffmpeg = ffmpeg_module(file.name());

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "io/image.hpp"
 
@@ -32,6 +33,7 @@ struct VideoInfo {
   Ratio time_base{};  ///< Seconds in a unit of Image::time, or 0/0 if frames carry no time.
   std::optional<std::array<std::int32_t, 9>> display_matrix{};  ///< A phone's rotation, as in MP4.
   std::string codec{};  ///< The encoder to write with. Empty leaves it to the extension.
+  std::vector<std::string> notes{};  ///< What a reader assumed, which the user should hear.
 };
 
 class VideoReader {
@@ -69,10 +71,17 @@ struct ReadOptions {
   bool chroma = true;           ///< Without it, frames come as Chroma::none.
   bool alpha = false;
   int threads = 0;  ///< For a decoder. 0 uses every core.
+  /// Instead of `raw`: what the user said of such a file. Its name may tell the rest.
+  std::optional<Size> size{};
+  std::string pixel_format{};
+  bool network = false;  ///< Whether the path, or a playlist, may name a network address.
 };
 
 /// Opens a file, or standard input for "-". Y4M, PGM and raw files need no FFmpeg.
 std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptions& options = {});
+
+/// Throws InvalidArgument unless raw frames of this pixel format can be read.
+void check_pixel_format(const std::string& name);
 
 /// The extension picks the format. "-" is Y4M on standard output.
 std::unique_ptr<VideoWriter> create_video(const std::string& path, const VideoInfo& info);

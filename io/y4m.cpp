@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "io/output_file.hpp"
+#include "io/raw_names.hpp"
 #include "io/stored_frame.hpp"
 #include "io/text.hpp"
 
@@ -108,6 +109,19 @@ Header read_header(InputFile& file) {
   }
   header.stored.format.size = checked_size(*width, *height, file.name());
   return header;
+}
+
+/// They may be meant for a raw reference, so they are refused only if they contradict the header.
+void check_options(const ReadOptions& options, const Format& format, const std::string& name) {
+  if ((options.raw ? options.raw->size : options.size.value_or(format.size)) != format.size) {
+    reject("{} is Y4M of {}, and --size does not scale; drop it", name, describe(format));
+  }
+  if (options.pixel_format.empty()) return;
+  const auto layout = raw_layout(format.size, options.pixel_format);
+  if (!layout || layout->format.depth != format.depth || layout->format.chroma != format.chroma) {
+    reject("{} is Y4M of {}, and --pix-fmt {} does not convert; drop it, and any --size", name,
+           describe(format), printable(options.pixel_format));
+  }
 }
 
 class Y4mReader final : public VideoReader {
@@ -234,10 +248,7 @@ bool starts_as_y4m(InputFile& file) { return file.peek(kSignature.size()) == kSi
 
 std::unique_ptr<VideoReader> read_y4m(InputFile file, const ReadOptions& options) {
   const Header header = read_header(file);
-  if (options.raw && options.raw->size != header.stored.format.size) {
-    reject("{} is Y4M of {}, and --size does not scale; drop it", file.name(),
-           describe(header.stored.format));
-  }
+  check_options(options, header.stored.format, file.name());
   return std::make_unique<Y4mReader>(std::move(file), header, options);
 }
 

@@ -14,7 +14,7 @@ if(NOT FFMPEG_FOUND)
 endif()
 
 add_library(mvfield-ffmpeg MODULE
-  libav.cpp module.cpp muxer.cpp pixels.cpp playback.cpp reader.cpp writer.cpp)
+  libav.cpp module.cpp muxer.cpp opening.cpp pixels.cpp playback.cpp reader.cpp writer.cpp)
 set_target_properties(mvfield-ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
 target_link_libraries(mvfield-ffmpeg PRIVATE mvfield::io PkgConfig::FFMPEG)
 target_link_options(mvfield-ffmpeg PRIVATE LINKER:--exclude-libs,ALL)

@@ -10,6 +10,7 @@ namespace mvfield::io::ffmpeg {
 namespace {
 
 thread_local std::array<char, 256> logged_error;
+thread_local bool refused_network;
 
 void note_concealment(void* source) {
   if (source == nullptr || *static_cast<const AVClass**>(source) != avcodec_get_class()) return;
@@ -20,6 +21,8 @@ void note_concealment(void* source) {
 [[gnu::format(printf, 3, 0)]] void log_error(void* source, int level, const char* pattern,
                                              va_list arguments) {
   if (std::string_view(pattern).starts_with("concealing")) note_concealment(source);
+  if (std::string_view(pattern).starts_with("Protocol '%s' not on whitelist"))
+    refused_network = true;
   if (level > AV_LOG_ERROR) return;
   std::vsnprintf(logged_error.data(), logged_error.size(), pattern, arguments);
 }
@@ -33,6 +36,8 @@ std::string reason(int error) {
 }
 
 void capture_log() { av_log_set_callback(log_error); }
+
+bool take_network_refusal() { return std::exchange(refused_network, false); }
 
 void watch_concealment(AVCodecContext& decoder, std::atomic<bool>& flag) { decoder.opaque = &flag; }
 

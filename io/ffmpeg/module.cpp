@@ -6,8 +6,9 @@
 namespace mvfield::io {
 
 const FfmpegModule* mvfield_ffmpeg_module() {
-  static constexpr FfmpegModule kModule{ffmpeg::open_path, ffmpeg::open_stream, ffmpeg::create,
-                                        ffmpeg::create_hevc};
+  static constexpr FfmpegModule kModule{ffmpeg::open_path, ffmpeg::open_stream,
+                                        ffmpeg::create,    ffmpeg::create_hevc,
+                                        ffmpeg::open_raw,  ffmpeg::knows_pixel_format};
   return &kModule;
 }
 

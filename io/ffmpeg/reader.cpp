@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "io/ffmpeg/opening.hpp"
 #include "io/ffmpeg/pixels.hpp"
 #include "io/ffmpeg/playback.hpp"
 #include "io/text.hpp"
@@ -48,6 +49,8 @@ VideoInfo info_of(AVFormatContext& file, AVStream& stream) {
   info.transfer = codec.color_trc;
   info.time_base = {stream.time_base.num, stream.time_base.den};
   info.display_matrix = display_matrix_of(stream);
+  if (info.display_matrix)
+    info.notes.emplace_back("vectors are of the frames as stored, before the rotation tag");
   info.frames = estimate_frames(file, stream, rate);
   return info;
 }
@@ -55,18 +58,21 @@ VideoInfo info_of(AVFormatContext& file, AVStream& stream) {
 class Decoder final : public VideoReader {
  public:
   Decoder(const std::string& path, const ReadOptions& options) : name_(path), importer_(options) {
-    // The prefix keeps a colon in the name from being read as a protocol.
-    open_file("file:" + path);
+    open_file(opening_of(path, options));
     open_codec(options.threads);
   }
 
-  Decoder(InputFile pipe, const ReadOptions& options)
-      : name_(pipe.name()), importer_(options), pipe_(std::move(pipe)) {
+  /// With `raw`, the bytes are bare frames as the options describe them.
+  Decoder(InputFile pipe, const ReadOptions& options, const VideoInfo* raw)
+      : name_(pipe.name()), importer_(options), raw_(raw != nullptr), pipe_(std::move(pipe)) {
     auto* buffer = static_cast<std::uint8_t*>(av_malloc(kStreamBufferBytes));
     pipe_context_ = own(
         avio_alloc_context(buffer, kStreamBufferBytes, 0, &*pipe_, read_stream, nullptr, nullptr));
-    open_file("");
+    open_file(raw_ ? raw_opening(options) : stream_opening(options));
     open_codec(options.threads);
+    if (!raw_) return;
+    mutable_info().frame_rate = raw->frame_rate;
+    mutable_info().notes = raw->notes;
   }
 
   std::optional<Image> read() override {
@@ -81,15 +87,17 @@ class Decoder final : public VideoReader {
   bool skip() override { return decode() != nullptr; }
 
  private:
-  void open_file(const std::string& url) {
+  void open_file(const Opening& opening) {
     capture_log();
     AVFormatContext* file = own(avformat_alloc_context()).release();
     file->pb = pipe_context_.get();
-    // A playlist may name other files, but nothing on a network.
-    av_opt_set(file, "protocol_whitelist", "file", 0);
-    int status = avformat_open_input(&file, url.c_str(), nullptr, nullptr);
+    AVDictionary* settings = nullptr;
+    for (const auto& [key, value] : opening.settings) av_dict_set(&settings, key, value.c_str(), 0);
+    int status = avformat_open_input(&file, opening.url.c_str(), opening.demuxer, &settings);
+    av_dict_free(&settings);
     file_.reset(file);
     if (status >= 0) status = avformat_find_stream_info(file, nullptr);
+    if (take_network_refusal()) fail_as_remote();
     if (status < 0) {
       fail("{} is not a video or image that FFmpeg can read ({}); if it is raw YUV, give --size",
            name_, explain(status));
@@ -98,7 +106,8 @@ class Decoder final : public VideoReader {
 
   void open_codec(int threads) {
     const AVCodec* codec = nullptr;
-    stream_ = av_find_best_stream(file_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, &codec, 0);
+    stream_ =
+        av_find_best_stream(file_.get(), AVMEDIA_TYPE_VIDEO, moving_stream(*file_), -1, &codec, 0);
     if (stream_ < 0) {
       fail("{} has no video that FFmpeg can decode ({}); check the file", name_, reason(stream_));
     }
@@ -126,6 +135,7 @@ class Decoder final : public VideoReader {
       av_packet_unref(packet_.get());
       take_logged_error();
       int status = av_read_frame(file_.get(), packet_.get());
+      if (take_network_refusal()) fail_as_remote();
       if (status >= 0 && packet_->stream_index != stream_) continue;
       if (status >= 0 && (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) status = AVERROR_INVALIDDATA;
       if (status >= 0) status = avcodec_send_packet(codec_.get(), packet_.get());
@@ -155,13 +165,20 @@ class Decoder final : public VideoReader {
   }
 
   [[noreturn]] void fail_as_damaged(const std::string& why) const {
-    fail("{} is damaged or truncated at frame {} ({}); {}", name_, next_, why,
-         pipe_ ? "if it is MP4, which cannot be read from a pipe, name the file"
-               : "stop earlier with --frames, or let ffmpeg conceal the damage and pipe Y4M in");
+    const char* cure =
+        "stop earlier with --frames, or let ffmpeg conceal the damage and pipe Y4M in";
+    if (pipe_) cure = "if it is MP4, which cannot be read from a pipe, name the file";
+    if (raw_) cure = "check --size and --pix-fmt";
+    fail("{} is damaged or truncated at frame {} ({}); {}", name_, next_, why, cure);
+  }
+
+  [[noreturn]] void fail_as_remote() const {
+    fail("{} names a network address; to let it be opened, add --allow-network", name_);
   }
 
   std::string name_;
   Importer importer_;
+  bool raw_ = false;
   std::atomic<bool> concealed_ = false;
   std::optional<InputFile> pipe_;
   Owned<AVIOContext> pipe_context_;
@@ -180,7 +197,17 @@ std::unique_ptr<VideoReader> open_path(const std::string& path, const ReadOption
 }
 
 std::unique_ptr<VideoReader> open_stream(InputFile stream, const ReadOptions& options) {
-  return std::make_unique<Decoder>(std::move(stream), options);
+  return std::make_unique<Decoder>(std::move(stream), options, nullptr);
+}
+
+std::unique_ptr<VideoReader> open_raw(InputFile file, const ReadOptions& options,
+                                      const VideoInfo& info) {
+  return std::make_unique<Decoder>(std::move(file), options, &info);
+}
+
+bool knows_pixel_format(const std::string& name) {
+  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(av_get_pix_fmt(name.c_str()));
+  return layout != nullptr && (layout->flags & AV_PIX_FMT_FLAG_HWACCEL) == 0;
 }
 
 }  // namespace mvfield::io::ffmpeg

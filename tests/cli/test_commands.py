@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import ME_CLI, ROOT, csv, me_cli, pan, refusal, summary, write_y4m
 
-COMMANDS = ["estimate", "compensate", "bench", "verify", "devices"]
+COMMANDS = ["estimate", "compensate", "bench", "verify", "convert", "devices"]
 
 
 def test_the_summary_says_what_ran(clip):

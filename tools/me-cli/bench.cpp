@@ -41,6 +41,7 @@ io::Image copy_to(Memory memory, const io::Image& image, const Estimator& estima
   buffer->write(0, std::as_bytes(std::span(bytes)));
   io::Image copy{image.format, io::packed_view(image.format, buffer->data()), {}, buffer};
   if (masked) copy.view.mask = {buffer->data() + mask_offset, mask.row_bytes()};
+  copy.fingerprint = image.fingerprint;
   copy.view.memory = buffer->memory();
   return copy;
 }
@@ -50,12 +51,15 @@ class Workload {
  public:
   explicit Workload(const Request& request) : request_(request) {
     const Clips clips = open_clips(request);
+    notes_ = notes_on(clips);
     input_ = load(clips.input);
     if (clips.reference.reader) reference_ = load(clips.reference);
     estimator(jobs().format());
   }
 
   const Estimator& estimator() const { return estimator_.value(); }
+
+  const std::vector<std::string>& notes() const { return notes_; }
 
   JobSource jobs() const {
     return {request_, {replay(input_), reference_ ? replay(*reference_) : Clip{}}};
@@ -86,6 +90,7 @@ class Workload {
 
   const Request& request_;
   std::optional<Estimator> estimator_;
+  std::vector<std::string> notes_;
   Loaded input_;
   std::optional<Loaded> reference_;
 };
@@ -134,6 +139,7 @@ BenchResult bench(const Request& request) {
   if (result.run.tally.pairs == 0) {
     io::fail("there is no pair to time; give two frames of one size, or check --refs");
   }
+  result.run.notes = workload.notes();
   Outputs outputs(request, workload.estimator(), {}, 0);
   std::vector<Job> kept;
   for (int run = 2; run <= kRuns; ++run) {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "io/mask.hpp"
+#include "io/text.hpp"
 #include "tools/me-cli/channel.hpp"
 
 namespace mvfield::cli {
@@ -13,9 +14,11 @@ constexpr std::size_t kFramesAhead = 6;
 
 class ReadAhead final : public io::VideoReader {
  public:
-  ReadAhead(std::unique_ptr<io::VideoReader> source, std::int64_t count)
+  ReadAhead(std::unique_ptr<io::VideoReader> source, std::int64_t count, const Request& request)
       : VideoReader(source->info()),
         source_(std::move(source)),
+        fingerprints_(!request.first_mvf().empty()),
+        chroma_(request.settings.chroma),
         thread_([this, count] { fill(count); }) {}
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
@@ -28,6 +31,9 @@ class ReadAhead final : public io::VideoReader {
     try {
       for (; count > 0; --count) {
         auto image = source_->read();
+        if (image && fingerprints_) {
+          image->fingerprint = io::fingerprint(image->format, image->view, chroma_);
+        }
         if (!image || !images_.push(std::move(*image))) break;
       }
       images_.close();
@@ -37,6 +43,8 @@ class ReadAhead final : public io::VideoReader {
   }
 
   std::unique_ptr<io::VideoReader> source_;
+  bool fingerprints_;
+  bool chroma_;
   Channel<io::Image> images_{kFramesAhead};
   std::jthread thread_;
 };
@@ -46,15 +54,17 @@ Clip slice(std::unique_ptr<io::VideoReader> reader, const Request& request, int 
   std::int64_t first = 0;
   while (first < request.start + least && reader->skip()) ++first;
   const std::int64_t end = request.start + request.frames + most;
-  return {std::make_unique<ReadAhead>(std::move(reader), end - first), first};
+  return {std::make_unique<ReadAhead>(std::move(reader), end - first, request), first};
 }
 
 }  // namespace
 
 Clips open_clips(const Request& request) {
-  const io::ReadOptions options{.raw = request.raw,
-                                .chroma = request.settings.chroma || request.writes_video(),
-                                .threads = request.execution.threads};
+  const io::ReadOptions options{.chroma = request.settings.chroma || request.writes_video(),
+                                .threads = request.execution.threads,
+                                .size = request.size,
+                                .pixel_format = request.pixel_format,
+                                .network = request.network};
   auto input = io::open_video(request.input, options);
   if (!request.mask.empty()) input = io::with_mask(std::move(input), request.mask);
   const auto [least, most] = std::ranges::minmax(request.offsets);
@@ -65,6 +75,20 @@ Clips open_clips(const Request& request) {
   auto reference = io::open_video(request.reference, options);
   return {slice(std::move(input), request, own_least, 0),
           slice(std::move(reference), request, least, most)};
+}
+
+std::vector<std::string> notes_on(const Clips& clips) {
+  std::vector<std::string> notes;
+  for (const Clip* clip : {&clips.input, &clips.reference}) {
+    if (!clip->reader) continue;
+    const io::VideoInfo& info = clip->reader->info();
+    notes.insert(notes.end(), info.notes.begin(), info.notes.end());
+    if (info.interlacing == 'p') continue;
+    notes.push_back(io::text("the {} {} interlaced; frames are searched whole, not as fields",
+                             clip == &clips.input ? "input" : "reference",
+                             info.interlacing == '?' ? "may be" : "is"));
+  }
+  return notes;
 }
 
 std::int64_t expected_frames(const Request& request, const io::VideoInfo& info) {

@@ -23,6 +23,9 @@ struct Clips {
 /// Each clip is read ahead on a thread of its own, and ends after the last frame that is needed.
 Clips open_clips(const Request& request);
 
+/// What the user should know of how the clips are read.
+std::vector<std::string> notes_on(const Clips& clips);
+
 /// How many frames the request will search, or 0 if that cannot be told.
 std::int64_t expected_frames(const Request& request, const io::VideoInfo& info);
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <climits>
 
-#include "io/raw.hpp"
+#include "io/raw_names.hpp"
 #include "io/text.hpp"
 #include "mvfield/devices.hpp"
 #include "mvfield/options.hpp"
@@ -27,6 +27,7 @@ constexpr auto kCommands = std::to_array<CommandHelp>({
   me-cli estimate clip.y4m -o vectors.csv
   me-cli estimate clip.mp4 --preset fast --refs=-1,1 -o vectors.npy --stats frames.jsonl
   me-cli estimate clip.yuv --size 1920x1080 --pix-fmt yuv420p10le --json
+  me-cli estimate film.mkv --preset best -o film.mvf --resume
   me-cli estimate second.png --reference first.png --preset smooth -o flow.flo
   ffmpeg -i clip.mkv -f yuv4mpegpipe - | me-cli estimate - -o -)"},
     {Command::draw, "draw", "Write the video with its motion drawn on it", R"(
@@ -44,6 +45,10 @@ constexpr auto kCommands = std::to_array<CommandHelp>({
   me-cli verify clip.y4m --frames 5
   me-cli verify clip.y4m --frames 5 --backend hip
   me-cli verify clip.y4m --frames 5 --preset fast --range 64 --audit)"},
+    {Command::convert, "convert", "Join .mvf files, or export them", R"(
+  me-cli convert vectors.mvf -o vectors.csv
+  me-cli convert part*.mvf -o whole.mvf -o whole.npy
+  me-cli convert vectors.mvf --json)"},
     {Command::devices, "devices", "List the back ends and their devices", R"(
   me-cli devices --json)"},
 });
@@ -55,19 +60,25 @@ constexpr const char* kFooter = R"(Examples:
 
 Exit status: 0 for success, 2 for a wrong command line, 1 for any other failure.)";
 
+constexpr const char* kFieldOutputHelp =
+    "Write vectors as .csv, .npy, .flo or .mvf, or - for CSV on standard output. May repeat";
+
 /// Declares one command's options, under headings, and stores their values in a Request.
 class CommandOptions {
  public:
   CommandOptions(CLI::App& app, Request& request) : app_(app), request_(request) {}
 
   void declare(Command command) {
-    const bool searches = command != Command::devices;
+    const bool searches = command != Command::devices && command != Command::convert;
     if (searches) declare_input();
+    if (command == Command::convert) declare_parts();
     group_ = "Output";
     if (command == Command::estimate || command == Command::bench) declare_field_output();
     const bool writes_video = command == Command::draw || command == Command::compensate;
     if (writes_video) declare_video_output(command);
     if (command == Command::estimate || writes_video) declare_analysis();
+    if (command == Command::convert) outputs(kFieldOutputHelp);
+    if (command == Command::estimate) declare_resume();
     flag("--json", "Print the summary as JSON", request_.json);
     if (command == Command::draw) declare_drawing();
     if (command == Command::bench) declare_timing();
@@ -124,19 +135,31 @@ class CommandOptions {
         ->required();
     path("--reference", "Match frame n in frame n of this second video or image",
          request_.reference);
-    CLI::Option* size = value("--size", "WxH", "The size of raw frames", [](const auto&) {});
+    value("--size", "WxH", "The size of raw frames (default: from the file's name)",
+          [&request = request_](const std::string& word) { request.size = io::parse_size(word); });
     value("--pix-fmt", "NAME", "The layout of raw frames, as FFmpeg names it (default: yuv420p)",
-          [](const auto&) {})
-        ->needs(size);
+          [&request = request_](const std::string& word) { request.pixel_format = word; });
+    flag("--allow-network", "Let an input or a playlist name a network address", request_.network);
     integer("--start", 0, "The first frame to search, counted from 0", request_.start);
     integer("--frames", 1, "How many frames to search (default: all)", request_.frames);
-    path("--hints", "Vectors to try, as .csv", request_.hints);
+    path("--hints", "Vectors to try, as .csv or .mvf", request_.hints);
     path("--mask", "An image or video, white or transparent where samples are ignored",
          request_.mask);
   }
 
+  void declare_parts() {
+    app_.add_option("PARTS", request_.parts, "The .mvf files of one job, in any order")
+        ->type_name("")
+        ->group("Input")
+        ->required();
+  }
+
+  void declare_resume() {
+    flag("--resume", "Go on from where an earlier run left its .mvf output", request_.resume);
+  }
+
   void declare_field_output() {
-    outputs("Write vectors as .csv, .npy or .flo, or - for CSV on standard output. May repeat");
+    outputs(kFieldOutputHelp);
     flag("--all-partitions", "As --partitions, but write the blocks of every shape",
          request_.all_partitions);
   }
@@ -226,14 +249,7 @@ class CommandOptions {
 };
 
 /// Fills in what depends on more than one option.
-void complete(const CLI::App& command, Request& request) {
-  const auto last_value = [&](const char* name, const char* fallback) {
-    const CLI::Option* option = command.get_option(name);
-    return option->empty() ? std::string(fallback) : option->results().back();
-  };
-  if (command.count("--size") > 0) {
-    request.raw = io::raw_format(last_value("--size", ""), last_value("--pix-fmt", "yuv420p"));
-  }
+void complete(Request& request) {
   if (request.offsets.empty()) request.offsets = {request.reference.empty() ? -1 : 0};
   if (request.all_partitions) request.settings.partitions = true;
 }
@@ -278,14 +294,15 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     }
     if (find_command(first) != nullptr) reject("{}; see 'me-cli {} --help'", error.what(), first);
     reject(
-        "{}; start with estimate, draw, compensate, bench, verify or devices, or see 'me-cli "
+        "{}; start with estimate, draw, compensate, bench, verify, convert or devices, or see "
+        "'me-cli "
         "--help'",
         first.empty() ? "no command is given" : text("'{}' is no command", io::printable(first)));
   }
   const CLI::App& command = *app.get_subcommands().front();
   request.command = find_command(command.get_name())->command;
   if (request.command == Command::devices) return request;
-  complete(command, request);
+  complete(request);
   check(request);
   return request;
 }

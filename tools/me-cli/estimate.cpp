@@ -5,6 +5,7 @@
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/outputs.hpp"
 #include "tools/me-cli/progress.hpp"
+#include "tools/me-cli/resume.hpp"
 #include "tools/me-cli/searcher.hpp"
 
 namespace mvfield::cli {
@@ -62,23 +63,29 @@ class WriteBehind {
 
 EstimateResult estimate(const Request& request) {
   const io::HintFile hints = load_hints(request);
+  EarlierRun earlier(request);
   const Stopwatch stopwatch;
   Clips clips = open_clips(request);
   const io::VideoInfo info = clips.input.reader->info();
-  const std::int64_t frames = expected_frames(request, info);
+  const std::int64_t frames =
+      std::max<std::int64_t>(expected_frames(request, info) - earlier.frames(), 0);
+  const std::vector notes = notes_on(clips);
   JobSource jobs(request, std::move(clips));
 
   Execution execution = request.execution;
   execution.expected_pairs = frames * std::ssize(request.offsets);
   const Estimator estimator(jobs.format(), request.settings, execution);
   Run run = Run::of(estimator);
-  Outputs outputs(request, estimator, info, psnr_interval(request, run.format.size, frames));
+  run.notes = notes;
+  Outputs outputs(request, estimator, info, psnr_interval(request, run.format.size, frames),
+                  earlier.output());
+  earlier.catch_up(jobs, hints, outputs);
   WriteBehind writer(outputs, run.tally, frames);
   Searcher(request, hints, estimator, [&](auto& done) { writer.push(std::move(done)); }).run(jobs);
   writer.finish();
   outputs.commit();
   run.seconds = stopwatch.seconds();
-  return {run, outputs.psnr()};
+  return {run, outputs.psnr(), earlier.frames()};
 }
 
 }  // namespace mvfield::cli

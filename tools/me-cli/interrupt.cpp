@@ -30,6 +30,8 @@ void die_of_next(sigset_t signals) {
 void watch_for_interrupts() {
   // A write past the file size limit then fails as on a full disk, and is undone.
   std::signal(SIGXFSZ, SIG_IGN);
+  // So does a write to a closed pipe, which would otherwise kill us inside another output's frame.
+  std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {

@@ -55,12 +55,15 @@ void JobSource::add_reference(Job& job, const SharedPicture& reference) const {
   }
   job.references.push_back(reference);
   job.fields.pairs.push_back({reference->number});
+  job.fields.origin.links.push_back({reference->number, reference->image.fingerprint});
 }
 
 std::optional<Job> JobSource::next() {
   if (next_ == request_.start + request_.frames) return std::nullopt;
   Job job{.frame = input_.at(next_), .fields = {.frame = next_}};
   if (!job.frame) return std::nullopt;
+  const io::Image& image = job.frame->image;
+  job.fields.origin = {image.format.size, image.format.depth, image.fingerprint};
   const bool needs_previous = !request_.stats.empty();
   if (needs_previous) job.previous = input_.at(next_ - 1);
   Window& references = reference_ ? *reference_ : input_;

@@ -49,6 +49,7 @@ Json describe_work(const Request& request, const Run& run) {
           {"pairs_of_another_size", run.tally.misfits},
           {"blocks", run.tally.blocks},
           {"skipped_hints", run.tally.skipped_hints},
+          {"notes", run.notes},
           {"settings", describe(run.settings)}};
 }
 
@@ -69,6 +70,13 @@ std::string as_json(const Request& request, const EstimateResult& result) {
   json["psnr"] = result.psnr ? Json(result.psnr->compensated) : Json();
   json["psnr_uncompensated"] = result.psnr ? Json(result.psnr->uncompensated) : Json();
   json["psnr_frames"] = result.psnr ? result.psnr->frames : 0;
+  json["resumed_frames"] = result.resumed;
+  return line(json);
+}
+
+std::string as_json(const Request& /*request*/, const io::Conversion& result) {
+  Json json = {{"start", result.first}, {"frames", result.frames}, {"notes", result.notes}};
+  for (const auto& [key, value] : result.header.entries()) json["header"][key] = value;
   return line(json);
 }
 
@@ -119,6 +127,7 @@ std::string stats_line(std::int64_t frame, const FrameStats& stats) {
   return line({{"frame", frame},
                {"scene_cut", stats.scene_cut},
                {"badly_matched", stats.badly_matched},
+               {"novelty", stats.novelty},
                {"pan_x", stats.motion.pan_x},
                {"pan_y", stats.motion.pan_y},
                {"zoom", stats.motion.zoom},

@@ -30,6 +30,7 @@ void run(const Request& request) {
     case Command::draw:
     case Command::compensate: return report(request, estimate(request));
     case Command::bench: return report(request, bench(request));
+    case Command::convert: return report(request, io::convert_mvf(request.parts, request.outputs));
     case Command::devices: return report(request, devices());
     case Command::verify: break;
   }
@@ -41,7 +42,7 @@ void run(const Request& request) {
 }
 
 int complain(const char* message, int status) {
-  std::fprintf(stderr, "me-cli: %s\n", message);
+  std::fprintf(stderr, "me-cli: %s\n", io::one_line(message).c_str());
   return status;
 }
 

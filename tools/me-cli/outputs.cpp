@@ -8,7 +8,7 @@
 namespace mvfield::cli {
 
 Outputs::Outputs(const Request& request, const Estimator& estimator, const io::VideoInfo& info,
-                 int psnr_every)
+                 int psnr_every, const std::string& resumed)
     : request_(request),
       info_(info),
       settings_(estimator.settings()),
@@ -18,8 +18,8 @@ Outputs::Outputs(const Request& request, const Estimator& estimator, const io::V
   for (const std::string& path : request.outputs) {
     if (request.writes_video()) {
       videos_.push_back(io::create_video(path, info_));
-    } else {
-      fields_.push_back(io::create_field_writer(path, request.layout()));
+    } else if (path != resumed) {
+      fields_.push_back(io::create_field_writer(path, request.layout(), request.source()));
     }
   }
   if (!request.stats.empty()) stats_.emplace(request.stats);
@@ -43,7 +43,7 @@ FrameStats Outputs::analyse(const Job& job) {
   if (!job.previous) return {};
   const Format format = io::luma_only(job.frame->image.format);
   if (format != io::luma_only(job.previous->image.format)) {
-    return {.scene_cut = true, .badly_matched = 1, .motion = {}, .weight = {}};
+    return {.scene_cut = true, .badly_matched = 1, .motion = {}, .weight = {}, .novelty = 1};
   }
   if (!analyser_ || format != analysed_format_) analyser_.emplace(format, execution_);
   analysed_format_ = format;
@@ -57,6 +57,13 @@ void Outputs::write(const Job& job) {
   const auto whole_frame = hold_interrupts();
   for (const auto& writer : fields_) writer->write(job.fields);
   for (const auto& writer : videos_) writer->write(job.frame->number, picture);
+  if (stats_) stats_->append({stats});
+}
+
+void Outputs::replay(const Job& job, const io::FrameRows& rows) {
+  const std::string stats = stats_ ? stats_line(job.frame->number, analyse(job)) : "";
+  const auto whole_frame = hold_interrupts();
+  for (const auto& writer : fields_) writer->write(rows);
   if (stats_) stats_->append({stats});
 }
 

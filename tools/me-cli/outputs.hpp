@@ -15,10 +15,14 @@ namespace mvfield::cli {
 /// Everything that a request makes of finished jobs: its files, and the PSNR.
 class Outputs {
  public:
+  /// It leaves the output `resumed` alone, for the caller to add().
   Outputs(const Request& request, const Estimator& estimator, const io::VideoInfo& info,
-          int psnr_every);
+          int psnr_every, const std::string& resumed = "");
 
+  void add(std::unique_ptr<io::FieldWriter> writer) { fields_.push_back(std::move(writer)); }
   void write(const Job& job);
+  /// For a job that was not searched, because an earlier run stored its rows.
+  void replay(const Job& job, const io::FrameRows& rows);
   void commit();
   std::optional<Psnr> psnr() const { return psnr_.result(); }
 

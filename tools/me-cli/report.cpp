@@ -11,7 +11,14 @@ namespace {
 using io::text;
 
 std::string line(std::string_view label, const std::string& value) {
-  return text("{:<12}{}\n", label, value);
+  return text("{:<12}{}\n", label, io::one_line(value));
+}
+
+std::string each_line(std::string_view label, const std::vector<std::string>& values) {
+  std::string lines;
+  for (const std::string& value : values)
+    lines += value.empty() || value == "-" ? "" : line(label, value);
+  return lines;
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {
@@ -45,9 +52,10 @@ std::string describe_work(const Request& request, const Run& run) {
   if (tally.misfits > 0) {
     lines += line(
         "", text("{} left out: the reference has another size", counted(tally.misfits, "pair")));
-  } else if (tally.pairs == 0) {
+  } else if (tally.pairs == 0 && tally.frames > 0) {
     lines += line("", "no frame has a reference; for two images, use --reference");
   }
+  lines += each_line("note", run.notes);
   lines += line("search", describe(run.settings));
   if (!request.hints.empty()) {
     lines +=
@@ -92,8 +100,20 @@ std::string_view name_of(Memory memory) {
 std::string as_text(const Request& request, const EstimateResult& result) {
   std::string lines = describe_run(request, result.run, "reading and writing included");
   if (result.psnr) lines += line("luma PSNR", describe(*result.psnr));
-  for (const std::string& path : request.outputs) lines += path == "-" ? "" : line("wrote", path);
-  if (!request.stats.empty() && request.stats != "-") lines += line("wrote", request.stats);
+  if (request.resume) lines += line("resumed", text("after {}", counted(result.resumed, "frame")));
+  return lines + each_line("wrote", request.outputs) + each_line("wrote", {request.stats});
+}
+
+std::string as_text(const Request& request, const io::Conversion& result) {
+  std::string lines =
+      line("input",
+           text("{} of {}, in {}", io::describe_frames(result.first, result.first + result.frames),
+                result.header.value("source"), counted(std::ssize(request.parts), "file")));
+  lines += each_line("note", result.notes);
+  if (!request.outputs.empty()) return lines + each_line("wrote", request.outputs);
+  for (const auto& [key, value] : result.header.entries()) {
+    lines += line("header", text("{}={}", key, value));
+  }
   return lines;
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <climits>
-#include <filesystem>
 
 #include "io/text.hpp"
+#include "io/video.hpp"
+#include "tools/me-cli/paths.hpp"
 
 namespace mvfield::cli {
 namespace {
@@ -13,36 +14,12 @@ using io::reject;
 
 constexpr std::size_t kMostReferences = 16;
 
-bool same_file(const std::string& first, const std::string& second) {
-  namespace fs = std::filesystem;
-  if (first == "-" || second == "-") return first == second;
-  std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(first, error), error);
-  return !error && resolved == fs::weakly_canonical(fs::absolute(second, error), error);
-}
-
-void check_paths(const Request& request) {
-  const std::vector inputs{request.input, request.reference, request.mask, request.hints};
-  if (std::ranges::count(inputs, "-") > 1) {
-    reject("standard input can feed only one input; name a file for the others");
-  }
-  std::vector outputs = request.outputs;
-  if (!request.stats.empty()) outputs.push_back(request.stats);
-  for (const std::string& output : outputs) {
-    if (output.empty())
-      reject("an output has an empty name; name a file, or - for standard output");
-    const auto is_output = [&](const std::string& path) { return same_file(path, output); };
-    if (std::ranges::count_if(outputs, is_output) > 1) {
-      reject("{} is named for two outputs; give each its own file", output);
-    }
-    // Hints are read whole before anything is written, so a field may replace its own hints.
-    if (output != "-" && std::any_of(inputs.begin(), inputs.end() - 1, is_output)) {
-      reject("{} is both an input and an output; write to another file", output);
-    }
-  }
-}
-
 }  // namespace
+
+std::string Request::first_mvf() const {
+  const auto found = std::ranges::find_if(outputs, io::is_mvf_path);
+  return found == outputs.end() ? "" : *found;
+}
 
 std::vector<int> parse_offsets(const std::string& list) {
   std::vector<int> offsets;
@@ -72,6 +49,10 @@ void check(const Request& request) {
   if (request.joint && request.settings.partitions) {
     reject("--bi needs one block size for both references; drop --bi or --partitions");
   }
+  if (request.resume && request.first_mvf().empty()) {
+    reject("--resume needs an .mvf output, which records the job; add -o NAME.mvf to every run");
+  }
+  if (!request.pixel_format.empty()) io::check_pixel_format(request.pixel_format);
   if (!request.writes_video()) {
     std::ranges::for_each(request.outputs, io::check_field_path);
   }

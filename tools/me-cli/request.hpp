@@ -14,7 +14,7 @@
 
 namespace mvfield::cli {
 
-enum class Command : std::uint8_t { estimate, draw, compensate, bench, verify, devices };
+enum class Command : std::uint8_t { estimate, draw, compensate, bench, verify, convert, devices };
 
 /// Beyond every video, and far enough from overflow to add offsets to.
 inline constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max() / 4;
@@ -26,8 +26,11 @@ struct Request {
   bool json = false;
 
   std::string input;
-  std::string reference;  ///< Empty if the input is its own reference.
-  std::optional<Format> raw;
+  std::string reference;           ///< Empty if the input is its own reference.
+  std::vector<std::string> parts;  ///< For `convert`, in place of an input.
+  std::optional<Size> size;
+  std::string pixel_format;
+  bool network = false;
   std::int64_t start = 0;
   std::int64_t frames = kEndless;
   std::vector<int> offsets;  ///< From a frame's number to its references'.
@@ -37,6 +40,7 @@ struct Request {
   int batch = 0;  ///< 0 leaves it to the back end.
 
   std::vector<std::string> outputs;
+  bool resume = false;
   bool all_partitions = false;
   bool residual = false;
   std::string codec;  ///< Empty leaves it to the file's extension.
@@ -52,6 +56,9 @@ struct Request {
 
   bool writes_video() const { return command == Command::draw || command == Command::compensate; }
   io::FieldLayout layout() const { return {settings, joint, all_partitions, offsets.size() > 1}; }
+  io::Source source() const { return {input, reference, mask, hints, offsets}; }
+  /// The first .mvf output, or "".
+  std::string first_mvf() const;
 };
 
 /// Empty if the command line only asked for help, which is then printed. Throws InvalidArgument.

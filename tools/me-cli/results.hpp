@@ -53,6 +53,7 @@ struct Run {
   BackendInfo backend;
   Tally tally{};
   double seconds = 0;
+  std::vector<std::string> notes{};
 
   static Run of(const Estimator& estimator) {
     return {estimator.format(), estimator.settings(), estimator.backend()};
@@ -71,6 +72,7 @@ struct Psnr {
 struct EstimateResult {
   Run run;
   std::optional<Psnr> psnr;
+  std::int64_t resumed = 0;  ///< Frames that an earlier run had done. The tally leaves them out.
 };
 
 struct Latency {

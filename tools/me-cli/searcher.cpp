@@ -35,11 +35,12 @@ void Searcher::add(Job job) {
   if (!job.references.empty() && job.frame->image.format != estimator_.format()) {
     switch_format(job.frame->image.format);
   }
-  const Job& added = filling_.jobs.emplace_back(std::move(job));
-  for (const SharedPicture& reference : added.references) {
-    filling_.pairs.push_back({.frame = prepared(added.frame),
-                              .reference = prepared(reference),
-                              .hints = hints_.find(number, reference->number)});
+  Job& added = filling_.jobs.emplace_back(std::move(job));
+  for (std::size_t pair = 0; pair < added.references.size(); ++pair) {
+    filling_.pairs.push_back(
+        {.frame = prepared(added.frame),
+         .reference = prepared(added.references[pair]),
+         .hints = filling_.hints.emplace_back(hints_for(added, pair, hints_))});
   }
   for (Prepared& entry : prepared_) {
     if (entry.picture->last_job <= number) entry.frame = {};
@@ -72,6 +73,7 @@ void Searcher::complete(Batch& batch) {
     for (io::PairField& pair : job.fields.pairs) pair.field = std::move(batch.fields[next++]);
   }
   batch.pairs.clear();
+  batch.hints.clear();
   batch.fields.clear();
   if (!batch.jobs.empty()) sink_(batch.jobs);
   batch.jobs.clear();
@@ -98,6 +100,13 @@ void Searcher::run(JobSource& jobs) {
 
 io::HintFile load_hints(const Request& request) {
   return request.hints.empty() ? io::HintFile() : io::HintFile(request.hints);
+}
+
+std::vector<Hint> hints_for(Job& job, std::size_t pair, const io::HintFile& hints) {
+  io::Origin::Link& link = job.fields.origin.links[pair];
+  std::vector<Hint> found = hints.find(job.frame->number, link.reference);
+  link.hints = io::fingerprint(found);
+  return found;
 }
 
 Execution execution_like(const Request& request, const Estimator& estimator) {

@@ -36,6 +36,7 @@ class Searcher {
   /// In the order that lets the work finish before its frames go, and those before their pixels.
   struct Batch {
     std::vector<Job> jobs;
+    std::vector<std::vector<Hint>> hints;
     std::vector<Pair> pairs;
     std::vector<Field> fields;
     Pending pending;
@@ -56,6 +57,8 @@ class Searcher {
 };
 
 io::HintFile load_hints(const Request& request);
+/// Also notes their fingerprint in the job.
+std::vector<Hint> hints_for(Job& job, std::size_t pair, const io::HintFile& hints);
 
 /// The request's Execution, held to the back end that an estimator picked.
 Execution execution_like(const Request& request, const Estimator& estimator);

@@ -117,10 +117,12 @@ VerifyResult verify(const Request& request) {
   const io::HintFile hints = load_hints(request);
   Clips clips = open_clips(request);
   Progress progress(expected_frames(request, clips.input.reader->info()));
+  const std::vector notes = notes_on(clips);
   JobSource source(request, std::move(clips));
   Contender reference(request, hints, source.format(),
                       {.backend = Backend::reference, .threads = request.execution.threads});
   VerifyResult result{Run::of(reference.estimator())};
+  result.run.notes = notes;
   std::deque<Contender> contenders;
   for (const Execution& execution : executions_to_verify(request.execution)) {
     contenders.emplace_back(request, hints, source.format(), execution);

@@ -1,0 +1,28 @@
+// What FFmpeg is told so that it opens the file that the user meant, and nothing else.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "io/ffmpeg/libav.hpp"
+#include "io/video.hpp"
+
+namespace mvfield::io::ffmpeg {
+
+struct Opening {
+  std::string url{};
+  const AVInputFormat* demuxer = nullptr;  ///< Null lets FFmpeg tell.
+  std::vector<std::pair<const char*, std::string>> settings{};
+};
+
+/// A file, numbered images, or with ReadOptions::network an address.
+Opening opening_of(const std::string& path, const ReadOptions& options);
+/// For bytes that the caller feeds: a container, or bare frames.
+Opening stream_opening(const ReadOptions& options);
+Opening raw_opening(const ReadOptions& options);
+
+/// The video stream to take in place of cover art, or -1 to leave the choice to FFmpeg.
+int moving_stream(const AVFormatContext& file);
+
+}  // namespace mvfield::io::ffmpeg

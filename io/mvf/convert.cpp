@@ -1,0 +1,135 @@
+#include "io/mvf/convert.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include "io/mvf/writer.hpp"
+#include "io/text.hpp"
+
+namespace mvfield::io {
+namespace {
+
+struct Part {
+  std::string path;
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+};
+
+/// The parts that hold frames, in order. Each is closed again, since there may be thousands.
+std::vector<Part> survey(std::span<const std::string> paths, Conversion& result) {
+  std::vector<Part> parts;
+  for (const std::string& path : paths) {
+    const MvfReader part(path);
+    if (const std::string change = part.header().difference(result.header); !change.empty()) {
+      fail("{} was made with {} as {} was; join only the parts of one job", path, change, paths[0]);
+    }
+    if (!part.finished()) {
+      result.notes.push_back(
+          text("{} is unfinished, and holds {}", path, describe_frames(part.first(), part.end())));
+    }
+    if (part.end() > part.first()) parts.push_back({path, part.first(), part.end()});
+  }
+  if (parts.empty()) fail("{} holds no frame; finish it with --resume", paths[0]);
+  std::ranges::stable_sort(parts, {}, &Part::first);
+  return parts;
+}
+
+void check_for_gaps(const std::vector<Part>& parts) {
+  std::string gaps;
+  std::string cure;
+  std::int64_t reached = parts.front().first;
+  for (const Part& part : parts) {
+    if (part.first > reached) {
+      gaps += (gaps.empty() ? "" : ", ") + describe_frames(reached, part.first);
+      cure += text("{}--start {} --frames {}", cure.empty() ? "" : ", and with ", reached,
+                   part.first - reached);
+    }
+    reached = std::max(reached, part.end);
+  }
+  if (!gaps.empty()) fail("the parts leave a gap: {} missing; add a part made with {}", gaps, cure);
+}
+
+/// Whether the references of a frame in `from` are the pictures that `to` searched.
+bool links_agree(MvfReader& from, std::int64_t frame, MvfReader& to) {
+  if (!from.header().value("reference").empty()) return true;
+  return std::ranges::all_of(from.origin(frame).links, [&](const Origin::Link& link) {
+    return !to.holds(link.reference) || to.origin(link.reference).samples == link.samples;
+  });
+}
+
+/// Two inputs can have one name, but where their parts meet the fingerprints differ.
+void check_seam(MvfReader& before, MvfReader& after) {
+  bool same =
+      links_agree(before, before.end() - 1, after) && links_agree(after, after.first(), before);
+  const std::int64_t end = std::min(before.end(), after.end());
+  for (std::int64_t frame = after.first(); same && frame < end; ++frame) {
+    same = before.body(frame) == after.body(frame);
+  }
+  if (!same) {
+    fail("{} was made from another source than {}; join only the parts of one job", after.path(),
+         before.path());
+  }
+}
+
+class Exports {
+ public:
+  Exports(std::span<const std::string> paths, const MvfHeader& header) {
+    for (const std::string& path : paths) {
+      if (is_mvf_path(path)) {
+        auto writer = std::make_unique<MvfWriter>(path, header);
+        copies_.push_back(writer.get());
+        all_.push_back(std::move(writer));
+      } else {
+        all_.push_back(create_field_writer(path, header.layout()));
+        others_.push_back(all_.back().get());
+      }
+    }
+  }
+
+  void add(MvfReader& part, std::int64_t frame) {
+    for (MvfWriter* writer : copies_) writer->copy(frame, part.body(frame));
+    if (others_.empty() && !copies_.empty()) return;
+    const FrameRows rows = part.read(frame);
+    for (FieldWriter* writer : others_) writer->write(rows);
+  }
+
+  void commit() {
+    for (const auto& writer : all_) writer->finish();
+    for (const auto& writer : all_) writer->commit();
+  }
+
+ private:
+  std::vector<std::unique_ptr<FieldWriter>> all_;
+  std::vector<MvfWriter*> copies_;
+  std::vector<FieldWriter*> others_;
+};
+
+}  // namespace
+
+Conversion convert_mvf(std::span<const std::string> parts, std::span<const std::string> outputs) {
+  if (parts.empty()) reject("there is nothing to convert; name an .mvf file");
+  Conversion result{MvfReader(parts[0]).header()};
+  if (const std::string_view columns = result.header.unknown_columns(); !columns.empty()) {
+    result.notes.push_back(text("only .mvf keeps the columns {}, from a newer mvfield", columns));
+  }
+  const std::vector<Part> ordered = survey(parts, result);
+  check_for_gaps(ordered);
+
+  Exports exports(outputs, result.header);
+  result.first = ordered.front().first;
+  std::int64_t next = result.first;
+  std::optional<MvfReader> furthest;
+  for (const Part& part : ordered) {
+    MvfReader reader(part.path);
+    if (furthest) check_seam(*furthest, reader);
+    if (part.end <= next) continue;
+    while (next < part.end) exports.add(reader, next++);
+    furthest.emplace(std::move(reader));
+  }
+  exports.commit();
+  result.frames = next - result.first;
+  return result;
+}
+
+}  // namespace mvfield::io

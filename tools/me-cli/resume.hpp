@@ -1,0 +1,35 @@
+// Takes up a job where its .mvf file ends.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/hints.hpp"
+#include "io/mvf/reader.hpp"
+#include "tools/me-cli/outputs.hpp"
+
+namespace mvfield::cli {
+
+class EarlierRun {
+ public:
+  /// Finds the partial file or else the finished one, if the request asks to resume. Throws if that
+  /// is of another job.
+  explicit EarlierRun(const Request& request);
+
+  /// The output that it goes on with, or "" if there is nothing to resume.
+  std::string output() const { return file_ ? request_.first_mvf() : ""; }
+  std::int64_t frames() const { return file_ ? file_->index().count : 0; }
+
+  /// Takes the jobs that are done already, checks that their inputs are unchanged, and gives their
+  /// stored rows to the other outputs. Only then is the file touched, and added to `outputs`.
+  void catch_up(JobSource& jobs, const io::HintFile& hints, Outputs& outputs);
+
+ private:
+  [[noreturn]] void refuse(const std::string& difference) const;
+
+  const Request& request_;
+  std::optional<io::MvfReader> file_;
+};
+
+}  // namespace mvfield::cli
