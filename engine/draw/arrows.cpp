@@ -135,7 +135,7 @@ class Outline {
  public:
   Outline(float length, float weight)
       : tip_(length / 2),
-        head_(std::min(4.2F * weight, 0.7F * length)),
+        head_(std::min(4.2F * weight, length / 2)),
         shaft_(std::min(weight / 2, head_ / 6)) {}
 
   float half_width() const { return head_ * kSine / kCosine; }
@@ -158,10 +158,16 @@ class Outline {
   float shaft_;
 };
 
+/// Pure blue and red are too dark to read against a dark rim, so they take more white than yellow.
+Ink lightened(Ink hue) {
+  const float luma = 0.3F * hue.red + 0.59F * hue.green + 0.11F * hue.blue;
+  return mix(hue, kWhite, 0.5F - 0.4F * luma);
+}
+
 /// A light core in a dark rim: one of the two stands out on any footage.
 void paint_arrow(Canvas& canvas, const Arrow& arrow, float size, float weight) {
   const Point along = arrow.movement * (1 / length(arrow.movement));
-  const Ink core = canvas.is_grey() ? kWhite : mix(hue_of(along), kWhite, 0.3F);
+  const Ink core = canvas.is_grey() ? kWhite : lightened(hue_of(along));
   const Outline outline(size, weight);
   const float rim = std::max(0.4F * weight, 0.8F);
   const float margin = outline.half_width() + 2 * rim + 1;
@@ -188,7 +194,7 @@ void draw_arrows(const Subject& subject, Canvas& canvas) {
   for (const Arrow& arrow : thinned(arrows, cell)) {
     const float pixels = length(arrow.movement);
     const float size = subject.style.scale ? pixels * subject.scale_or(1)
-                                           : spacing * (0.2F + 0.72F * scale(pixels));
+                                           : spacing * (0.28F + 0.65F * scale(pixels));
     paint_arrow(canvas, arrow, size, weight);
   }
 }
