@@ -28,7 +28,8 @@ io::Image drawn(const Job& job, const Request& request, const io::VideoInfo& inf
   }
   Surface surface = Surface::yuv(frame.format, canvas.planes);
   surface.colour_space = colour_space_of(info.matrix);
-  surface.full_range = info.range == io::ColourRange::full;
+  surface.full_range = info.range == io::ColourRange::unknown ? frame.format.chroma == Chroma::none
+                                                              : info.range == io::ColourRange::full;
   const DrawInput input{job.fields.pairs[0].field, frame.view.planes[0],
                         reference.image.view.planes[0], reference.number > job.frame->number};
   draw(frame.format, request.settings, input, surface, request.style);
