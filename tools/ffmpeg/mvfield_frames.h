@@ -1,0 +1,141 @@
+// Between FFmpeg's frames and the library's pictures, for vf_mvfield.c.
+#ifndef AVFILTER_MVFIELD_FRAMES_H
+#define AVFILTER_MVFIELD_FRAMES_H
+
+#include "libavutil/avstring.h"
+#include "libavutil/frame.h"
+#include "libavutil/mem.h"
+#include "libavutil/motion_vector.h"
+#include "libavutil/pixdesc.h"
+#include "mvfield/draw.h"
+
+static int is_rgb(const AVPixFmtDescriptor* layout) {
+  return (layout->flags & AV_PIX_FMT_FLAG_RGB) != 0;
+}
+
+static int sample_bytes(const AVPixFmtDescriptor* layout) {
+  return layout->comp[0].depth > 8 ? 2 : 1;
+}
+
+/// An mvfield_chroma, or -1 for a subsampling that the library lacks.
+static int chroma_of(const AVPixFmtDescriptor* layout) {
+  static const int by_shift[2][3] = {{MVFIELD_CHROMA_444, MVFIELD_CHROMA_422, MVFIELD_CHROMA_411},
+                                     {-1, MVFIELD_CHROMA_420, -1}};
+  if (layout->nb_components < 3) return MVFIELD_CHROMA_NONE;
+  if (layout->log2_chroma_w > 2 || layout->log2_chroma_h > 1) return -1;
+  return by_shift[layout->log2_chroma_h][layout->log2_chroma_w];
+}
+
+/// RGB whose samples are whole bytes or words, and YUV or grey whose luma is a plane of its own.
+static int is_supported(const AVPixFmtDescriptor* layout) {
+  const uint64_t allowed = AV_PIX_FMT_FLAG_PLANAR | AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_ALPHA;
+  const AVComponentDescriptor* first = &layout->comp[0];
+  const int bytes = sample_bytes(layout);
+  const int native = bytes == 2 && AV_HAVE_BIGENDIAN ? AV_PIX_FMT_FLAG_BE : 0;
+  if ((layout->flags & ~allowed) != native || first->depth < 8 || first->depth > 16) return 0;
+  if (is_rgb(layout)) return first->shift == 0 && layout->comp[1].shift == 0;
+  return first->step == bytes && chroma_of(layout) >= 0 &&
+         (first->shift == 0 || first->shift + first->depth == 16);
+}
+
+static mvfield_format format_of(const AVPixFmtDescriptor* layout, int width, int height) {
+  return (mvfield_format){.struct_size = sizeof(mvfield_format),
+                          .width = width,
+                          .height = height,
+                          .depth = layout->comp[0].depth,
+                          .chroma = chroma_of(layout),
+                          .interleaved_chroma = layout->nb_components >= 3 && !is_rgb(layout) &&
+                                                layout->comp[1].plane == layout->comp[2].plane,
+                          .high_aligned = layout->comp[0].shift != 0};
+}
+
+static mvfield_component component_of(const AVFrame* frame, int index) {
+  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+  const AVComponentDescriptor* where = &layout->comp[index];
+  return (mvfield_component){frame->data[where->plane] + where->offset,
+                             frame->linesize[where->plane], where->step / sample_bytes(layout)};
+}
+
+static int colour_space_of(const AVFrame* frame) {
+  if (is_rgb(av_pix_fmt_desc_get(frame->format))) return MVFIELD_COLOUR_RGB;
+  switch (frame->colorspace) {
+    case AVCOL_SPC_BT470BG:
+    case AVCOL_SPC_SMPTE170M: return MVFIELD_COLOUR_BT601;
+    case AVCOL_SPC_BT709: return MVFIELD_COLOUR_BT709;
+    case AVCOL_SPC_BT2020_CL:
+    case AVCOL_SPC_BT2020_NCL: return MVFIELD_COLOUR_BT2020;
+    default: return MVFIELD_COLOUR_AUTOMATIC;
+  }
+}
+
+/// Where a frame does not say, FFmpeg takes grey and the yuvj formats as full.
+static int is_full_range(const AVFrame* frame) {
+  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+  if (frame->color_range != AVCOL_RANGE_UNSPECIFIED) return frame->color_range == AVCOL_RANGE_JPEG;
+  return layout->nb_components < 3 || av_strstart(layout->name, "yuvj", NULL);
+}
+
+static mvfield_surface surface_of(const AVFrame* frame, const mvfield_format* format) {
+  mvfield_surface surface = {.struct_size = sizeof surface,
+                             .format = format,
+                             .colour_space = colour_space_of(frame),
+                             .full_range = is_full_range(frame)};
+  for (int i = 0; i < (format->chroma == MVFIELD_CHROMA_NONE ? 1 : 3); ++i) {
+    surface.components[i] = component_of(frame, i);
+  }
+  return surface;
+}
+
+static unsigned sample_at(mvfield_component component, int bytes, int x, int y) {
+  const uint8_t* row = (const uint8_t*)component.data + y * component.stride;
+  return bytes == 1 ? row[x * component.step] : ((const uint16_t*)row)[x * component.step];
+}
+
+/// The full-range BT.601 luma of an RGB frame, without padding. Null if memory is short.
+static void* luma_of_rgb(const AVFrame* frame) {
+  const int bytes = sample_bytes(av_pix_fmt_desc_get(frame->format));
+  const mvfield_component red = component_of(frame, 0), green = component_of(frame, 1),
+                          blue = component_of(frame, 2);
+  void* luma = av_malloc_array(frame->height, (size_t)frame->width * bytes);
+  size_t next = 0;
+  for (int y = 0; luma != NULL && y < frame->height; ++y) {
+    for (int x = 0; x < frame->width; ++x, ++next) {
+      const unsigned sum = 19595 * sample_at(red, bytes, x, y) +
+                           38470 * sample_at(green, bytes, x, y) +
+                           7471 * sample_at(blue, bytes, x, y) + 32768;
+      if (bytes == 1) ((uint8_t*)luma)[next] = sum >> 16;
+      if (bytes == 2) ((uint16_t*)luma)[next] = sum >> 16;
+    }
+  }
+  return luma;
+}
+
+/// What is searched of a frame. `luma` is null unless the frame is RGB.
+static mvfield_picture picture_of(const AVFrame* frame, const void* luma) {
+  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+  mvfield_picture picture = {.struct_size = sizeof picture};
+  if (luma != NULL) {
+    picture.planes[0] = (mvfield_plane){luma, (ptrdiff_t)frame->width * sample_bytes(layout)};
+    return picture;
+  }
+  for (int i = 0; i < 3; ++i) {
+    picture.planes[i] = (mvfield_plane){frame->data[i], frame->linesize[i]};
+  }
+  return picture;
+}
+
+/// Sets the members one by one, so that the record's padding stays zero.
+static void fill_record(AVMotionVector* record, const mvfield_block* block, int offset) {
+  record->source = offset;
+  record->w = block->area.width;
+  record->h = block->area.height;
+  record->dst_x = block->area.x + block->area.width / 2;
+  record->dst_y = block->area.y + block->area.height / 2;
+  record->motion_x = block->match.vector.x;
+  record->motion_y = block->match.vector.y;
+  record->motion_scale = 4;
+  record->src_x = record->dst_x + record->motion_x / record->motion_scale;
+  record->src_y = record->dst_y + record->motion_y / record->motion_scale;
+}
+
+#endif  // AVFILTER_MVFIELD_FRAMES_H
