@@ -113,8 +113,8 @@ ChosenBackend on_fastest(const Setup& setup, std::span<const Vendor> vendors) {
 std::string_view version() { return MVFIELD_VERSION; }
 
 std::vector<Device> devices() {
-  std::vector<Device> found{host_device(kernels::reference_kernels()),
-                            host_device(kernels::cpu_kernels(Simd::automatic))};
+  std::vector<Device> found{host_device(*kernels::reference_kernels()),
+                            host_device(*kernels::cpu_kernels(Simd::automatic))};
   for (const Vendor& vendor : all_vendors()) {
     for (const Gpu& gpu : vendor.gpus()) found.push_back(gpu.device);
   }

@@ -2,6 +2,7 @@
 
 #include "engine/channels.hpp"
 #include "engine/checks.hpp"
+#include "kernels/cpu/instruction_sets.hpp"
 #include "kernels/cpu/predictor.hpp"
 #include "mvfield/error.hpp"
 #include "search/plan.hpp"
@@ -81,7 +82,8 @@ class ChannelPredictor {
   int shift_x_;
   int shift_y_;
   Size block_;
-  const kernels::cpu::PixelKernels<Sample>& kernels_ = kernels::cpu::kernel_table().of<Sample>();
+  const kernels::cpu::PixelKernels<Sample>& kernels_ =
+      kernels::cpu::instruction_set().table.of<Sample>();
   kernels::cpu::Predictor<Sample> predictor_{request_.rules, kernels_};
   Side sides_[2];
 };

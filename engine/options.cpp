@@ -109,7 +109,12 @@ void add_machine_options(Table& table) {
   table.add("threads", &Execution::threads, IntegerCodec{0, detail::kMaxThreads}, "0",
             "Threads that search; 0 is one for each core");
   table.add("simd", &Execution::simd,
-            ChoiceCodec<Simd>{{{"auto", automatic}, {"portable", portable}, {"avx2", avx2}}},
+            ChoiceCodec<Simd>{{{"auto", automatic},
+                               {"portable", portable},
+                               {"sse41", sse41},
+                               {"avx2", avx2},
+                               {"avx512", avx512},
+                               {"neon", neon}}},
             "auto", "The instruction set of the cpu back end");
   table.add("device", &Execution::device, IntegerCodec{0, 255}, "0", "Which GPU to use");
 }

@@ -1,15 +1,14 @@
-target_sources(mvfield PRIVATE cpu.cpp half_pixel_cache.cpp portable.cpp scorer.cpp)
-
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  target_sources(mvfield PRIVATE
-    avx2/box_sums.cpp
-    avx2/exhaustive.cpp
-    avx2/filters.cpp
-    avx2/half_planes.cpp
-    avx2/metrics.cpp
-    avx2/steps.cpp
-    avx2/table.cpp
-    avx2/tree.cpp)
+  set(sets avx2 avx512 sse41)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(sets neon)
 else()
-  target_sources(mvfield PRIVATE avx2/absent.cpp)
+  set(sets)
 endif()
+set_property(GLOBAL PROPERTY MVFIELD_INSTRUCTION_SETS ${sets})
+
+foreach(set IN LISTS sets ITEMS portable)
+  target_sources(mvfield PRIVATE isa/${set}.cpp)
+endforeach()
+target_sources(mvfield PRIVATE
+  box_sums.cpp cpu.cpp half_pixel_cache.cpp instruction_sets.cpp scorer.cpp tuned.cpp)

@@ -1,20 +1,12 @@
 #include "kernels/cpu/cpu.hpp"
 
-#include "kernels/cpu/avx2/avx2.hpp"
+#include "kernels/cpu/instruction_sets.hpp"
 #include "kernels/cpu/intra.hpp"
 #include "kernels/host/sweep.hpp"
-#include "mvfield/error.hpp"
 
 namespace mvfield::kernels {
 namespace cpu {
 namespace {
-
-bool uses_avx2(Simd simd) {
-  if (simd == Simd::avx2 && !avx2::is_supported()) {
-    throw BackendError("this processor has no AVX2; set simd to auto or portable");
-  }
-  return simd != Simd::portable && avx2::is_supported();
-}
 
 template <class Sample>
 void halve_rows(const PixelKernels<Sample>& kernels, const search::Surface& from,
@@ -44,57 +36,50 @@ std::uint64_t search_generically(const PixelKernels<Sample>& kernels, const Shar
   return scorer.scored();
 }
 
-/// The functions of HostKernels for one instruction set.
-template <Simd Set>
-struct Entries {
-  template <class Work>
-  static auto with_kernels(bool deep, Work work) {
-    const KernelTable& table = kernel_table(Set);
-    return deep ? work(table.deep) : work(table.shallow);
-  }
+template <class Work>
+auto with_kernels(const InstructionSet& set, bool deep, Work work) {
+  return deep ? work(set.table.deep) : work(set.table.shallow);
+}
 
-  static void halve(const search::Surface& from, const search::Surface& to, int first_row,
-                    int end_row, bool deep) {
-    with_kernels(deep,
-                 [&](const auto& kernels) { halve_rows(kernels, from, to, first_row, end_row); });
-  }
-
-  static std::uint64_t search_share(const Share& share) {
-    if constexpr (Set == Simd::avx2) {
-      if (const auto scored = avx2::search_tuned(share)) return *scored;
-    }
-    return with_kernels(share.view.rules->depth > 8,
-                        [&](const auto& kernels) { return search_generically(kernels, share); });
-  }
-
-  static void score(const search::StageView& view, std::span<const Candidate> candidates,
-                    std::span<Match> matches) {
-    with_kernels(view.rules->depth > 8, [&]<class Sample>(const PixelKernels<Sample>& kernels) {
-      Scorer<Sample> scorer(view, kernels, 0);
-      score_each(view, candidates, matches, scorer);
-    });
-  }
-
-  static bool fuses_tree(const search::StageView& view) {
-    return Set == Simd::avx2 && avx2::fuses_tree(view);
-  }
-
-  static constexpr HostKernels kKernels{Backend::cpu, Set == Simd::avx2 ? "avx2" : "portable",
-                                        halve,        search_share,
-                                        score,        fuses_tree};
-};
+TunedStage tuned_stage(const InstructionSet& set, const search::StageView& view) {
+  if (view.stage->kind != search::StageKind::exhaustive)
+    return fits_lanes(view) ? set.steps : nullptr;
+  return fits_tree(view) ? set.tree : set.exhaustive;
+}
 
 }  // namespace
 
-const KernelTable& kernel_table(Simd simd) {
-  return uses_avx2(simd) ? avx2::table() : portable_table();
+CpuKernels::CpuKernels(const InstructionSet& set)
+    : HostKernels(Backend::cpu, set.name), set_(set) {}
+
+void CpuKernels::halve(const search::Surface& from, const search::Surface& to, int first_row,
+                       int end_row, bool deep) const {
+  with_kernels(set_, deep,
+               [&](const auto& kernels) { halve_rows(kernels, from, to, first_row, end_row); });
+}
+
+std::uint64_t CpuKernels::search(const Share& share) const {
+  if (const TunedStage stage = tuned_stage(set_, share.view)) return stage(set_, share);
+  return with_kernels(set_, share.view.rules->depth > 8,
+                      [&](const auto& kernels) { return search_generically(kernels, share); });
+}
+
+void CpuKernels::score(const search::StageView& view, std::span<const Candidate> candidates,
+                       std::span<Match> matches) const {
+  with_kernels(set_, view.rules->depth > 8, [&]<class Sample>(const PixelKernels<Sample>& kernels) {
+    Scorer<Sample> scorer(view, kernels, 0);
+    score_each(view, candidates, matches, scorer);
+  });
+}
+
+bool CpuKernels::fuses_tree(const search::StageView& view) const {
+  return set_.tree != nullptr && fits_tree(view);
 }
 
 }  // namespace cpu
 
-const HostKernels& cpu_kernels(Simd simd) {
-  return cpu::uses_avx2(simd) ? cpu::Entries<Simd::avx2>::kKernels
-                              : cpu::Entries<Simd::portable>::kKernels;
+std::unique_ptr<const HostKernels> cpu_kernels(Simd simd) {
+  return std::make_unique<cpu::CpuKernels>(cpu::instruction_set(simd));
 }
 
 }  // namespace mvfield::kernels

@@ -1,10 +1,32 @@
+// The CPU back end: a tuned stage where an instruction set has one, and otherwise the shared rules
+// over its table of kernels.
 #pragma once
 
 #include "kernels/host/host_kernels.hpp"
 
 namespace mvfield::kernels {
+namespace cpu {
+
+struct InstructionSet;
+
+class CpuKernels final : public HostKernels {
+ public:
+  explicit CpuKernels(const InstructionSet& set);
+
+  void halve(const search::Surface& from, const search::Surface& to, int first_row, int end_row,
+             bool deep) const override;
+  std::uint64_t search(const Share& share) const override;
+  void score(const search::StageView& view, std::span<const Candidate> candidates,
+             std::span<Match> matches) const override;
+  bool fuses_tree(const search::StageView& view) const override;
+
+ private:
+  const InstructionSet& set_;
+};
+
+}  // namespace cpu
 
 /// Throws BackendError if the processor lacks a named instruction set.
-const HostKernels& cpu_kernels(Simd simd);
+std::unique_ptr<const HostKernels> cpu_kernels(Simd simd);
 
 }  // namespace mvfield::kernels

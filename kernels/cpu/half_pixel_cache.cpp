@@ -77,7 +77,7 @@ void HalfPixelCache<Sample>::make_tile(int column, int row) {
   const int x = column * kHalfTile.width - kLeft;
   const Rect source{x - kHalfMargin.width, row * kHalfTile.height - kTop - kHalfMargin.height,
                     kSource.width, kSource.height};
-  const Rows<const Sample> from = view_or_gather(plane_, outside_, source, spare.rows());
+  const Rows<const Sample> from = kernels_->view_or_gather(plane_, outside_, source, spare.rows());
   const Rows<Sample> to = Rows<Sample>{origin_, pitch_}.at(x, place * kHalfTile.height);
   kernels_->half_planes(from.at(kHalfMargin.width, kHalfMargin.height), to, plane_step_, peak_);
   if (place != 0) return;

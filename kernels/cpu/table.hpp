@@ -50,14 +50,33 @@ struct PixelKernels {
 
   /// `count` samples of the next pyramid level, from twice as many of two rows.
   void (*halve)(const Sample* upper, const Sample* lower, Sample* to, int count);
+
+  /// gather_tile() for an extended plane, 16 bytes at a time. The plane must be at least that wide,
+  /// and the rows of `to` are written up to a multiple of it.
+  void (*gather_extended)(const search::Surface& plane, Rect tile, Rows<Sample> to);
+
+  /// cpu::view_or_gather(), with `spare` as for gather_extended.
+  In view_or_gather(const search::Surface& plane, search::Outside outside, Rect tile,
+                    Rows<Sample> spare) const {
+    if (lies_inside(tile, plane.size)) [[likely]] {
+      return rows_of<Sample>(plane, tile.x, tile.y);
+    }
+    if (outside.constant || plane.size.width < 16) {
+      gather_tile(plane, outside, tile, spare);
+    } else {
+      gather_extended(plane, tile, spare);
+    }
+    return spare;
+  }
 };
 
-struct KernelTable {
-  PixelKernels<std::uint8_t> shallow;
-  PixelKernels<std::uint16_t> deep;
+template <template <class> class Kernels>
+struct BySample {
+  Kernels<std::uint8_t> shallow;
+  Kernels<std::uint16_t> deep;
 
   template <class Sample>
-  const PixelKernels<Sample>& of() const {
+  const Kernels<Sample>& of() const {
     if constexpr (sizeof(Sample) == 1) {
       return shallow;
     } else {
@@ -66,9 +85,6 @@ struct KernelTable {
   }
 };
 
-const KernelTable& portable_table();
-
-/// Throws BackendError if the processor lacks a named instruction set.
-const KernelTable& kernel_table(Simd simd = Simd::automatic);
+using KernelTable = BySample<PixelKernels>;
 
 }  // namespace mvfield::kernels::cpu

@@ -13,26 +13,33 @@ namespace mvfield::kernels {
 struct Share {
   const search::StageView& view;
   Rect patches;
-  std::uint64_t
-      job_serial;  ///< Never repeats, so that what a thread caches for a job cannot stale.
+  /// Never repeats, so that what a thread caches for a job cannot stale.
+  std::uint64_t job_serial;
 };
 
-struct HostKernels {
-  Backend backend;
-  const char* instructions;
+class HostKernels {
+ public:
+  HostKernels(Backend of, const char* with) : backend(of), instructions(with) {}
+  HostKernels(const HostKernels&) = delete;
+  HostKernels& operator=(const HostKernels&) = delete;
+  virtual ~HostKernels() = default;
 
   /// Fills rows `first_row` to `end_row` of `to`, the pyramid level after `from`.
-  void (*halve)(const search::Surface& from, const search::Surface& to, int first_row, int end_row,
-                bool deep);
+  virtual void halve(const search::Surface& from, const search::Surface& to, int first_row,
+                     int end_row, bool deep) const = 0;
   /// Runs a stage of any kind but `weigh`. Returns the number of distortions that it computed.
-  std::uint64_t (*search)(const Share& share);
-  void (*score)(const search::StageView& view, std::span<const Candidate> candidates,
-                std::span<Match> matches);
+  virtual std::uint64_t search(const Share& share) const = 0;
+  virtual void score(const search::StageView& view, std::span<const Candidate> candidates,
+                     std::span<Match> matches) const = 0;
   /// search() runs all of Stage::tree_stages when it is given the first.
-  bool (*fuses_tree)(const search::StageView& view);
+  virtual bool fuses_tree(const search::StageView& /*view*/) const { return false; }
+
+  const Backend backend;
+  const char* const instructions;
 };
 
-std::unique_ptr<Searcher> make_host_searcher(const Setup& setup, const HostKernels& kernels);
+std::unique_ptr<Searcher> make_host_searcher(const Setup& setup,
+                                             std::unique_ptr<const HostKernels> kernels);
 
 std::string processor_name();
 

@@ -168,23 +168,23 @@ class HostBatch final : public Batch {
 
 class HostSearcher final : public Searcher {
  public:
-  HostSearcher(const Setup& setup, const HostKernels& kernels)
-      : setup_(setup), kernels_(kernels), workers_(setup.execution.threads) {}
+  HostSearcher(const Setup& setup, std::unique_ptr<const HostKernels> kernels)
+      : setup_(setup), kernels_(std::move(kernels)), workers_(setup.execution.threads) {}
 
   BackendInfo info() const override {
-    return {kernels_.backend, processor_name(), kernels_.instructions, workers_.count(), {}};
+    return {kernels_->backend, processor_name(), kernels_->instructions, workers_.count(), {}};
   }
   /// Beyond this, the frames in flight take more memory than the threads' own pairs gain.
   int batch_size() const override { return std::min(workers_.count(), 32); }
 
   std::unique_ptr<FrameStore> make_frame() override {
-    return std::make_unique<HostFrame>(setup_, kernels_, workers_);
+    return std::make_unique<HostFrame>(setup_, *kernels_, workers_);
   }
   std::unique_ptr<FieldStore> make_field(const search::Plan& plan) override {
     return std::make_unique<HostField>(plan);
   }
   std::unique_ptr<Batch> make_batch() override {
-    return std::make_unique<HostBatch>(kernels_, workers_);
+    return std::make_unique<HostBatch>(*kernels_, workers_);
   }
   std::unique_ptr<detail::Allocation> allocate(std::size_t bytes, Memory /*memory*/) override {
     return std::make_unique<HostAllocation>(bytes);
@@ -197,13 +197,13 @@ class HostSearcher final : public Searcher {
     job.tally = &tally;
     const StageView view(setup_.plan.rules, setup_.plan.scoring, job);
     workers_.spread(static_cast<int>(candidates.size()), 1024, [&](int first, int end) {
-      kernels_.score(view, candidates.subspan(first, end - first), matches.subspan(first));
+      kernels_->score(view, candidates.subspan(first, end - first), matches.subspan(first));
     });
   }
 
  private:
   const Setup& setup_;
-  const HostKernels& kernels_;
+  std::unique_ptr<const HostKernels> kernels_;
   Workers workers_;
 };
 
@@ -223,8 +223,9 @@ std::string processor_name() {
   return name;
 }
 
-std::unique_ptr<Searcher> make_host_searcher(const Setup& setup, const HostKernels& kernels) {
-  return std::make_unique<HostSearcher>(setup, kernels);
+std::unique_ptr<Searcher> make_host_searcher(const Setup& setup,
+                                             std::unique_ptr<const HostKernels> kernels) {
+  return std::make_unique<HostSearcher>(setup, std::move(kernels));
 }
 
 }  // namespace mvfield::kernels

@@ -38,29 +38,31 @@ void score_as(const search::StageView& view, std::span<const Candidate> candidat
   score_each(view, candidates, matches, scorer);
 }
 
-void halve(const search::Surface& from, const search::Surface& to, int first_row, int end_row,
-           bool deep) {
-  (deep ? halve_as<std::uint16_t> : halve_as<std::uint8_t>)(from, to, first_row, end_row);
-}
+class ReferenceKernels final : public HostKernels {
+ public:
+  ReferenceKernels() : HostKernels(Backend::reference, "scalar") {}
 
-std::uint64_t search_share(const Share& share) {
-  return (share.view.rules->depth > 8 ? search_as<std::uint16_t> : search_as<std::uint8_t>)(share);
-}
+  void halve(const search::Surface& from, const search::Surface& to, int first_row, int end_row,
+             bool deep) const override {
+    (deep ? halve_as<std::uint16_t> : halve_as<std::uint8_t>)(from, to, first_row, end_row);
+  }
 
-void score(const search::StageView& view, std::span<const Candidate> candidates,
-           std::span<Match> matches) {
-  (view.rules->depth > 8 ? score_as<std::uint16_t> : score_as<std::uint8_t>)(view, candidates,
-                                                                             matches);
-}
+  std::uint64_t search(const Share& share) const override {
+    return (share.view.rules->depth > 8 ? search_as<std::uint16_t>
+                                        : search_as<std::uint8_t>)(share);
+  }
 
-bool fuses_tree(const search::StageView& /*view*/) { return false; }
+  void score(const search::StageView& view, std::span<const Candidate> candidates,
+             std::span<Match> matches) const override {
+    (view.rules->depth > 8 ? score_as<std::uint16_t> : score_as<std::uint8_t>)(view, candidates,
+                                                                               matches);
+  }
+};
 
 }  // namespace
 
-const HostKernels& reference_kernels() {
-  static constexpr HostKernels kKernels{Backend::reference, "scalar", halve,
-                                        search_share,       score,    fuses_tree};
-  return kKernels;
+std::unique_ptr<const HostKernels> reference_kernels() {
+  return std::make_unique<ReferenceKernels>();
 }
 
 }  // namespace mvfield::kernels

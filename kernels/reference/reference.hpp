@@ -5,6 +5,6 @@
 namespace mvfield::kernels {
 
 /// Plain scalar code. With the rules in search/, it is the specification of every other back end.
-const HostKernels& reference_kernels();
+std::unique_ptr<const HostKernels> reference_kernels();
 
 }  // namespace mvfield::kernels

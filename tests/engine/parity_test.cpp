@@ -8,34 +8,19 @@ namespace {
 
 constexpr int kSeeds = 240;
 
-bool has_avx2() {
-#ifdef __x86_64__
-  return __builtin_cpu_supports("avx2") != 0;
-#else
-  return false;
-#endif
-}
-
-void sweep(Backend backend, Simd simd, int count) {
+void sweep(Backend backend, int count) {
   const Seeds seeds = sweep_seeds(count);
   for (std::uint64_t seed = seeds.first; seed < seeds.end; ++seed) {
     constexpr int kThreads[] = {1, 2, 1, 3, 1, 7};
-    const Execution execution{.backend = backend, .threads = kThreads[seed % 6], .simd = simd};
+    const Execution execution{.backend = backend, .threads = kThreads[seed % 6]};
     const std::string problem = compare_with_reference(random_case(seed), on(execution));
     ASSERT_TRUE(problem.empty()) << execution.threads << " threads, " << problem;
   }
 }
 
-TEST(Parity, Avx2EqualsTheReference) {
-  if (!has_avx2()) GTEST_SKIP() << "this processor has no AVX2";
-  sweep(Backend::cpu, Simd::avx2, kSeeds);
-}
+TEST(Parity, TheCpuEqualsTheReference) { sweep(Backend::cpu, kSeeds); }
 
-TEST(Parity, PortableEqualsTheReference) { sweep(Backend::cpu, Simd::portable, kSeeds / 2); }
-
-TEST(Parity, TheReferenceIgnoresThreadsLayoutAndHistory) {
-  sweep(Backend::reference, Simd::automatic, kSeeds / 4);
-}
+TEST(Parity, TheReferenceIgnoresThreadsLayoutAndHistory) { sweep(Backend::reference, kSeeds / 4); }
 
 TEST(Parity, ADifferenceNamesTheSeedAndTheBlock) {
   const Case c{.seed = 42, .format = {{40, 24}}, .settings = {.preset = Preset::fast}};

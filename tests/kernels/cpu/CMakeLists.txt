@@ -1,6 +1,10 @@
-set(sources blends_test.cpp filters_test.cpp half_pixel_cache_test.cpp metrics_test.cpp)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  list(APPEND sources avx2_helpers_test.cpp tree_test.cpp)
-endif()
-mvfield_test(cpu_kernels_test SOURCES ${sources} LIBRARIES mvfield_test_support)
+mvfield_test(cpu_kernels_test LIBRARIES mvfield_test_support SOURCES
+  blends_test.cpp choice_test.cpp filters_test.cpp half_pixel_cache_test.cpp metrics_test.cpp
+  stages_test.cpp tree_test.cpp tuned_test.cpp)
 set_target_properties(cpu_kernels_test PROPERTIES UNITY_BUILD ON)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  target_sources(cpu_kernels_test PRIVATE avx512_model.cpp)
+  set_source_files_properties(avx512_model.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Wno-psabi)
+endif()

@@ -5,7 +5,7 @@ namespace mvfield::test {
 namespace {
 
 using Blends = Kernels;
-INSTANTIATE_TEST_SUITE_P(Cpu, Blends, both_tables(), table_name);
+INSTANTIATE_TEST_SUITE_P(Cpu, Blends, all_sets(), set_name);
 
 /// rule(a, b, x, y) is a sample of the output. The kernel writes beside its inputs, and over each.
 template <class Sample, class Rule, class Kernel>

@@ -5,7 +5,7 @@ namespace mvfield::test {
 namespace {
 
 using Filters = Kernels;
-INSTANTIATE_TEST_SUITE_P(Cpu, Filters, both_tables(), table_name);
+INSTANTIATE_TEST_SUITE_P(Cpu, Filters, all_sets(), set_name);
 
 /// A filter reads `before` samples left of and above a block, and `after` on the other sides.
 /// rule(source, x, y) is a sample of its output.

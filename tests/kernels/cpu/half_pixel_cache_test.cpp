@@ -7,7 +7,7 @@ namespace mvfield::test {
 namespace {
 
 using HalfPixels = Kernels;
-INSTANTIATE_TEST_SUITE_P(Cpu, HalfPixels, both_tables(), table_name);
+INSTANTIATE_TEST_SUITE_P(Cpu, HalfPixels, all_sets(), set_name);
 
 /// The last is wide enough for the smaller ring of rows, and higher than that ring.
 constexpr Size kCachedPlanes[] = {{1, 1}, {7, 5}, {64, 16}, {61, 33}, {200, 160}, {520, 150}};

@@ -6,14 +6,15 @@
 #include <array>
 #include <string>
 
-#include "kernels/cpu/avx2/avx2.hpp"
+#include "kernels/cpu/cpu.hpp"
 #include "search/plan.hpp"
 #include "tests/kernels/cpu/fenced.hpp"
+#include "tests/kernels/cpu/sets.hpp"
+#include "tests/support/parity.hpp"
 #include "tests/support/random.hpp"
 
 namespace mvfield::test {
 
-namespace cpu = kernels::cpu;
 using cpu::PixelKernels;
 
 inline constexpr Size kLargest{kMaxBlockSide, kMaxBlockSide};
@@ -110,20 +111,15 @@ void for_each_size(int trial, Check check) {
   }
 }
 
-class Kernels : public testing::TestWithParam<Simd> {
+class Kernels : public OnEachSet {
  protected:
-  void SetUp() override {
-    if (GetParam() == Simd::avx2 && !cpu::avx2::is_supported()) {
-      GTEST_SKIP() << "this processor has no AVX2";
-    }
-  }
-
   /// Calls test(bench, trial) at each depth.
   template <class Test>
-  static void run(int trials, Test test) {
-    const cpu::KernelTable& table = cpu::kernel_table(GetParam());
-    run_at(table.shallow, 8, trials, test);
-    for (const int depth : {10, 12, 16}) run_at(table.deep, depth, trials, test);
+  static void run(int trials, Test test, int deepest = 16) {
+    run_at(set().table.shallow, 8, trials, test);
+    for (const int depth : {10, 12, 16}) {
+      if (depth <= deepest) run_at(set().table.deep, depth, trials, test);
+    }
   }
 
  private:
@@ -135,16 +131,11 @@ class Kernels : public testing::TestWithParam<Simd> {
   }
 };
 
-inline auto both_tables() { return testing::Values(Simd::portable, Simd::avx2); }
-inline std::string table_name(const testing::TestParamInfo<Simd>& info) {
-  return info.param == Simd::avx2 ? "avx2" : "portable";
+inline EstimatorMaker with(const cpu::InstructionSet& set, int threads = 1) {
+  const auto make = [&set](const kernels::Setup& setup) {
+    return make_host_searcher(setup, std::make_unique<cpu::CpuKernels>(set));
+  };
+  return over(make, {.threads = threads});
 }
-
-class Avx2Only : public testing::Test {
- protected:
-  void SetUp() override {
-    if (!cpu::avx2::is_supported()) GTEST_SKIP() << "this processor has no AVX2";
-  }
-};
 
 }  // namespace mvfield::test

@@ -7,7 +7,7 @@ namespace mvfield::test {
 namespace {
 
 using Metrics = Kernels;
-INSTANTIATE_TEST_SUITE_P(Cpu, Metrics, both_tables(), table_name);
+INSTANTIATE_TEST_SUITE_P(Cpu, Metrics, all_sets(), set_name);
 
 template <class Sample>
 std::uint64_t distortion_of(Metric metric, const Plane<Sample>& a, const Plane<Sample>& b,

@@ -1,21 +1,20 @@
-// The AVX2 search of a whole tree, against the ten stages that the portable kernels run apart.
+// The summed search of a whole tree, against the ten stages that the portable kernels run apart.
 #include "tests/kernels/cpu/harness.hpp"
-#include "tests/support/parity.hpp"
 
 namespace mvfield::test {
 namespace {
 
-using Trees = Avx2Only;
+class Trees : public OnEachSet {
+ protected:
+  static void expect_the_same_apart(const Case& c, int threads = 1) {
+    EXPECT_EQ(compare(c, run(c, with(cpu::portable_set())), with(set(), threads)), "");
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Cpu, Trees, vector_sets(), set_name);
 
 Case tree_case(Size picture, int range) {
   return {.format = {picture},
           .settings = {.method = Method::full, .range = range, .subpel = 1, .partitions = true}};
-}
-
-void expect_the_same_apart(const Case& c, int threads = 1) {
-  const Outcome apart = run(c, on({.backend = Backend::cpu, .threads = 1, .simd = Simd::portable}));
-  EXPECT_EQ(
-      compare(c, apart, on({.backend = Backend::cpu, .threads = threads, .simd = Simd::avx2})), "");
 }
 
 Case random_tree_case(std::uint64_t seed) {
@@ -42,7 +41,7 @@ Case random_tree_case(std::uint64_t seed) {
   return c;
 }
 
-TEST_F(Trees, EqualSeparateStages) {
+TEST_P(Trees, EqualSeparateStages) {
   const Seeds seeds = sweep_seeds(120);
   for (std::uint64_t seed = seeds.first; seed < seeds.end && !HasFailure(); ++seed) {
     expect_the_same_apart(random_tree_case(seed), seed % 4 == 0 ? 3 : 1);
@@ -50,7 +49,7 @@ TEST_F(Trees, EqualSeparateStages) {
 }
 
 // Such windows are gathered in several parts, and vectors that tie lie in different ones.
-TEST_F(Trees, EqualSeparateStagesInWideWindows) {
+TEST_P(Trees, EqualSeparateStagesInWideWindows) {
   for (const Texture texture : {Texture::natural, Texture::stripes}) {
     for (const Edge edge : {Edge::extend, Edge::inside}) {
       Case c = tree_case({70, 13}, 100);
@@ -63,14 +62,14 @@ TEST_F(Trees, EqualSeparateStagesInWideWindows) {
   }
 }
 
-TEST_F(Trees, HoldTheLargestSums) {
+TEST_P(Trees, HoldTheLargestSums) {
   constexpr int kSide = search::kTreeSide;
   const Settings settings{
       .method = Method::full, .range = 8, .subpel = 1, .lambda = 512, .partitions = true};
   const Format format{{kSide, kSide}};
   const std::vector<std::uint8_t> black(std::size_t{kSide} * kSide, 0);
   const std::vector<std::uint8_t> white(black.size(), 255);
-  const Estimator estimator(format, settings, {.backend = Backend::cpu, .simd = Simd::avx2});
+  const Estimator estimator = with(set())(format, settings);
   const auto frame_of = [&](const std::vector<std::uint8_t>& luma) {
     return estimator.prepare({.planes = {PlaneView{luma.data(), kSide}}});
   };

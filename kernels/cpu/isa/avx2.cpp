@@ -1,0 +1,7 @@
+#define MVFIELD_FOR_AVX2
+#include "kernels/cpu/simd/all.hpp"
+
+const mvfield::kernels::cpu::InstructionSet& mvfield::kernels::cpu::avx2_set() {
+  static const InstructionSet set = avx2::all_kernels();
+  return set;
+}

@@ -1,0 +1,190 @@
+// InstructionSet::exhaustive.
+#pragma once
+
+#include "kernels/cpu/simd/block_scorer.hpp"
+#include "kernels/cpu/simd/pruner.hpp"
+#include "kernels/host/sweep.hpp"
+#include "search/moves.hpp"
+
+MVFIELD_BEGIN_SIMD
+namespace mvfield::kernels::cpu::MVFIELD_ISA {
+
+/// The search of one block. Guesses only set the first bar, and cannot change the result.
+template <class Sample>
+class Scan {
+ public:
+  Scan(const search::StageView& view, search::Cell cell, BlockScorer<Sample>& scorer)
+      : task_(view, cell),
+        scorer_(scorer),
+        rate_shift_(view.stage->metric == Metric::satd ? 1 : 0) {
+    scorer.turn_to(task_.area);
+  }
+
+  const search::Exhaustive<Cost>& task() const { return task_; }
+  const Choice& best() const { return best_; }
+
+  void score(Vector v) {
+    if (!best_.scored() || v != best_.vector) admit(v, scorer_.distortion(v));
+  }
+
+  void score(Survivors cell) {
+    cell.bits &= ~bit_of_best(cell.corner);
+    if (cell.bits == 0) return;
+    if (scorer_.is_tiled()) return score_tiled(cell);
+    for_each_bit(cell.bits, [&](std::size_t i) { admit(cell[i], scorer_.distortion(cell[i])); });
+  }
+
+  void guess(Vector v) { score(task_.window.nearest(search::snap(v, search::kWholePixel))); }
+
+  void descend() {
+    for (Cost before = Choice::kUnscored; best_.cost < before;) {
+      before = best_.cost;
+      const Vector centre = best_.vector;
+      for (const Vector step : search::kDiamond)
+        guess(search::vector_of(centre.x + 4 * step.x, centre.y + 4 * step.y));
+    }
+  }
+
+  /// What is left of the window. At a cost of zero, only a shorter vector can still win.
+  search::Window reach() const {
+    if (best_.cost != 0) return affordable(task_.window, task_.rate, best_.cost);
+    const int length = std::abs(best_.vector.x) + std::abs(best_.vector.y);
+    return task_.window.cut(-length, -length, length, length);
+  }
+
+  void scan_all() { scorer_.scan(reach(), task_.rate, task_.floor, best_); }
+
+ private:
+  void admit(Vector v, Cost distortion) {
+    if (distortion > best_.cost || !task_.window.contains(v)) return;
+    search::admit<Cost>({v, distortion + task_.rate.own(v)}, task_.floor, best_);
+  }
+
+  std::uint32_t bit_of_best(Vector corner) const {
+    const auto x = static_cast<unsigned>(best_.vector.x - corner.x);
+    const auto y = static_cast<unsigned>(best_.vector.y - corner.y);
+    return static_cast<std::uint32_t>(best_.scored() & ((x | y) < 16)) << ((y + x / 4) & 15);
+  }
+
+  void score_tiled(const Survivors& cell) {
+    TileBuffer<Sample, kMaxBlockSide + 16, kMaxBlockSide + 3> spare;
+    const Rows<const Sample> strip = scorer_.match_at(cell.corner, {8, 3}, spare.rows());
+    CellSums sums;
+    if (std::popcount(cell.bits) > 2 && scorer_.slide_cell(strip, sums)) {
+      for_each_bit(cell.bits & bits_at_most(adds_u16(load<V32>(&sums), cell.rates), cell.limit),
+                   [&](std::size_t i) { admit(cell[i], sums.at[i]); });
+      return;
+    }
+    store(&sums, right_u16(cell.rates, rate_shift_));
+    for_each_bit(cell.bits, [&](std::size_t i) {
+      const Cost distortion = scorer_.distortion_of(strip.at(i % 4, i / 4));
+      if (distortion + sums.at[i] <= best_.cost) admit(cell[i], distortion);
+    });
+  }
+
+  search::Exhaustive<Cost> task_;
+  BlockScorer<Sample>& scorer_;
+  int rate_shift_;
+  Choice best_;
+};
+
+template <class Sample>
+class PrunedSweep {
+ public:
+  PrunedSweep(const InstructionSet& set, const Share& share, BlockScorer<Sample>& scorer)
+      : set_(set),
+        share_(share),
+        view_(share.view),
+        scorer_(scorer),
+        sums_(BoxSums::of_thread(sums_layout(share))),
+        rates_(view_.stage->limits, sums_.pitch()) {}
+
+  [[gnu::flatten]] Match search(search::Cell cell) {
+    Scan scan(view_, cell, scorer_);
+    if (!scan.task().exhausted) {
+      scan.guess(view_.prior_vector(cell));
+      if (view_.prior == nullptr || view_.stage->prior.shape != view_.stage->shape) {
+        guess_again(scan, cell);
+      }
+      finish(scan);
+    }
+    return search::match_of(scan.best(), scan.task().rate);
+  }
+
+ private:
+  [[gnu::noinline]] void guess_again(Scan<Sample>& scan, search::Cell cell) const {
+    // Other threads may be writing the blocks outside the share.
+    const Match* here = view_.results + view_.index(cell);
+    const Size patch = view_.stage->patch;
+    if (cell.column > share_.patches.x * patch.width) scan.guess(here[-1].vector);
+    if (cell.row > share_.patches.y * patch.height) scan.guess(here[-view_.grid.columns].vector);
+    scan.descend();
+  }
+
+  void finish(Scan<Sample>& scan) {
+    const Rect area = scan.task().area;
+    const search::Window reach = scan.reach();
+    if (reach.min == reach.max) return scan.score(reach.min);
+    if (area.width < 8 || area.height < 8) return scan.scan_all();
+    sums_.hold(area.y / 4 + (view_.stage->limits.min.y >> kCellShift), view_.reference(),
+               search::luma_outside(*view_.rules), set_.table.of<Sample>(),
+               set_.tuned.of<Sample>().boxes);
+    const int side = area.width == area.height ? area.width : 0;
+    if (side == 8) return prune<8>(scan, reach);
+    if (side == 16) return prune<16>(scan, reach);
+    if (side == 32) return prune<32>(scan, reach);
+    prune<0>(scan, reach);
+  }
+
+  template <int Side>
+  [[gnu::flatten, gnu::noinline]] void prune(Scan<Sample>& scan, const search::Window& reach) {
+    const Rect area = scan.task().area;
+    Pruner<Sample, Side>(sums_, rates_, view_.stage->metric,
+                         rows_of<Sample>(view_.current(), area.x, area.y), area)
+        .scan(reach, scan.task().rate, scan.best(),
+              [&](const Survivors& cell) { scan.score(cell); });
+  }
+
+  const InstructionSet& set_;
+  const Share& share_;
+  const search::StageView& view_;
+  BlockScorer<Sample>& scorer_;
+  BoxSums& sums_;
+  CellRates rates_;
+};
+
+template <class Sample>
+Match search_unpruned(const search::StageView& view, search::Cell cell,
+                      BlockScorer<Sample>& scorer) {
+  Scan scan(view, cell, scorer);
+  if (!scan.task().exhausted) {
+    scan.guess(scan.task().rate.predictor);
+    scan.scan_all();
+  }
+  return search::match_of(scan.best(), scan.task().rate);
+}
+
+template <class Sample>
+std::uint64_t sweep_exhaustively(const InstructionSet& set, const Share& share) {
+  const search::StageView& view = share.view;
+  BlockScorer<Sample> scorer(set, share);
+  if (can_prune(view)) {
+    PrunedSweep<Sample> sweep(set, share, scorer);
+    for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
+      view.results[view.index(cell)] = sweep.search(cell);
+    });
+  } else {
+    for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
+      view.results[view.index(cell)] = search_unpruned(view, cell, scorer);
+    });
+  }
+  return scorer.scored();
+}
+
+inline std::uint64_t run_exhaustive(const InstructionSet& set, const Share& share) {
+  return share.view.rules->depth > 8 ? sweep_exhaustively<std::uint16_t>(set, share)
+                                     : sweep_exhaustively<std::uint8_t>(set, share);
+}
+
+}  // namespace mvfield::kernels::cpu::MVFIELD_ISA
+MVFIELD_END_SIMD

@@ -1,0 +1,193 @@
+// search::Surroundings for a patch in each lane.
+#pragma once
+
+#include "kernels/cpu/simd/lanes.hpp"
+#include "kernels/cpu/tuned.hpp"
+
+MVFIELD_BEGIN_SIMD
+namespace mvfield::kernels::cpu::MVFIELD_ISA {
+
+/// The block at one place in each of the patches.
+struct Blocks {
+  Mask present;  ///< Patches at the edge of the grid are smaller.
+  Ints column;
+  Ints row;
+  Ints x;
+  Ints y;
+  Vectors left;
+  Vectors up;
+  Vectors corner;
+  Vectors prior;
+  Ints usual_cost;
+  Windows limits;
+  Rates rate;
+};
+
+/// Holds what the blocks see: at first the prior field in and around each patch, and then each
+/// result in its place.
+class LanePatches {
+ public:
+  explicit LanePatches(const search::StageView& view)
+      : view_(view), stage_(*view.stage), lambda_(scaled(stage_.lambda)) {}
+
+  /// Takes up to kLanes patches of a share, from the one numbered `first`.
+  void begin(Rect patches, int first) {
+    const int count = patches.width * patches.height;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const int i = std::min(first + lane, count - 1);
+      const Rect patch = search::patch_at(view_.grid, stage_.patch, patches.x + i % patches.width,
+                                          patches.y + i / patches.width);
+      column_[lane] = patch.x;
+      row_[lane] = patch.y;
+      width_[lane] = first + lane < count ? patch.width : 0;
+      height_[lane] = patch.height;
+    }
+    load_prior();
+  }
+
+  /// Returns false if no patch has a block there.
+  bool look(int column, int row, Blocks& blocks) const {
+    blocks.present = (width_ > column) & (height_ > row);
+    if (!any(blocks.present)) return false;
+    // Lanes without a block repeat one that exists, so that their addresses stay valid.
+    blocks.column = column_ + (blocks.present & column);
+    blocks.row = row_ + (blocks.present & row);
+    blocks.x = (blocks.column + view_.grid.first_column) * view_.grid.step.width;
+    blocks.y = (blocks.row + view_.grid.first_row) * view_.grid.step.height;
+    blocks.prior = seen(column, row);
+    blocks.usual_cost = usual_cost(column, row);
+    blocks.limits = limits(blocks);
+    find_neighbours(column, row, blocks);
+    find_rate(column, row, blocks);
+    return true;
+  }
+
+  /// StageView::prior_vector().
+  Vectors prior_vector(Ints column, Ints row, Vector away = {}) const {
+    if (view_.prior == nullptr) return Vectors{};
+    return times(fetch<&Match::vector>(view_.prior, index_in(view_.prior_map, column, row, away)),
+                 both(view_.prior_scale));
+  }
+
+  /// search::first_choice().
+  Choices first_choice(const Blocks& blocks) const {
+    if (!stage_.resumes) return {Vectors{}, each(Choices::kUnscored)};
+    return {blocks.prior,
+            fetch<&Match::distortion>(view_.prior, index_of(blocks)) + blocks.rate(blocks.prior)};
+  }
+
+  void store(int column, int row, const Blocks& blocks, const Choices& best) {
+    const Ints distortion = best.cost - blocks.rate(best.vector);
+    const Ints cost = blocks.rate.coupled ? distortion + blocks.rate.own(best.vector) : best.cost;
+    Vectors& place = seen_[row + 1][column + 1];
+    place = select(blocks.present, best.vector, place);
+    costs_[column] = cost;
+    const Ints index = index_of(blocks);
+    Match* results = view_.results;
+    for_each_bit(bits_of(blocks.present), [&](std::size_t lane) {
+      // As integers: through its members, GCC puts each vector together from two halves.
+      const int vectors[] = {best.vector[lane], blocks.rate.predictor[lane]};
+      Match& result = results[index[lane]];
+      std::memcpy(static_cast<void*>(&result), vectors, sizeof vectors);
+      result.distortion = static_cast<std::uint32_t>(distortion[lane]);
+      result.cost = static_cast<std::uint32_t>(cost[lane]);
+    });
+  }
+
+ private:
+  Vectors seen(int column, int row) const { return seen_[row + 1][column + 1]; }
+  Ints index_of(const Blocks& blocks) const {
+    return blocks.row * view_.grid.columns + blocks.column;
+  }
+
+  /// CellMap::index().
+  static Ints index_in(const search::CellMap& map, Ints column, Ints row, Vector away = {}) {
+    return clamp(((row * map.row.scale + map.row.bias) >> 16) + away.y, 0, map.rows - 1) *
+               map.columns +
+           clamp(((column * map.column.scale + map.column.bias) >> 16) + away.x, 0,
+                 map.columns - 1);
+  }
+
+  /// The first 32 bits of a member.
+  template <auto Member>
+  static Ints fetch(const Match* matches, Ints index) {
+    return ints(gather32(&(matches->*Member), wide(index * int{sizeof(Match) / 4})));
+  }
+
+  int scaled(int lambda) const {
+    return static_cast<int>(search::scaled_lambda(lambda, stage_.metric, view_.rules->depth));
+  }
+
+  void load_prior() {
+    for (int row = -1; row < stage_.patch.height + (view_.coupled ? 1 : 0); ++row) {
+      for (int column = -1; column <= stage_.patch.width; ++column) {
+        seen_[row + 1][column + 1] = prior_vector(column_ + column, row_ + row);
+      }
+    }
+  }
+
+  Ints usual_cost(int column, int row) const {
+    if (row == 0) return column == 0 ? Ints{} : costs_[column - 1];
+    return column == 0 ? costs_[0] : least(costs_[column - 1], costs_[column]);
+  }
+
+  Windows limits(const Blocks& blocks) const {
+    const Windows all{each(stage_.limits.min), each(stage_.limits.max)};
+    if (view_.rules->edge != Edge::inside) return all;
+    const Grid& grid = view_.grid;
+    const Ints right = greatest(grid.picture.width - grid.block.width - blocks.x, Ints{});
+    const Ints below = greatest(grid.picture.height - grid.block.height - blocks.y, Ints{});
+    return {all.nearest(vectors_of(blocks.x * -4, blocks.y * -4)),
+            all.nearest(vectors_of(right * 4, below * 4))};
+  }
+
+  void find_neighbours(int column, int row, Blocks& blocks) const {
+    const bool has_prior = view_.prior != nullptr;
+    const Mask has_left = (has_prior ? blocks.column : each(column)) > 0;
+    const Mask has_up = (has_prior ? blocks.row : each(row)) > 0;
+    const Mask has_right = (has_prior ? view_.grid.columns - column_ : width_) > column + 1;
+    blocks.left = has_left & seen(column - 1, row);
+    blocks.up = select(has_up, seen(column, row - 1), blocks.left);
+    const Vectors corner =
+        select(has_right, seen(column + 1, row - 1), has_left & seen(column - 1, row - 1));
+    blocks.corner = select(has_up, corner, blocks.left);
+  }
+
+  void find_rate(int column, int row, Blocks& blocks) const {
+    Rates& rate = blocks.rate;
+    rate.predictor = stage_.predictor == search::PredictorRule::median
+                         ? median(blocks.left, blocks.up, blocks.corner)
+                         : fetch<&Match::predictor>(
+                               view_.prior, index_in(view_.prior_map, blocks.column, blocks.row));
+    rate.lambda = both(lambda_);
+    if (view_.predictors != nullptr || view_.lambdas != nullptr) take_callers_rate(blocks);
+    rate.coupled = view_.coupled;
+    if (!rate.coupled) return;
+    rate.pulls[0] = seen(column + 1, row);
+    rate.pulls[1] = seen(column, row + 1);
+    rate.pulls[2] = median(blocks.left, blocks.up, seen(column - 1, row - 1));
+  }
+
+  void take_callers_rate(Blocks& blocks) const {
+    const Ints index = index_in(view_.main_map, blocks.column, blocks.row);
+    if (view_.predictors != nullptr) {
+      blocks.rate.predictor = ints(gather32(view_.predictors, wide(index)));
+    }
+    for (int lane = 0; lane < kLanes && view_.lambdas != nullptr; ++lane) {
+      blocks.rate.lambda[lane] = scaled(view_.lambdas[index[lane]]) * 0x10001;
+    }
+  }
+
+  const search::StageView& view_;
+  const search::Stage& stage_;
+  int lambda_;
+  Ints column_{};
+  Ints row_{};
+  Ints width_{};
+  Ints height_{};
+  Vectors seen_[kLanePatchSide + 2][kLanePatchSide + 2];
+  Ints costs_[kLanePatchSide];  ///< The latest in each column.
+};
+
+}  // namespace mvfield::kernels::cpu::MVFIELD_ISA
+MVFIELD_END_SIMD

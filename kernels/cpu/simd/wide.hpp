@@ -1,0 +1,27 @@
+// The kernels and stages that gain from every wider vector.
+#pragma once
+
+#include "kernels/cpu/simd/boxes.hpp"
+#include "kernels/cpu/simd/exhaustive.hpp"
+#include "kernels/cpu/simd/half_planes.hpp"
+#include "kernels/cpu/simd/lane_stepper.hpp"
+#include "kernels/cpu/simd/pyramid.hpp"
+#include "kernels/cpu/simd/sliding.hpp"
+#include "kernels/cpu/simd/tile_kernels.hpp"
+
+namespace mvfield::kernels::cpu::MVFIELD_ISA {
+
+inline InstructionSet with_wide_kernels(InstructionSet set) {
+  set.name = kSetName;
+  add_boxes(set);
+  add_half_planes(set);
+  add_pyramid(set);
+  add_sliding(set);
+  add_tiles(set.tuned.shallow);
+  add_tiles(set.tuned.deep);
+  set.steps = run_steps;
+  set.exhaustive = run_exhaustive;
+  return set;
+}
+
+}  // namespace mvfield::kernels::cpu::MVFIELD_ISA

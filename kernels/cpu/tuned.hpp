@@ -1,0 +1,123 @@
+// What a set of vector instructions has besides the table of pixel kernels: whole stages, and the
+// kernels that they are built from.
+#pragma once
+
+#include "kernels/cpu/box_sums.hpp"
+#include "kernels/cpu/half_pixel_cache.hpp"
+#include "kernels/host/host_kernels.hpp"
+
+namespace mvfield::kernels::cpu {
+
+/// Deeper samples would overflow the 16-bit lanes of SAD and SATD.
+inline constexpr int kTileDepth = 12;
+
+/// A block is scored in tiles of the last of these sizes that divides it.
+inline constexpr Size kTileSizes[] = {{8, 8}, {16, 8}, {16, 16}, {32, 16}};
+inline constexpr int kTileKinds = std::size(kTileSizes);
+
+/// Candidates of several blocks. Of n lanes, candidate i is for the block in lane i % n.
+struct LaneBatch {
+  static constexpr int kSize = 64;
+
+  alignas(64) int costs[kSize];
+  int offsets[kSize];  ///< In the plane.
+  // A HalfPixelCache::Place, and the phase.
+  int squares[kSize];
+  int rows[kSize];
+  int cache_offsets[kSize];
+  int phases[kSize];
+};
+
+/// One size of tile, and one metric. A tile of the current frame is first packed, in the order in
+/// which the metric reads it, into memory that is aligned to a cache line.
+template <class Sample>
+struct TileKernels {
+  using In = Rows<const Sample>;
+
+  void (*pack)(In tile, Sample* packed);
+  std::uint32_t (*distortion)(const Sample* packed, In match);
+  /// `second` has the stride of `first`.
+  std::uint32_t (*of_average)(const Sample* packed, In first, const Sample* second);
+
+  // The same for each bit that is set. Row i of `packed` is for lane i, and costs are added to.
+  void (*pack_each)(std::uint64_t lanes, In plane, const int* offsets, Rows<Sample> packed);
+  void (*score_each)(std::uint64_t candidates, In packed, In plane, LaneBatch& batch);
+  void (*score_cached)(std::uint64_t candidates, In packed, HalfPixelCache<Sample>& cache,
+                       LaneBatch& batch);
+};
+
+template <class Sample>
+struct TunedKernels {
+  using In = Rows<const Sample>;
+
+  TileKernels<Sample> tiles[3][kTileKinds];  ///< By Metric.
+
+  /// Adds the SADs of an 8x8 tile at kSlide positions along each of `rows` rows to `sums`, which
+  /// saturate. It reads 16 columns.
+  void (*slide_tile)(In tile, In strip, int rows, std::uint16_t* sums);
+  /// The SADs of a 16x16 block at 4x4 positions. It reads 24 columns. Null unless that is about as
+  /// quick as three single positions.
+  void (*slide_cell)(In block, In strip, CellSums* sums);
+
+  BoxKernels<Sample> boxes;
+};
+
+/// Runs a stage on a share. Returns the number of distortions that it computed.
+struct InstructionSet;
+using TunedStage = std::uint64_t (*)(const InstructionSet& set, const Share& share);
+
+struct InstructionSet {
+  const char* name;
+  KernelTable table;
+  // The rest is null in the portable set.
+  BySample<TunedKernels> tuned{};
+  TunedStage steps = nullptr;
+  TunedStage exhaustive = nullptr;
+  TunedStage tree = nullptr;
+};
+
+/// The most blocks along a side of a patch that lanes can hold.
+inline constexpr int kLanePatchSide = 16;
+/// The cost of a 16x8 block of a tree must fit 16 bits.
+inline constexpr int kMostTreeLambda = 512;
+
+/// Whether tile kernels cover the distortions of a stage's whole blocks.
+bool fits_tiles(const search::StageView& view);
+/// Whether InstructionSet::steps covers a stage.
+bool fits_lanes(const search::StageView& view);
+/// Whether InstructionSet::tree covers a stage and the nine after it.
+bool fits_tree(const search::StageView& view);
+
+/// The tiles of a block.
+template <class Sample>
+struct Tiling {
+  const TileKernels<Sample>* kernels = nullptr;
+  Size block;
+  Size tile;
+
+  Tiling(const TunedKernels<Sample>& all, Metric metric, Size size, int kind = kTileKinds - 1)
+      : block(size) {
+    const auto divides = [&](Size by) {
+      return size.width % by.width + size.height % by.height == 0;
+    };
+    while (kind > 0 && !divides(kTileSizes[kind])) --kind;
+    kernels = &all.tiles[static_cast<int>(metric)][kind];
+    tile = kTileSizes[kind];
+  }
+
+  /// Calls visit(x, y, where it starts in the packed block).
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(Visit visit) const {
+    if (tile == block) return visit(0, 0, 0);
+    for (int y = 0, start = 0; y < block.height; y += tile.height) {
+      for (int x = 0; x < block.width; x += tile.width, start += tile.width * tile.height) {
+        visit(x, y, start);
+      }
+    }
+  }
+};
+
+/// The calling thread's scratch memory, aligned to a cache line. A share may use it until it ends.
+void* thread_memory(std::size_t bytes);
+
+}  // namespace mvfield::kernels::cpu
