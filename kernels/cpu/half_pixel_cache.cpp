@@ -1,5 +1,6 @@
 #include "kernels/cpu/half_pixel_cache.hpp"
 
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -7,17 +8,23 @@ namespace mvfield::kernels::cpu {
 namespace {
 
 constexpr int kCacheLine = 64;
+constexpr int kLeastRows = 128;
 
 }  // namespace
 
 template <class Sample>
 HalfPixelCache<Sample>& HalfPixelCache<Sample>::of_thread(std::uint64_t key,
-                                                          const search::Surface& plane,
+                                                          const search::Surface& plane, int rows,
                                                           const search::Rules& rules,
                                                           const PixelKernels<Sample>& kernels) {
   thread_local HalfPixelCache cache;
-  if (cache.key_ != key) {
-    cache.reset(plane);
+  // A ring that is taller than it needs to be loses more to cache misses than it saves in tiles.
+  const unsigned tiles =
+      std::clamp(rows, kLeastRows, std::max(plane.size.height + 2 * kChunk, kLeastRows)) /
+      kHalfTile.height;
+  const int ring_shift = std::bit_width(tiles - 1);
+  if (cache.key_ != key || cache.ring_shift_ < ring_shift) {
+    cache.reset(plane, ring_shift);
     cache.key_ = key;
     cache.outside_ = search::luma_outside(rules);
     cache.peak_ = rules.peak();
@@ -27,18 +34,16 @@ HalfPixelCache<Sample>& HalfPixelCache<Sample>::of_thread(std::uint64_t key,
 }
 
 template <class Sample>
-void HalfPixelCache<Sample>::reset(const search::Surface& plane) {
+void HalfPixelCache<Sample>::reset(const search::Surface& plane, int ring_shift) {
   constexpr int kLine = kCacheLine / sizeof(Sample);
   plane_ = plane;
   right_ = plane.size.width + search::kTapsBefore;
-  // Eight patches are searched side by side, and in a narrow picture they lie in several rows.
-  // Otherwise a taller ring loses more to cache misses than it saves in tiles.
-  ring_shift_ = plane.size.width >= 512 ? 3 : 5;
+  ring_shift_ = ring_shift;
   const int columns = (kLeft + right_) / kHalfTile.width + 2;
   // Odd counts of cache lines spread the rows of a block, and its planes, over the cache's sets.
   pitch_ = (columns * kHalfTile.width / kLine | 1) * std::ptrdiff_t{kLine};
   plane_step_ = ((ring() + 1) * kHalfTile.height + 1) * pitch_;
-  samples_.resize(4 * plane_step_ + kLine);
+  samples_.resize(std::max<std::size_t>(samples_.size(), 4 * plane_step_ + kLine));
   origin_ = samples_.data() + kLeft +
             -reinterpret_cast<std::uintptr_t>(samples_.data()) % kCacheLine / sizeof(Sample);
   tiles_.assign(static_cast<std::size_t>(columns) << ring_shift_, kNoRow);

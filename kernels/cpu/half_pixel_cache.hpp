@@ -14,7 +14,7 @@ namespace mvfield::kernels::cpu {
 template <class Sample>
 class HalfPixelCache {
  public:
-  /// The largest block that one look-up covers.
+  /// One look-up covers this many rows, and up to a tile's width.
   static constexpr int kChunk = 16;
 
   /// A prediction is the average of these two. Their stride is pitch().
@@ -23,9 +23,9 @@ class HalfPixelCache {
     const Sample* second;
   };
 
-  /// The calling thread's cache. It keeps its tiles while `key`, which names the plane, is the
-  /// same.
-  static HalfPixelCache& of_thread(std::uint64_t key, const search::Surface& plane,
+  /// The calling thread's cache, with a ring of at least `rows` rows, or of the whole plane. It
+  /// keeps its tiles while `key`, which names the plane, is the same.
+  static HalfPixelCache& of_thread(std::uint64_t key, const search::Surface& plane, int rows,
                                    const search::Rules& rules, const PixelKernels<Sample>& kernels);
 
   std::ptrdiff_t pitch() const { return pitch_; }
@@ -71,7 +71,7 @@ class HalfPixelCache {
   static constexpr int kNoRow = INT32_MIN;
   static_assert(kHalfTile == Size{1 << kColumnShift, 1 << kRowShift} && kChunk <= kHalfTile.height);
 
-  void reset(const search::Surface& plane);
+  void reset(const search::Surface& plane, int ring_shift);
   int ring() const { return 1 << ring_shift_; }
   void make_tile(int column, int row);
 
@@ -89,8 +89,8 @@ class HalfPixelCache {
   int ring_shift_ = 0;               ///< The ring is 1 << this many tiles high.
   int right_ = 0;  ///< Further out, as left of -kLeft, the filter sees nothing but the border.
   std::vector<int> tiles_;  ///< For each column and place in the ring, the row that is there.
-  std::vector<int>
-      squares_;  ///< The same, but only if the tiles right of and below it are there too.
+  /// The same, but only if the tiles right of and below it are there too.
+  std::vector<int> squares_;
 };
 
 extern template class HalfPixelCache<std::uint8_t>;

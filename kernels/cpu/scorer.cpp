@@ -11,6 +11,15 @@ bool any_set(Rows<const std::uint8_t> mask, Size size) {
   return all != 0;
 }
 
+/// Patches that do not fit side by side lie in several rows, and need their half pixels at once.
+int rows_in_use(const search::StageView& view, int patches) {
+  const Size patch = view.stage->patch;
+  const Grid& grid = view.grid;
+  const int across = std::max(grid.columns / patch.width - 1, 1);
+  const int rows_apart = (search::divide_up(patches, across) - 1) * patch.height;
+  return rows_apart == 0 ? 4 * grid.block.height : (rows_apart + patch.height) * grid.step.height;
+}
+
 }  // namespace
 
 search::Window affordable(const search::Window& window, const Rate& rate, Cost cost) {
@@ -28,12 +37,12 @@ search::Window affordable(const search::Window& window, const Rate& rate, Cost c
 
 template <class Sample>
 Scorer<Sample>::Scorer(const search::StageView& view, const PixelKernels<Sample>& kernels,
-                       std::uint64_t job_serial)
+                       std::uint64_t job_serial, int patches)
     : view_(view), kernels_(kernels), predictor_(*view.rules, kernels) {
   const search::Stage& stage = *view.stage;
   if (job_serial != 0 && stage.grain < search::kWholePixel && view.rules->filter == Filter::h264) {
     cache_ = &HalfPixelCache<Sample>::of_thread(job_serial * 2 + stage.side, view.reference(),
-                                                *view.rules, kernels);
+                                                rows_in_use(view, patches), *view.rules, kernels);
   }
 }
 

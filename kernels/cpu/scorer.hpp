@@ -24,9 +24,9 @@ class Scorer {
   using Cost = cpu::Cost;
   using In = Rows<const Sample>;
 
-  /// With a job serial of 0, nothing is cached.
+  /// With a job serial of 0, nothing is cached. `patches` are searched side by side.
   Scorer(const search::StageView& view, const PixelKernels<Sample>& kernels,
-         std::uint64_t job_serial);
+         std::uint64_t job_serial, int patches = 1);
 
   void load(Rect area) {
     area_ = area;

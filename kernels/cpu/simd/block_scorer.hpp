@@ -15,8 +15,8 @@ class BlockScorer {
  public:
   using In = Rows<const Sample>;
 
-  BlockScorer(const InstructionSet& set, const Share& share)
-      : generic_(share.view, set.table.of<Sample>(), share.job_serial),
+  BlockScorer(const InstructionSet& set, const Share& share, int patches = 1)
+      : generic_(share.view, set.table.of<Sample>(), share.job_serial, patches),
         pixels_(set.table.of<Sample>()),
         tuned_(set.tuned.of<Sample>()),
         metric_(share.view.stage->metric),

@@ -20,7 +20,7 @@ template <class Sample>
 class LaneScorer {
  public:
   LaneScorer(const InstructionSet& set, const Share& share)
-      : single_(set, share),
+      : single_(set, share, kLanes),
         view_(share.view),
         block_(view_.grid.block),
         tiling_(set.tuned.of<Sample>(), view_.stage->metric, block_),

@@ -41,6 +41,7 @@ class Pruner {
     for_each_large([&](int x, int y) {
       large_[x / 2][y / 2] =
           boxes_[y][x] + boxes_[y][x + 1] + boxes_[y + 1][x] + boxes_[y + 1][x + 1];
+      total_ += large_[x / 2][y / 2];
     });
     for (int x = 0; x < cells_across(); ++x) {
       for (int y = 0; y < cells_down(); y += 2) {
@@ -72,6 +73,8 @@ class Pruner {
   static constexpr int kRun = 512;  ///< Cells that are sifted by one limit.
   static constexpr int kBlockCells = (Side != 0 ? Side : kMaxBlockSide) / 4;
   static constexpr int kBoxesInRun = 4 / sizeof(Sample);
+
+  static constexpr bool kIsShort = Side == 16 && sizeof(Sample) == 1;
 
   int cells_across() const { return Side != 0 ? Side / 4 : area_.width / 8 * 2; }
   int cells_down() const { return Side != 0 ? Side / 4 : area_.height / 8 * 2; }
@@ -158,12 +161,28 @@ class Pruner {
     return bounds;
   }
 
+  /// |a - b| is 2 max(a - b, 0) - (a - b), and the large sums already hold the total of b. That
+  /// saves a quarter of the work where the bound cannot overflow.
+  V32 small_bounds(std::ptrdiff_t cell) const requires(kIsShort) {
+    V32 total{};
+    for_each_large([&](int x, int y) {
+      total = add16(total, load<V32>(cells_.large + cell + x * pitch_ + y));
+    });
+    const V32 excess = sum_small(cell, [&](V64 own, V64 sums) { return subs_u16(own, sums); });
+    return add16(add16(excess, excess), sub16(total, dwords<V32>(total_)));
+  }
+
   V32 small_bounds(std::ptrdiff_t cell) const {
+    return sum_small(cell, [&](V64 own, V64 sums) { return abs16(sub16(own, sums)); });
+  }
+
+  template <class Term>
+  V32 sum_small(std::ptrdiff_t cell, Term term) const {
     V64 bounds{};
     for (int x = 0; x < cells_across(); ++x) {
       const CellSums* column = cells_.small + cell + x * pitch_;
       for (int y = 0; y < cells_down(); y += 2) {
-        bounds = adds_u16(bounds, abs16(sub16(small_[x][y / 2], load<V64>(column + y))));
+        bounds = adds_u16(bounds, term(small_[x][y / 2], load<V64>(column + y)));
       }
     }
     return adds_u16(low_half(bounds), high_half(bounds));
@@ -173,6 +192,7 @@ class Pruner {
   V64 small_[kBlockCells][kBlockCells / 2];
   std::uint32_t boxes_[kBlockCells][kBlockCells + 2];
   std::uint32_t large_[kBlockCells / 2][kBlockCells / 2];
+  std::uint32_t total_ = 0;
 
   BoxSums& sums_;
   CellRates& rates_;

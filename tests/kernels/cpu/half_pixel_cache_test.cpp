@@ -30,7 +30,7 @@ struct CachedPlane {
               .edge_value = bench.random.between(0, bench.peak()),
               .filter = Filter::h264},
         source{bench.first.surface(plane, kCorners[trial / 2 % 2]), search::luma_outside(rules)},
-        cache(Cache::of_thread(new_key(), source.surface, rules, bench.kernels)) {}
+        cache(Cache::of_thread(new_key(), source.surface, 0, rules, bench.kernels)) {}
 
   Plane<Sample> predicted(Rect area, Vector v) const {
     return {{area.width, area.height}, [&](int x, int y) {
