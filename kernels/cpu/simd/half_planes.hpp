@@ -44,26 +44,39 @@ inline Wide centre_sixteenth(const Wide* sums) {
   return add16(right_i16(adds_i16(inner, c), 2), c);
 }
 
+struct Zipped {
+  Wide upper;
+  Wide low;
+  Wide high;
+};
+
 /// The whole and the vertical plane of a strip one vector wide. Even and odd rows go separately, so
 /// that each interleaved pair of rows serves three outputs.
 inline void down_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
                        std::ptrdiff_t plane_step) {
+#pragma GCC unroll 1
   for (int parity = 0; parity < 2; ++parity) {
-    Wide low[3];
-    Wide high[3];
-    const auto take = [&](int i, int y) {
-      low[i] = zip_low8(load<Wide>(from[y]), load<Wide>(from[y + 1]));
-      high[i] = zip_high8(load<Wide>(from[y]), load<Wide>(from[y + 1]));
+    Rows<const std::uint8_t> in = from.at(0, parity - 2);
+    Rows<std::uint8_t> out = to.at(0, parity);
+    const auto two_rows = [&] {
+      const Wide upper = load<Wide>(in[0]);
+      const Wide lower = load<Wide>(in[1]);
+      in = in.at(0, 2);
+      return Zipped{upper, zip_low8(upper, lower), zip_high8(upper, lower)};
     };
-    take(1, parity - 2);
-    take(2, parity);
-    for (int y = parity; y < kHalfTile.height; y += 2) {
-      low[0] = low[1], low[1] = low[2];
-      high[0] = high[1], high[1] = high[2];
-      take(2, y + 2);
-      store(to[y], load<Wide>(from[y]));
-      store(to[y] + 2 * plane_step,
-            to_bytes<5>(six_taps(low[0], low[1], low[2]), six_taps(high[0], high[1], high[2])));
+    Zipped first = two_rows();
+    Zipped middle = two_rows();
+#pragma GCC unroll 8
+    for (int y = 0; y < kHalfTile.height; y += 2, out = out.at(0, 2)) {
+      // Left to itself, GCC works out every row's address first, and keeps them on the stack.
+      pin(in.data);
+      pin(out.data);
+      const Zipped last = two_rows();
+      store(out[0], middle.upper);
+      store(out[0] + 2 * plane_step, to_bytes<5>(six_taps(first.low, middle.low, last.low),
+                                                 six_taps(first.high, middle.high, last.high)));
+      first = middle;
+      middle = last;
     }
   }
 }
@@ -75,6 +88,7 @@ inline void across_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
   for (int i = 0; i < kSumRows; ++i) {
     low[i] = taps_across(from[i - 2]);
     high[i] = taps_across(from[i - 2] + 8);
+    prefetch(from[i - 2], kHalfTile.height * from.stride);
   }
   for (int y = 0; y < kHalfTile.height; ++y) {
     store(to[y] + plane_step, to_bytes<5>(low[y + 2], high[y + 2]));

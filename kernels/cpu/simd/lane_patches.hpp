@@ -21,6 +21,7 @@ struct Blocks {
   Ints usual_cost;
   Windows limits;
   Rates rate;
+  search::Cell place;
 };
 
 /// Holds what the blocks see: at first the prior field in and around each patch, and then each
@@ -54,6 +55,7 @@ class LanePatches {
     blocks.row = row_ + (blocks.present & row);
     blocks.x = (blocks.column + view_.grid.first_column) * view_.grid.step.width;
     blocks.y = (blocks.row + view_.grid.first_row) * view_.grid.step.height;
+    blocks.place = {column, row};
     blocks.prior = seen(column, row);
     blocks.usual_cost = usual_cost(column, row);
     blocks.limits = limits(blocks);
@@ -63,10 +65,14 @@ class LanePatches {
   }
 
   /// StageView::prior_vector().
-  Vectors prior_vector(Ints column, Ints row, Vector away = {}) const {
+  Vectors prior_vector(const Blocks& blocks, Vector away) const {
     if (view_.prior == nullptr) return Vectors{};
-    return times(fetch<&Match::vector>(view_.prior, index_in(view_.prior_map, column, row, away)),
-                 both(view_.prior_scale));
+    // No result has taken the place of a later neighbour yet.
+    const bool is_later = away.y == 1 ? std::abs(away.x) <= 1 : away == Vector{1, 0};
+    if (is_later && stage_.resumes)
+      return seen(blocks.place.column + away.x, blocks.place.row + away.y);
+    const Ints index = index_in(view_.prior_map, blocks.column, blocks.row, away);
+    return times(fetch<&Match::vector>(view_.prior, index), both(view_.prior_scale));
   }
 
   /// search::first_choice().
@@ -100,12 +106,14 @@ class LanePatches {
     return blocks.row * view_.grid.columns + blocks.column;
   }
 
+  static Ints mapped(search::Mapping mapping, Ints index, int away, int count) {
+    return clamp(((index * mapping.scale + mapping.bias) >> 16) + away, 0, count - 1);
+  }
+
   /// CellMap::index().
   static Ints index_in(const search::CellMap& map, Ints column, Ints row, Vector away = {}) {
-    return clamp(((row * map.row.scale + map.row.bias) >> 16) + away.y, 0, map.rows - 1) *
-               map.columns +
-           clamp(((column * map.column.scale + map.column.bias) >> 16) + away.x, 0,
-                 map.columns - 1);
+    return mapped(map.row, row, away.y, map.rows) * map.columns +
+           mapped(map.column, column, away.x, map.columns);
   }
 
   /// The first 32 bits of a member.
@@ -119,9 +127,19 @@ class LanePatches {
   }
 
   void load_prior() {
-    for (int row = -1; row < stage_.patch.height + (view_.coupled ? 1 : 0); ++row) {
-      for (int column = -1; column <= stage_.patch.width; ++column) {
-        seen_[row + 1][column + 1] = prior_vector(column_ + column, row_ + row);
+    const Size patch = stage_.patch;
+    const search::CellMap map = view_.prior_map;
+    const Match* prior = view_.prior;
+    const Vectors scale = both(view_.prior_scale);
+    Ints columns[kLanePatchSide + 2];
+    for (int i = 0; i < patch.width + 2; ++i)
+      columns[i] = mapped(map.column, column_ + (i - 1), 0, map.columns);
+    for (int row = 0; row < patch.height + 2; ++row) {
+      const Ints first = mapped(map.row, row_ + (row - 1), 0, map.rows) * map.columns;
+      for (int i = 0; i < patch.width + 2; ++i) {
+        seen_[row][i] = prior == nullptr
+                            ? Vectors{}
+                            : times(fetch<&Match::vector>(prior, first + columns[i]), scale);
       }
     }
   }

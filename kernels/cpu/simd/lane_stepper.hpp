@@ -66,7 +66,7 @@ class LaneStepper {
         put(seed);
     }
     for (const Vector away : std::span(step.offsets, step.count))
-      put(patches_.prior_vector(blocks_.column, blocks_.row, away));
+      put(patches_.prior_vector(blocks_, away));
     scorer_.offer(slots, Spread::seeds, active, best_);
   }
 

@@ -7,7 +7,7 @@ namespace mvfield::test {
 namespace {
 
 Estimator estimator_with(Simd simd) {
-  return {Format{{32, 32}}, {}, {.backend = Backend::cpu, .threads = 1, .simd = simd}};
+  return Estimator(Format{{32, 32}}, {}, {.backend = Backend::cpu, .threads = 1, .simd = simd});
 }
 
 TEST(SetChoice, ANamedSetIsUsedOrRefused) {
