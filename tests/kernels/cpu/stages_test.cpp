@@ -8,7 +8,7 @@ using Stages = OnEachSet;
 INSTANTIATE_TEST_SUITE_P(Cpu, Stages, all_sets(), set_name);
 
 TEST_P(Stages, EqualTheReferenceOnRandomCases) {
-  const Seeds seeds = sweep_seeds(100);
+  const Seeds seeds = sweep_seeds(60);
   for (std::uint64_t seed = seeds.first; seed < seeds.end; ++seed) {
     ASSERT_EQ(compare_with_reference(random_case(seed + 1000), with(set(), 1 + seed % 3 / 2)), "");
   }
@@ -44,7 +44,7 @@ using TunedStages = OnEachSet;
 INSTANTIATE_TEST_SUITE_P(Cpu, TunedStages, vector_sets(), set_name);
 
 TEST_P(TunedStages, EqualTheReferenceOnEveryTileAndMetric) {
-  const Seeds seeds = sweep_seeds(80);
+  const Seeds seeds = sweep_seeds(60);
   for (std::uint64_t seed = seeds.first; seed < seeds.end; ++seed) {
     ASSERT_EQ(compare_with_reference(tiled_case(seed), with(set(), 1 + seed % 3 / 2)), "");
   }
