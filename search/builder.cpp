@@ -161,8 +161,8 @@ void Builder::link(Stage& stage, const Draft& draft) const {
   stage.prior = source_of(draft.prior, draft.shape);
   if (const Stage* writer = writer_of(draft.prior)) {
     stage.prior_is_seeding = writer->seeding;
-    stage.resumes = draft.kind == StageKind::steps && writer->shape == stage.shape &&
-                    writer->metric == stage.metric && writer->chroma == stage.chroma;
+    stage.resumes = writer->shape == stage.shape && writer->metric == stage.metric &&
+                    writer->chroma == stage.chroma;
   }
   if (draft.shape.level > 0) return;
   stage.main = source_of({0, main_shape()}, draft.shape);

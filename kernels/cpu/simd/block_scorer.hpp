@@ -30,9 +30,7 @@ class BlockScorer {
     generic_.load(area);
     area_ = area;
     tiled_ = fits_tiles_ && Size{area.width, area.height} == tiling_.block;
-    if (!tiled_) return;
-    tiling_.for_each(
-        [&](int x, int y, int start) { tiling_.kernels->pack(block().at(x, y), packed_ + start); });
+    is_packed_ = false;
   }
 
   Cost distortion(Vector v) {
@@ -53,6 +51,7 @@ class BlockScorer {
   }
 
   std::uint32_t distortion_of(In match) {
+    if (!is_packed_) pack();
     ++scored_;
     std::uint32_t sum = 0;
     tiling_.for_each([&](int x, int y, int start) {
@@ -101,7 +100,15 @@ class BlockScorer {
 
   In block() const { return rows_of<Sample>(current_, area_.x, area_.y); }
 
+  /// It waits for the first distortion, which pruning spares most blocks.
+  [[gnu::noinline]] void pack() {
+    is_packed_ = true;
+    tiling_.for_each(
+        [&](int x, int y, int start) { tiling_.kernels->pack(block().at(x, y), packed_ + start); });
+  }
+
   Cost distortion_of_fraction(Vector v) {
+    if (!is_packed_) pack();
     ++scored_;
     Cost sum = 0;
     tiling_.for_each([&](int x, int y, int start) {
@@ -179,6 +186,7 @@ class BlockScorer {
   Rect area_;
   bool fits_tiles_;
   bool tiled_ = false;
+  bool is_packed_ = false;
 };
 
 }  // namespace mvfield::kernels::cpu::MVFIELD_ISA

@@ -37,6 +37,7 @@ template <class Sample>
                  add16(sums_across(strip[1]), last)};
   const auto next_box = [&](int y) {
     const V32 row = sums_across(strip[y + 3]);
+    prefetch(strip[y + 3], 64);
     const V32 pair = add16(last, row);
     const V32 box = add16(pairs[y & 1], pair);
     pairs[y & 1] = pair;

@@ -54,12 +54,12 @@ class Scan {
 
   void scan_all() { scorer_.scan(reach(), task_.rate, task_.floor, best_); }
 
- private:
   void admit(Vector v, Cost distortion) {
     if (distortion > best_.cost || !task_.window.contains(v)) return;
     search::admit<Cost>({v, distortion + task_.rate.own(v)}, task_.floor, best_);
   }
 
+ private:
   std::uint32_t bit_of_best(Vector corner) const {
     const auto x = static_cast<unsigned>(best_.vector.x - corner.x);
     const auto y = static_cast<unsigned>(best_.vector.y - corner.y);
@@ -102,17 +102,24 @@ class PrunedSweep {
   [[gnu::flatten]] Match search(search::Cell cell) {
     Scan scan(view_, cell, scorer_);
     if (!scan.task().exhausted) {
-      scan.guess(view_.prior_vector(cell));
-      if (view_.prior == nullptr || view_.stage->prior.shape != view_.stage->shape) {
-        guess_again(scan, cell);
-      }
+      guess_well(scan, cell);
       finish(scan);
     }
     return search::match_of(scan.best(), scan.task().rate);
   }
 
  private:
-  [[gnu::noinline]] void guess_again(Scan<Sample>& scan, search::Cell cell) const {
+  void guess_well(Scan<Sample>& scan, search::Cell cell) const {
+    if (view_.prior != nullptr && view_.stage->resumes) {
+      const Match& seed = view_.prior[view_.index(cell)];
+      return scan.admit(seed.vector, seed.distortion);
+    }
+    guess_afresh(scan, cell);
+  }
+
+  [[gnu::noinline]] void guess_afresh(Scan<Sample>& scan, search::Cell cell) const {
+    scan.guess(view_.prior_vector(cell));
+    if (view_.prior != nullptr && view_.stage->prior.shape == view_.stage->shape) return;
     // Other threads may be writing the blocks outside the share.
     const Match* here = view_.results + view_.index(cell);
     const Size patch = view_.stage->patch;
@@ -153,6 +160,25 @@ class PrunedSweep {
   CellRates rates_;
 };
 
+/// It goes down one stripe of the picture at a time, so that the sums stay in a cache of 512 KB.
+template <class Sample>
+void sweep_pruned(const InstructionSet& set, const Share& share, BlockScorer<Sample>& scorer) {
+  const search::StageView& view = share.view;
+  const Rect all = share.patches;
+  const int stripe_width = std::max(640, 8 * view.stage->limits.columns());
+  const int stripes =
+      search::divide_up(all.width * view.stage->patch.width * view.grid.step.width, stripe_width);
+  for (int i = 0; i < stripes; ++i) {
+    const int left = all.width * i / stripes;
+    const Rect patches{all.x + left, all.y, all.width * (i + 1) / stripes - left, all.height};
+    const Share stripe{view, patches, share.job_serial};
+    PrunedSweep<Sample> sweep(set, stripe, scorer);
+    for_each_cell(stripe, [&](Rect /*patch*/, search::Cell cell) {
+      view.results[view.index(cell)] = sweep.search(cell);
+    });
+  }
+}
+
 template <class Sample>
 Match search_unpruned(const search::StageView& view, search::Cell cell,
                       BlockScorer<Sample>& scorer) {
@@ -169,10 +195,7 @@ std::uint64_t sweep_exhaustively(const InstructionSet& set, const Share& share) 
   const search::StageView& view = share.view;
   BlockScorer<Sample> scorer(set, share);
   if (can_prune(view)) {
-    PrunedSweep<Sample> sweep(set, share, scorer);
-    for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
-      view.results[view.index(cell)] = sweep.search(cell);
-    });
+    sweep_pruned(set, share, scorer);
   } else {
     for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
       view.results[view.index(cell)] = search_unpruned(view, cell, scorer);

@@ -64,13 +64,16 @@ class Pruner {
       int limit = limit_for(best.cost);
       const int count = sift(first, std::min(rates_.count() - first, kRun), limit);
       for (int i = 0; i < count; ++i) {
-        if (refine(kept_[i], words<V32>(limit), score)) limit = limit_for(best.cost);
+        if (static_cast<int>(kept_[i] >> 16) > limit) continue;
+        if (refine(first + (kept_[i] & 0xffff), words<V32>(limit), score))
+          limit = limit_for(best.cost);
       }
     }
   }
 
  private:
   static constexpr int kRun = 512;  ///< Cells that are sifted by one limit.
+  static constexpr int kFew = 12;
   static constexpr int kBlockCells = (Side != 0 ? Side : kMaxBlockSide) / 4;
   static constexpr int kBoxesInRun = 4 / sizeof(Sample);
 
@@ -89,6 +92,7 @@ class Pruner {
   void sum_boxes(Rows<const Sample> block, int x, int y) {
     V16 pairs{};
     for (int row = 4 * y; row < 4 * y + 4; ++row) {
+      prefetch(block[row], 64);
       const V16 samples = load_some(block[row] + 4 * x, (cells_across() - x) * 4 * sizeof(Sample));
       pairs = add16(pairs, sizeof(Sample) == 1 ? dot_u8_i8(samples, bytes<V16>(1)) : samples);
     }
@@ -121,11 +125,21 @@ class Pruner {
     for (std::ptrdiff_t part = 0; part < parts; part += 2) {
       for_each_bit(passed[part] | std::uint64_t{passed[part + 1]} << 32, [&](std::size_t bit) {
         const std::ptrdiff_t cell = first + 32 * part + static_cast<std::ptrdiff_t>(bit);
-        kept_[kept] = static_cast<int>(cell);
-        kept += any_at_most(large_bounds(cell), words<V32>(limit)) ? 1 : 0;
+        const int bound = least_word(large_bounds(cell));
+        kept_[kept] =
+            static_cast<std::uint32_t>(bound) << 16 | static_cast<std::uint32_t>(cell - first);
+        kept += bound <= limit ? 1 : 0;
       });
     }
+    if (kept > kFew) bring_forward(kept);
     return kept;
+  }
+
+  /// Many cells pass when the guess was poor. The most promising one lowers the limit for the rest.
+  void bring_forward(int count) {
+    std::uint32_t least = UINT32_MAX;
+    for (int i = 0; i < count; ++i) least = std::min(least, kept_[i]);
+    std::swap(kept_[0], *std::find(kept_, kept_ + count, least));
   }
 
   template <class Score>
@@ -200,7 +214,7 @@ class Pruner {
   Metric metric_;
   Rect area_;
   Cells cells_{};
-  int kept_[kRun];
+  std::uint32_t kept_[kRun];  ///< The least second bound << 16 | the place in the run.
 };
 
 }  // namespace mvfield::kernels::cpu::MVFIELD_ISA
