@@ -72,8 +72,11 @@ def test_full_finds_the_sad_of_ffmpegs_esa(footage, block, reach):
 @pytest.mark.parametrize(
     "options", ["", "--preset best --metric satd", "--method full --range 8", "--preset smooth"]
 )
-def test_a_processor_without_avx2_gives_the_same_field(clip, options):
-    old = ["qemu-x86_64", "-cpu", "Nehalem", ME_CLI]
+@pytest.mark.parametrize(
+    ("processor", "instructions"), [("Penryn", b"sse41"), ("core2duo", b"portable")]
+)
+def test_an_old_processor_gives_the_same_field(clip, options, processor, instructions):
+    old = ["qemu-x86_64", "-cpu", processor, ME_CLI]
     words = [clip, "--frames", 3, "--backend", "cpu", *options.split()]
     assert csv(*words, program=old) == csv(*words)
-    assert b"avx2" not in me_cli("estimate", *words, program=old).stdout
+    assert instructions in me_cli("estimate", *words, program=old).stdout
