@@ -15,6 +15,9 @@ bool any_set(Rows<const std::uint8_t> mask, Size size) {
 int rows_in_use(const search::StageView& view, int patches) {
   const Size patch = view.stage->patch;
   const Grid& grid = view.grid;
+  // A stage that starts from another shape is one of a tree's nine, which can all share the tiles.
+  const search::Shape& prior = view.stage->prior.shape;
+  if (view.prior != nullptr && prior.level == 0 && prior != view.stage->shape) return INT32_MAX;
   const int across = std::max(grid.columns / patch.width - 1, 1);
   const int rows_apart = (search::divide_up(patches, across) - 1) * patch.height;
   return rows_apart == 0 ? 4 * grid.block.height : (rows_apart + patch.height) * grid.step.height;
