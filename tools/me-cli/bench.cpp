@@ -147,6 +147,7 @@ BenchResult bench(const Request& request) {
     const double seconds = time_run(request, workload, hints, keep ? &kept : nullptr).seconds;
     result.run.seconds = std::min(result.run.seconds, seconds);
   }
+  result.run.backend = workload.estimator().backend();
   if (request.latency) result.latency = time_lone_pairs(workload, hints);
   for (const Job& job : kept) outputs.write(job);
   outputs.commit();

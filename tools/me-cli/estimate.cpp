@@ -84,6 +84,7 @@ EstimateResult estimate(const Request& request) {
   Searcher(request, hints, estimator, [&](auto& done) { writer.push(std::move(done)); }).run(jobs);
   writer.finish();
   outputs.commit();
+  run.backend = estimator.backend();
   run.seconds = stopwatch.seconds();
   return {run, outputs.psnr(), earlier.frames()};
 }

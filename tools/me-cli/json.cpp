@@ -57,6 +57,7 @@ Json describe_run(const Request& request, const Run& run) {
   Json json = describe_work(request, run);
   json.update(describe(run.backend));
   json["backend_reason"] = run.backend.reason;
+  json["backend_warning"] = run.backend.warning;
   json["seconds"] = run.seconds;
   json["pairs_per_second"] = run.pairs_per_second();
   json["candidates_per_block"] = run.tally.candidates_per_block();

@@ -1,6 +1,7 @@
 #include "tools/me-cli/searcher.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
 namespace mvfield::cli {
@@ -72,11 +73,18 @@ void Searcher::complete(Batch& batch) {
     }
     for (io::PairField& pair : job.fields.pairs) pair.field = std::move(batch.fields[next++]);
   }
+  warn_of_takeover();
   batch.pairs.clear();
   batch.hints.clear();
   batch.fields.clear();
   if (!batch.jobs.empty()) sink_(batch.jobs);
   batch.jobs.clear();
+}
+
+void Searcher::warn_of_takeover() {
+  const std::string& warning = estimator_.backend().warning;
+  if (warning.empty() || std::exchange(warned_, true)) return;
+  std::fprintf(stderr, "me-cli: warning: %s\n", warning.c_str());
 }
 
 void Searcher::flush() {
@@ -111,7 +119,7 @@ std::vector<Hint> hints_for(Job& job, std::size_t pair, const io::HintFile& hint
 
 Execution execution_like(const Request& request, const Estimator& estimator) {
   Execution execution = request.execution;
-  execution.backend = estimator.backend().backend;
+  if (estimator.backend().backend == Backend::cpu) execution.backend = Backend::cpu;
   return execution;
 }
 

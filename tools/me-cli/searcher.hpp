@@ -46,6 +46,7 @@ class Searcher {
   Frame prepared(const SharedPicture& picture);
   void submit();
   void complete(Batch& batch);
+  void warn_of_takeover();
 
   const Request& request_;
   const io::HintFile& hints_;
@@ -54,13 +55,15 @@ class Searcher {
   std::vector<Prepared> prepared_;
   Batch filling_;
   Batch in_flight_;
+  bool warned_ = false;
 };
 
 io::HintFile load_hints(const Request& request);
 /// Also notes their fingerprint in the job.
 std::vector<Hint> hints_for(Job& job, std::size_t pair, const io::HintFile& hints);
 
-/// The request's Execution, held to the back end that an estimator picked.
+/// The request's Execution, held to the CPU if an estimator is on that. One that names a GPU would
+/// not let the CPU take over.
 Execution execution_like(const Request& request, const Estimator& estimator);
 
 /// The pairs in one call to the estimator.
