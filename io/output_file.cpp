@@ -14,8 +14,16 @@
 namespace mvfield::io {
 namespace {
 
+bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+
+/// Such a name may lead to a regular file, but a rename would replace the system's link.
+bool names_a_descriptor(const std::string& path) {
+  return is_standard_output(path) || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
+
 std::string working_path_for(const std::string& path) {
-  if (path == "-") return path;
+  if (names_a_descriptor(path)) return path;
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode))
     return text("{}{}", path, kPartialSuffix);
@@ -34,13 +42,17 @@ void claim(const Descriptor& file, const std::string& path) {
   }
 }
 
+/// Leaves a new file alone, because ext4 makes close() flush a file that was cut to nothing.
+bool cut_to(const Descriptor& file, off_t size) {
+  if (lseek(file.get(), 0, SEEK_END) == size) return true;
+  return ftruncate(file.get(), size) == 0 && lseek(file.get(), size, SEEK_SET) == size;
+}
+
 Descriptor create(const std::string& path, bool partial, std::size_t kept) {
-  constexpr int kFlags = O_WRONLY | O_CREAT | O_CLOEXEC;
-  Descriptor file(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), kFlags, 0666));
+  const int flags = O_WRONLY | O_CLOEXEC | (partial ? O_CREAT : O_APPEND);
+  Descriptor file(is_standard_output(path) ? dup(STDOUT_FILENO) : open(path.c_str(), flags, 0666));
   if (file && partial) claim(file, path);
-  const auto size = static_cast<off_t>(kept);
-  if (!file ||
-      (partial && (ftruncate(file.get(), size) != 0 || lseek(file.get(), size, SEEK_SET) < 0))) {
+  if (!file || (partial && !cut_to(file, static_cast<off_t>(kept)))) {
     fail("cannot create {}: {}; check that its folder exists and is writable", path,
          system_reason());
   }

@@ -11,19 +11,22 @@ namespace {
 
 bool is_blank(char byte) { return std::isspace(static_cast<unsigned char>(byte)) != 0; }
 
-/// Turns big-endian samples that run up to `white` into native ones that fill the depth.
+/// Turns big-endian samples that run up to `white` into native ones that fill the depth. False if
+/// one is brighter than that.
 template <typename Sample>
-void normalise(const Canvas& canvas, unsigned white) {
+bool normalise(const Canvas& canvas, unsigned white) {
   const Format& format = canvas.image.format;
   const unsigned peak = (1U << format.depth) - 1;
-  if (sizeof(Sample) == 1 && white == peak) return;
+  if (sizeof(Sample) == 1 && white == peak) return true;
   for (int y = 0; y < format.size.height; ++y) {
     auto* row = row_of<Sample>(canvas.planes[0], y);
     for (int x = 0; x < format.size.width; ++x) {
-      const unsigned value = std::min<unsigned>(std::rotl(row[x], 8), white);
+      const unsigned value = std::rotl(row[x], 8);
+      if (value > white) return false;
       row[x] = static_cast<Sample>((value * peak + white / 2) / white);
     }
   }
+  return true;
 }
 
 class PgmReader final : public VideoReader {
@@ -49,8 +52,12 @@ class PgmReader final : public VideoReader {
     if (!file_.may_hold(bytes)) fail_as_cut_short();
     const Canvas canvas = make_canvas(format, pool_);
     if (file_.read({row_of<std::byte>(canvas.planes[0], 0), bytes}) < bytes) fail_as_cut_short();
+    if (!with_sample_type(format,
+                          [&]<typename Sample>() { return normalise<Sample>(canvas, white); })) {
+      fail("frame {} of {} has samples above its stated maximum of {}; save the image again", next_,
+           file_.name(), white);
+    }
     ++next_;
-    with_sample_type(format, [&]<typename Sample>() { normalise<Sample>(canvas, white); });
     return canvas.image;
   }
 

@@ -10,7 +10,7 @@ namespace mvfield::io::ffmpeg {
 namespace {
 
 thread_local std::array<char, 256> logged_error;
-thread_local bool refused_network;
+thread_local Omission logged_omission;
 
 void note_concealment(void* source) {
   if (source == nullptr || *static_cast<const AVClass**>(source) != avcodec_get_class()) return;
@@ -20,9 +20,13 @@ void note_concealment(void* source) {
 
 [[gnu::format(printf, 3, 0)]] void log_error(void* source, int level, const char* pattern,
                                              va_list arguments) {
-  if (std::string_view(pattern).starts_with("concealing")) note_concealment(source);
-  if (std::string_view(pattern).starts_with("Protocol '%s' not on whitelist"))
-    refused_network = true;
+  const std::string_view message = pattern;
+  if (message.starts_with("concealing")) note_concealment(source);
+  if (message.starts_with("Protocol '%s' not on whitelist"))
+    logged_omission = Omission::network_address;
+  if (message.starts_with("Failed to open segment") && logged_omission == Omission::none) {
+    logged_omission = Omission::missing_segment;
+  }
   if (level > AV_LOG_ERROR) return;
   std::vsnprintf(logged_error.data(), logged_error.size(), pattern, arguments);
 }
@@ -37,7 +41,7 @@ std::string reason(int error) {
 
 void capture_log() { av_log_set_callback(log_error); }
 
-bool take_network_refusal() { return std::exchange(refused_network, false); }
+Omission take_omission() { return std::exchange(logged_omission, Omission::none); }
 
 void watch_concealment(AVCodecContext& decoder, std::atomic<bool>& flag) { decoder.opaque = &flag; }
 

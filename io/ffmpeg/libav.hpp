@@ -50,9 +50,10 @@ std::string reason(int error);
 void capture_log();
 /// The last error that FFmpeg logged on this thread since the call before, or "".
 std::string take_logged_error();
-/// Whether FFmpeg refused to open an address on this thread since the call before. A playlist goes
-/// on without such a segment, and only the log tells.
-bool take_network_refusal();
+/// A playlist goes on without a segment that it cannot open, and only the log tells.
+enum class Omission : std::uint8_t { none, missing_segment, network_address };
+/// What was left out on this thread since the call before.
+Omission take_omission();
 /// Sets `flag` when the decoder logs that it concealed damage. With frame threads, the damaged
 /// frame's own flags may be set too late to be seen.
 void watch_concealment(AVCodecContext& decoder, std::atomic<bool>& flag);

@@ -132,6 +132,10 @@ Image Importer::unpack(const AVFrame& frame, const Format& format, bool with_alp
 }
 
 Image Importer::import(Owned<AVFrame> frame) {
+  // The direct way from a palette to luma passes through limited range, and loses levels.
+  if (format_of(*frame) == AV_PIX_FMT_PAL8) {
+    frame = palette_converter_.convert(*frame, AV_PIX_FMT_RGBA, AVCOL_RANGE_JPEG);
+  }
   if (lacks_luma(format_of(*frame))) {
     frame = converter_.convert(*frame, stand_in_for(layout_of(*frame), options_.alpha),
                                AVCOL_RANGE_JPEG);

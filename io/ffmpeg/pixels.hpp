@@ -33,6 +33,7 @@ class Importer {
   Image unpack(const AVFrame& frame, const Format& format, bool with_alpha);
 
   ReadOptions options_;
+  Converter palette_converter_;
   Converter converter_;
   BufferPool pool_;
 };

@@ -5,6 +5,7 @@
 #include "io/ffmpeg/opening.hpp"
 #include "io/ffmpeg/pixels.hpp"
 #include "io/ffmpeg/playback.hpp"
+#include "io/stored_frame.hpp"
 #include "io/text.hpp"
 
 namespace mvfield::io::ffmpeg {
@@ -80,6 +81,11 @@ class Decoder final : public VideoReader {
     if (!frame) return std::nullopt;
     const Timing time = timing_of(*frame);
     Image image = importer_.import(std::move(frame));
+    // A real decoder keeps to the depth, but uncompressed frames are passed on as they are.
+    if (codec_->codec_id == AV_CODEC_ID_RAWVIDEO && !fits_depth(image)) {
+      fail("frame {} of {} has samples of more than {} bits; check its pixel format", next_ - 1,
+           name_, image.format.depth);
+    }
     image.time = time;
     return image;
   }
@@ -97,7 +103,7 @@ class Decoder final : public VideoReader {
     av_dict_free(&settings);
     file_.reset(file);
     if (status >= 0) status = avformat_find_stream_info(file, nullptr);
-    if (take_network_refusal()) fail_as_remote();
+    check_for_omission();
     if (status < 0) {
       fail("{} is not a video or image that FFmpeg can read ({}); if it is raw YUV, give --size",
            name_, explain(status));
@@ -135,7 +141,7 @@ class Decoder final : public VideoReader {
       av_packet_unref(packet_.get());
       take_logged_error();
       int status = av_read_frame(file_.get(), packet_.get());
-      if (take_network_refusal()) fail_as_remote();
+      check_for_omission();
       if (status >= 0 && packet_->stream_index != stream_) continue;
       if (status >= 0 && (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) status = AVERROR_INVALIDDATA;
       if (status >= 0) status = avcodec_send_packet(codec_.get(), packet_.get());
@@ -172,8 +178,14 @@ class Decoder final : public VideoReader {
     fail("{} is damaged or truncated at frame {} ({}); {}", name_, next_, why, cure);
   }
 
-  [[noreturn]] void fail_as_remote() const {
-    fail("{} names a network address; to let it be opened, add --allow-network", name_);
+  void check_for_omission() const {
+    const Omission omission = take_omission();
+    if (omission == Omission::network_address) {
+      fail("{} names a network address; to let it be opened, add --allow-network", name_);
+    }
+    if (omission == Omission::missing_segment) {
+      fail("{} names a segment that cannot be opened; restore it, or take it off the list", name_);
+    }
   }
 
   std::string name_;

@@ -18,7 +18,7 @@ if(TARGET PkgConfig::AVFILTER)
   mvfield_warnings(mestimate_oracle)
 endif()
 
-foreach(topic commands contract failures features inputs long_jobs oracles pictures)
+foreach(topic commands contract failures features inputs limits long_jobs oracles pictures real_files)
   if(MVFIELD_TEST_PYTHON)
     add_test(NAME cli.${topic} COMMAND ${MVFIELD_TEST_PYTHON} -B -m pytest -q -rs
       -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)

@@ -114,5 +114,6 @@ def test_stats_have_a_line_for_each_frame():
     lines = Path("all.jsonl").read_text().splitlines()
     stats = [json.loads(line) for line in lines]
     assert [(s["frame"], s["scene_cut"]) for s in stats] == [(n, n == 3) for n in range(5)]
+    assert stats[1]["novelty"] < 0.71 < stats[3]["novelty"]
     assert (stats[1]["pan_x"], stats[1]["pan_y"]) == pytest.approx(PAN, abs=0.1)
     assert me_cli(*options, "--start", 3, "--stats", "-").stdout.decode().splitlines() == lines[3:]

@@ -1,7 +1,6 @@
 """Vector files that are resumed, joined and exported have the bytes of a single run."""
 
 import json
-import os
 import random
 import resource
 import shutil
@@ -233,7 +232,7 @@ def test_fifty_kills_each_resume_to_the_same_bytes():
         result = json.loads(me_cli(*words, "--json", input=data).stdout)
         assert result["resumed_frames"] + result["frames"] == 70
         assert contents("a.mvf", "a.csv") == contents("whole.mvf", "whole.csv")
-        os.remove("a.mvf")
+        Path("a.mvf").unlink()
 
 
 def test_a_file_is_sought_through_its_index():

@@ -57,6 +57,7 @@ TEST_F(Pgm, ReadsImagesOfEachDepthEndToEnd) {
 
 TEST_F(Pgm, NamesEachFault) {
   EXPECT_THAT(error_of([&] { read_all(save("a.pgm", "P5 2 x 255\n")); }), HasSubstr("header"));
+  EXPECT_THAT(error_of([&] { read_all(save("a.pgm", "P5 1 1 100\ne")); }), HasSubstr("above"));
   EXPECT_THAT(error_of([&] { read_all(save("a.pgm", "P5 2 2 255\n123")); }),
               HasSubstr("truncated"));
 }

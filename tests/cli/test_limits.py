@@ -1,0 +1,163 @@
+"""What is too large is refused in little memory, and no output harms an input."""
+
+import fcntl
+import os
+import resource
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import (
+    ME_CLI,
+    SANITIZED,
+    csv,
+    me_cli,
+    needs_ffmpeg,
+    pan,
+    refusal,
+    rows,
+    write_pgm,
+    write_y4m,
+)
+
+needs_plain_memory = pytest.mark.skipif(SANITIZED, reason="ASan reserves terabytes of addresses")
+
+
+def cap_memory():
+    """Far less than one of the pictures that the files below promise."""
+    resource.setrlimit(resource.RLIMIT_DATA, (128 << 20,) * 2)
+    resource.setrlimit(
+        resource.RLIMIT_STACK, (8 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1])
+    )
+
+
+@needs_plain_memory
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize(
+    ("start", "words", "cause"),
+    [
+        (b"YUV4MPEG2 W32768 H32768 C444p16\nFRAME\n", "", "truncated inside frame 0"),
+        (b"YUV4MPEG2 W32767 H32767 C420p10\nFRAME\n", "", "truncated inside frame 0"),
+        (b"YUV4MPEG2 W32769 H16\nFRAME\n", "", "from 1 to 32768"),
+        (b"YUV4MPEG2 W4294967312 H16\nFRAME\n", "", "from 1 to 32768"),
+        (b"P5 32768 32768 65535\n", "", "truncated inside frame 0"),
+        (b"", "--size 32768x32768", "ends inside frame 0"),
+        pytest.param(b"", "--size 16000x16000 --pix-fmt yuyv422", "frame 0", marks=needs_ffmpeg),
+    ],
+)
+def test_a_promise_of_huge_pictures_allocates_nothing(start, words, cause, piped):
+    data = start + bytes(100_000)
+    Path("huge").write_bytes(data)
+    source = "-" if piped else "huge"
+    line = refusal("estimate", source, *words.split(), status=1, input=data, preexec_fn=cap_memory)
+    assert cause in line
+
+
+@needs_plain_memory
+@pytest.mark.parametrize("field", ["length", "rows", "frames"])
+def test_a_promise_of_many_vectors_allocates_nothing(clip, field):
+    me_cli("estimate", clip, "--start", 5, "-o", "a.mvf")
+    data = bytearray(Path("a.mvf").read_bytes())
+    record = data.index(b"TAIL" if field == "frames" else b"FRAM")
+    end = record + 8 + struct.unpack_from("<I", data, record + 4)[0]
+    struct.pack_into("<I", data, record + {"length": 4, "rows": 34, "frames": 12}[field], 2**31 - 1)
+    struct.pack_into("<I", data, end, zlib.crc32(data[record:end]))
+    Path("a.mvf").write_bytes(data)
+    assert "damaged" in refusal("convert", "a.mvf", status=1, preexec_fn=cap_memory)
+
+
+@pytest.mark.parametrize("axis", ["x", "y"])
+def test_the_longest_side_and_the_widest_range_work(axis):
+    strip = np.random.default_rng(0).integers(0, 256, (16, 32768), np.uint8)
+    frames = [strip, np.roll(strip, -2048, 1)]
+    clip = write_pgm("strip.pgm", frames if axis == "x" else [frame.T for frame in frames])
+    Path("hint.csv").write_text(f"mv{axis},mv{'y' if axis == 'x' else 'x'}\n2048,0\n")
+    me_cli("estimate", clip, "--range", 2048, "--hints", "hint.csv", "-o", "a.mvf")
+    field = rows(clip, "--range", 2048, "--hints", "a.mvf")
+    assert field[axis][-1] == 32752
+    assert set(field[field[axis] < 32768 - 2048][["mv" + axis, "distortion"]].tolist()) == {
+        (2048, 0)
+    }
+    assert "2048" in refusal("estimate", clip, "--range", 2049, status=2)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "compensate clip.y4m -o ./clip.y4m",
+        "compensate clip.y4m -o soft.y4m",
+        "compensate soft.y4m -o hard.y4m",
+        "compensate linked.y4m.partial -o linked.y4m",
+        "compensate clip.y4m -o linked.y4m",
+        "compensate - -o clip.y4m",
+        "compensate f1.pgm -o f%d.pgm",
+        "compensate f%d.pgm --frames 1 -o f1.pgm",
+        "compensate clip.y4m --mask f1.pgm -o f%01d.pgm",
+        "estimate clip.y4m --hints hints.csv --stats hints.csv",
+        "convert a.mvf -o a.mvf",
+        "convert b.mvf.partial -o b.mvf",
+        "estimate clip.y4m --hints b.mvf.partial -o b.mvf",
+    ],
+)
+def test_no_output_overwrites_an_input(clip, words):
+    Path("soft.y4m").symlink_to(clip)
+    Path("linked.y4m.partial").symlink_to(clip)
+    os.link(clip, "hard.y4m")
+    write_pgm("f1.pgm", pan(1))
+    for name in ("hints.csv", "a.mvf", "b.mvf.partial"):
+        Path(name).write_text("mvx,mvy\n")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    with clip.open("rb") as stdin:
+        assert "both an input and an output" in refusal(*words.split(), status=2, stdin=stdin)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def run_with_stdout(stdout, *words):
+    command = [str(word) for word in (ME_CLI, *words)]
+    result = subprocess.run(
+        command, stdout=stdout, stderr=subprocess.PIPE, timeout=600, check=False
+    )
+    return result.returncode, result.stderr.decode()
+
+
+def test_standard_output_cannot_be_the_input(clip):
+    with clip.open("ab") as same:
+        assert run_with_stdout(same, "compensate", clip, "-o", "-")[0] == 2
+    assert clip.read_bytes() == write_y4m("fresh.y4m", pan()).read_bytes()
+
+
+def test_a_descriptor_is_written_in_place(clip):
+    with Path("stats").open("w") as stats:
+        me_cli("estimate", clip, "--stats", f"/dev/fd/{stats.fileno()}", pass_fds=[stats.fileno()])
+    assert len(Path("stats").read_text().splitlines()) == 6
+
+
+def test_a_closed_pipe_fails_and_completes_no_file(clip):
+    reader, writer = os.pipe()
+    os.close(reader)
+    status, message = run_with_stdout(writer, "estimate", clip, "-o", "a.mvf", "-o", "-")
+    os.close(writer)
+    assert (status, "Broken pipe" in message) == (1, True)
+    assert not Path("a.mvf").exists()
+
+
+def test_a_full_device_fails_and_completes_no_file(clip):
+    if not Path("/dev/full").is_char_device():
+        pytest.skip("needs /dev/full")
+    with Path("/dev/full").open("wb") as full:
+        status, message = run_with_stdout(full, "estimate", clip, "-o", "a.csv", "--stats", "-")
+    assert (status, "No space left" in message) == (1, True)
+    assert not Path("a.csv").exists()
+
+
+def test_two_runs_cannot_write_one_file(clip):
+    with Path("a.csv.partial").open("w") as other_run:
+        fcntl.flock(other_run, fcntl.LOCK_EX)
+        print("its rows", file=other_run, flush=True)
+        assert "another run" in refusal("estimate", clip, "-o", "a.csv", status=1)
+    assert Path("a.csv.partial").read_text() == "its rows\n"
+    me_cli("estimate", clip, "-o", "a.csv")
+    assert Path("a.csv").read_text() == csv(clip)
