@@ -1,0 +1,65 @@
+import os
+import signal
+
+import distributed
+import pytest
+
+import mvfield
+import mvfield._av
+import mvfield.dask
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
+    with (
+        distributed.LocalCluster(**settings, dashboard_address="127.0.0.1:0") as cluster,
+        distributed.Client(cluster, timeout=300) as client,
+    ):
+        client.wait_for_workers(2, timeout=300)
+        yield client
+
+
+def arm(marker):
+    """The first worker to reach frame 13 dies there, with that part half written."""
+    run = mvfield._files.Search.run
+
+    def run_until_killed(search):
+        for job, fields in run(search):
+            if job.frame.number == 13 and not marker.exists():
+                marker.write_text(str(os.getpid()))
+                os.kill(os.getpid(), signal.SIGKILL)
+            yield job, fields
+
+    mvfield._files.Search.run = run_until_killed
+
+
+@pytest.mark.parametrize("clip", ["y4m", "mp4"])
+def test_a_killed_worker_changes_nothing(client, me_cli, tmp_path, request, clip):
+    video, marker = request.getfixturevalue(clip), tmp_path / "killed"
+    client.wait_for_workers(2, timeout=300)
+    client.run(arm, marker)
+    joined, single = tmp_path / "joined.mvf", tmp_path / "single.mvf"
+    mvfield.dask.estimate_to_files({video: joined}, frames_per_task=4, refs=(-1, 2))
+    assert marker.exists()
+    me_cli("estimate", video, "--refs=-1,2", "-o", single)
+    assert joined.read_bytes() == single.read_bytes()
+
+
+def test_one_bad_video_does_not_lose_the_others(client, encode, tmp_path):
+    videos = [encode("pan.264"), encode("pan.ts", "-c:v", "libx264", "-g", "6")]
+    outputs = {video: tmp_path / f"{video.name}.npy" for video in [tmp_path / "no.mp4", *videos]}
+    with pytest.raises(mvfield.Error, match=r"no\.mp4"):
+        mvfield.dask.estimate_to_files(outputs, client=client, frames_per_task=5, preset="fast")
+    for video in videos:
+        mvfield.estimate_to_file(video, tmp_path / "single.npy", preset="fast")
+        assert outputs[video].read_bytes() == (tmp_path / "single.npy").read_bytes()
+
+
+def test_a_task_seeks_instead_of_decoding_from_the_start(mp4):
+    count, times = mvfield._av.survey(str(mp4))
+    assert count == 24
+    with mvfield._av._opened(str(mp4)) as stream:
+        assert [frame.pts for frame in mvfield._av._frames_after_seek(stream, times[16])] == times[
+            16:
+        ]

@@ -1,0 +1,22 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
+  OPTIONAL_COMPONENTS Development.SABIModule)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
+  native/estimator.cpp native/field.cpp native/files.cpp native/module.cpp native/picture.cpp)
+target_link_libraries(_native PRIVATE mvfield::io)
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN UNITY_BUILD ON)
+mvfield_warnings(_native)
+install(TARGETS _native DESTINATION mvfield COMPONENT python)
+
+# The wheel carries oneTBB, under the name that the loader asks for, and its licence.
+get_target_property(tbb TBB::tbb LOCATION)
+file(REAL_PATH ${tbb} tbb)
+get_filename_component(tbb_name ${tbb} NAME)
+string(REGEX MATCH "^.*\\.so\\.[0-9]+" tbb_soname ${tbb_name})
+install(PROGRAMS ${tbb} RENAME ${tbb_soname} DESTINATION mvfield COMPONENT python)
+install(FILES /usr/share/doc/libtbb12/copyright RENAME oneTBB.copyright OPTIONAL
+  DESTINATION mvfield/licenses COMPONENT python)
+install(FILES /usr/share/common-licenses/Apache-2.0 OPTIONAL
+  DESTINATION mvfield/licenses COMPONENT python)

@@ -1,0 +1,35 @@
+"""Block-matching motion estimation: vectors on a fixed grid, as arrays.
+
+>>> field = mvfield.estimate(current, reference, preset="fast", block=8)
+>>> field.vectors  # (rows, columns, 2): x and y, in pixels
+
+The block at (x, y) of `current` is predicted from (x + dx, y + dy) of `reference`.
+"""
+
+from . import _native
+from ._estimator import Estimator, estimate
+from ._field import Field, GlobalMotion
+from ._files import MvfFile, convert, estimate_to_file, estimate_video
+from ._native import BackendError, Error, InvalidArgument
+from ._options import Device, Option, devices, draw_options, options
+
+__version__ = _native.version()
+
+__all__ = [
+    "BackendError",
+    "Device",
+    "Error",
+    "Estimator",
+    "Field",
+    "GlobalMotion",
+    "InvalidArgument",
+    "MvfFile",
+    "Option",
+    "convert",
+    "devices",
+    "draw_options",
+    "estimate",
+    "estimate_to_file",
+    "estimate_video",
+    "options",
+]

@@ -1,0 +1,155 @@
+// Uncompressed video in, and vector files in and out.
+#include "io/mvf/convert.hpp"
+#include "io/mvf/reader.hpp"
+#include "io/raw.hpp"
+#include "io/raw_names.hpp"
+#include "io/text.hpp"
+#include "io/video.hpp"
+#include "tools/python/native/bindings.hpp"
+
+namespace mvfield::python {
+namespace {
+
+template <class Value>
+Value stored(Value value) {
+  return value;
+}
+
+float stored(io::QuarterPixels value) { return static_cast<float>(value.count) / 4; }
+
+Columns columns_of(const io::FieldLayout& layout) {
+  Columns columns;
+  io::visit_columns({}, layout, [&](const char* name, auto value) {
+    using Stored = decltype(stored(value));
+    columns.emplace_back(name,
+                         io::text("{}{}", std::is_integral_v<Stored> ? 'i' : 'f', sizeof(Stored)));
+  });
+  return columns;
+}
+
+nb::bytes packed(const io::FrameRows& frame, const io::FieldLayout& layout) {
+  std::string bytes;
+  for (const io::Row& row : frame.rows) {
+    io::visit_columns(row, layout, [&](const char* /*name*/, auto value) {
+      const auto number = stored(value);
+      bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+    });
+  }
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+class Video {
+ public:
+  Video(const std::string& path, bool chroma, std::optional<std::pair<int, int>> size,
+        const std::string& pixel_format) {
+    io::ReadOptions options{.chroma = chroma, .pixel_format = pixel_format};
+    if (size) options.size = Size{size->first, size->second};
+    reader_ = io::open_video(path, options);
+  }
+
+  const io::VideoInfo& info() const { return reader_->info(); }
+  bool skip() { return reader_->skip(); }
+
+  std::optional<Picture> read() {
+    const std::optional<io::Image> image = reader_->read();
+    return image ? std::optional(Picture{io::planar(*image, pool_)}) : std::nullopt;
+  }
+
+ private:
+  std::unique_ptr<io::VideoReader> reader_;
+  io::BufferPool pool_;
+};
+
+class Writer {
+ public:
+  /// A reference's number and picture, and the field towards it.
+  using Link = std::tuple<std::int64_t, const Picture*, const Result*>;
+
+  Writer(const std::string& path, const Options& options, const std::string& source,
+         const std::vector<int>& offsets)
+      : chroma_(options.settings.chroma),
+        writer_(io::create_field_writer(
+            path,
+            {.settings = resolved(options.settings), .several_references = offsets.size() > 1},
+            {.input = source, .offsets = offsets})) {}
+
+  void write(std::int64_t number, const Picture& picture, const std::vector<Link>& links) {
+    const Format& format = picture.image.format;
+    io::FrameFields fields{.frame = number, .origin = {format.size, format.depth, digest(picture)}};
+    for (const auto& [reference_number, reference, result] : links) {
+      fields.pairs.push_back({reference_number, result->field});
+      fields.origin.links.push_back({reference_number, digest(*reference)});
+    }
+    writer_->write(fields);
+  }
+
+  void commit() {
+    writer_->finish();
+    writer_->commit();
+  }
+
+ private:
+  std::uint32_t digest(const Picture& picture) const {
+    if (!picture.fingerprint) {
+      picture.fingerprint = io::fingerprint(picture.image.format, picture.image.view, chroma_);
+    }
+    return *picture.fingerprint;
+  }
+
+  bool chroma_;
+  std::unique_ptr<io::FieldWriter> writer_;
+};
+
+/// Holds the GIL, which guards the file's position.
+void bind_reader(nb::module_& module) {
+  using io::MvfReader;
+  nb::class_<MvfReader>(module, "Reader")
+      .def(nb::init<const std::string&>())
+      .def_prop_ro("first", &MvfReader::first)
+      .def_prop_ro("end", &MvfReader::end)
+      .def("header", [](const MvfReader& self) { return self.header().entries(); })
+      .def("columns", [](const MvfReader& self) { return columns_of(self.header().layout()); })
+      .def("rows", [](MvfReader& self, std::int64_t frame) {
+        return packed(self.read(frame), self.header().layout());
+      });
+}
+
+}  // namespace
+
+Columns columns_of(const Settings& settings) { return columns_of(io::FieldLayout{settings}); }
+
+nb::bytes rows_of(const Result& result, std::int64_t frame, std::int64_t reference) {
+  const io::FieldLayout layout{result.estimator.settings()};
+  io::FrameRows rows;
+  io::collect_rows({frame, {{reference, result.field}}}, layout, rows);
+  return packed(rows, layout);
+}
+
+void bind_files(nb::module_& module) {
+  using Paths = std::vector<std::string>;
+  nb::class_<Video>(module, "Video")
+      .def(nb::init<const std::string&, bool, std::optional<std::pair<int, int>>,
+                    const std::string&>(),
+           nb::arg("path"), nb::arg("chroma"), nb::arg("size").none(), nb::arg("pix_fmt"),
+           WithoutGil())
+      .def_prop_ro("frames", [](const Video& self) { return self.info().frames; })
+      .def_prop_ro("notes", [](const Video& self) { return self.info().notes; })
+      .def("read", &Video::read, WithoutGil())
+      .def("skip", &Video::skip, WithoutGil());
+  nb::class_<Writer>(module, "Writer")
+      .def(nb::init<const std::string&, const Options&, const std::string&,
+                    const std::vector<int>&>())
+      .def("write", &Writer::write, WithoutGil())
+      .def("commit", &Writer::commit, WithoutGil());
+  bind_reader(module);
+  module.def(
+      "convert", [](const Paths& parts, const Paths& outputs) { io::convert_mvf(parts, outputs); },
+      WithoutGil());
+  module.def("check_output", &io::check_field_path);
+  module.def("is_uncompressed", [](const std::string& path) {
+    const std::string extension = io::extension_of(path);
+    return extension == ".y4m" || extension == ".pgm" || io::is_raw_extension(extension);
+  });
+}
+
+}  // namespace mvfield::python
