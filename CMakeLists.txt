@@ -19,6 +19,7 @@ endif()
 
 if(MVFIELD_TOOLS)
   add_subdirectory(tools/me-cli)
+  add_subdirectory(tools/me-encode)
   add_subdirectory(tools/frei0r)
 endif()
 

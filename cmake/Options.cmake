@@ -6,7 +6,7 @@ option(MVFIELD_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(MVFIELD_WERROR "Treat warnings as errors" OFF)
 option(MVFIELD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
-foreach(part FFMPEG CUDA HIP)
+foreach(part FFMPEG X265 CUDA HIP)
   set(MVFIELD_${part} AUTO CACHE STRING "Build with ${part}: ON, OFF, or AUTO for where it is found")
   set_property(CACHE MVFIELD_${part} PROPERTY STRINGS AUTO ON OFF)
 endforeach()

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # For the scripts that source this one.
 build_packages=(ca-certificates ccache cmake g++ ninja-build pkg-config
   libcli11-dev libfmt-dev libtbb-dev nlohmann-json3-dev
-  libavcodec-dev libavformat-dev libswscale-dev frei0r-plugins-dev)
+  libavcodec-dev libavformat-dev libswscale-dev frei0r-plugins-dev libx265-dev)
 
 say() { printf '%s\n' "$*" >&2; }
 

@@ -1,0 +1,54 @@
+"""A failure is one line, and loses nothing."""
+
+from pathlib import Path
+
+import pytest
+from encoding import decoded, me_encode, moving
+from support import needs_ffmpeg, write_y4m
+
+
+def refusal(line, status):
+    result = me_encode(line, status=status)
+    (message,) = result.stderr.decode().splitlines()
+    assert message.startswith("me-encode: ")
+    assert result.stdout == b""
+    return message
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("clip.y4m", 2, "--output"),
+        ("clip.y4m -o out.avi", 2, ".hevc"),
+        ("clip.y4m -o out.hevc --recon clip.y4m", 2, "both the input"),
+        ("clip.y4m -o out.hevc --preset balanced", 2, "ultrafast"),
+        ("clip.y4m -o out.hevc --tune film", 2, "psnr"),
+        ("clip.y4m -o out.hevc --crf 52", 2, "--crf"),
+        ("clip.y4m -o out.hevc --crf nan", 2, "--crf"),
+        ("clip.y4m -o out.hevc --backend abacus", 2, "abacus"),
+        ("clip.y4m -o out.hevc --start 9", 1, "--start"),
+        ("absent.y4m -o out.hevc", 1, "absent.y4m"),
+        ("clip.y4m -o absent/out.hevc", 1, "absent/out.hevc"),
+        ("zeros.yuv -o out.hevc --size 65x64", 1, "even sides"),
+        ("zeros.yuv -o out.hevc --size 64x48", 1, "64x64 or more"),
+        ("zeros.yuv -o out.hevc --size 64x64 --pix-fmt gray16le", 1, "fewer bits"),
+        ("zeros.yuv -o out.hevc --size 64x64 --pix-fmt yuv411p", 1, "4:2:2"),
+    ],
+)
+def test_refusals_write_nothing(line, status, words):
+    write_y4m("clip.y4m", moving(2))
+    Path("zeros.yuv").write_bytes(bytes(8192))
+    assert words in refusal(line, status)
+    assert sorted(path.name for path in Path().iterdir()) == ["clip.y4m", "zeros.yuv"]
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("output", ["out.hevc", "out.mp4"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_broken_input_leaves_the_old_file_and_a_partial_one_that_plays(output, threads):
+    clip = write_y4m("clip.y4m", moving(8))
+    clip.write_bytes(clip.read_bytes()[:-100])
+    Path(output).write_text("old")
+    refusal(f"{clip} -o {output} --preset ultrafast --threads {threads}", 1)
+    assert Path(output).read_text() == "old"
+    assert len(decoded(f"{output}.partial")) == 7 * 128 * 96 * 3 // 2

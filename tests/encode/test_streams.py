@@ -1,0 +1,110 @@
+"""The streams decode to what x265 reconstructed, and depend on our decisions."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bd_rate import bd_rate
+from encoding import decoded, encode, luma_psnr, me_encode, moving, output_of
+from support import needs_ffmpeg, texture, write_y4m
+
+
+def round_trip(line):
+    summary = encode(f"{line} -o out.hevc --recon recon.yuv")
+    assert decoded("out.hevc") == Path("recon.yuv").read_bytes()
+    assert summary["bytes"] == Path("out.hevc").stat().st_size
+    return summary
+
+
+def frame_types():
+    listing = output_of("ffprobe -v error -show_entries frame=pict_type -of csv=p=0 out.hevc")
+    return "".join(letter for letter in listing.decode() if letter.isalpha())
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("options", "types"),
+    [
+        ("--preset ultrafast --tune psnr", "IBBBPBBBPBBBP"),
+        ("--preset medium", "IBBBPBBBPBBBP"),
+        ("--preset veryslow --keyint 6", "IBBBPPIBBBPPI"),
+        ("--tune zerolatency", "IPPPPPPPPPPPP"),
+        ("--tune grain", "IBBBPBBBPBBBP"),
+        ("--keyint 1 --frames 3", "III"),
+    ],
+)
+def test_ffmpeg_decodes_the_reconstruction(options, types):
+    frames = moving(13)[: len(types)]
+    round_trip(f"{write_y4m('clip.y4m', frames)} --crf 24 {options}")
+    assert frame_types() == types
+    assert luma_psnr("recon.yuv", frames) > 30
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("size", "layout", "samples", "preset"),
+    [
+        ((34, 50), "yuv420p", 1.5, "ultrafast"),
+        ((74, 66), "yuv420p10le", 1.5, "medium"),
+        ((66, 67), "yuv422p12le", 2, "ultrafast"),
+        ((71, 65), "yuv444p", 3, "medium"),
+        ((67, 81), "gray", 1, "medium"),
+    ],
+)
+def test_sizes_depths_and_layouts(size, layout, samples, preset):
+    width, height = size
+    shift = int(layout[-4:-2]) - 8 if layout.endswith("le") else 0
+    kind = np.uint16 if shift else np.uint8
+    frames = [np.resize(luma, int(luma.size * samples)) for luma in moving(5, width, height)]
+    source = np.concatenate(frames).astype(kind) << shift
+    source.tofile("clip.yuv")
+    round_trip(f"clip.yuv --size {width}x{height} --pix-fmt {layout} --preset {preset} --crf 18")
+    assert np.abs(np.fromfile("recon.yuv", kind) - source.astype(float)).mean() < 5 << shift
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("step", [(50, 0), (0, 50)])
+def test_spoilt_vectors_double_a_fast_pan(step):
+    write_y4m("pan.y4m", moving(9, 448, 448, step))
+    line = "pan.y4m --preset ultrafast --tune psnr --crf 27 --lookahead 0 --vectors"
+    ours = round_trip(f"{line} searched")["bytes"]
+    assert round_trip(f"{line} zero")["bytes"] > 2 * ours
+    assert round_trip(f"{line} random")["bytes"] > 2 * ours
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("cut", [5, 6, 7, 8])
+def test_a_cut_starts_a_key_frame(cut):
+    write_y4m("clip.y4m", moving(cut, 256, 192) + moving(5, 256, 192, seed=7))
+    round_trip("clip.y4m --preset ultrafast")
+    assert [n for n, kind in enumerate(frame_types()) if kind == "I"] == [0, cut]
+
+
+@needs_ffmpeg
+def test_a_fade_is_weighted():
+    frames = [(texture(128, 96) * (1 - n / 12)).astype(np.uint8) for n in range(5)]
+    summary = round_trip(f"{write_y4m('fade.y4m', frames)} --tune zerolatency --crf 24")
+    assert summary["weighted_frames"] == 4
+    assert luma_psnr("recon.yuv", frames) > 33
+
+
+def test_a_frame_that_others_copy_is_coded_more_finely():
+    frames = [texture(128, 96)] * 9
+    write_y4m("still.y4m", frames)
+    quality = {}
+    for lookahead in (0, 8):
+        encode(f"still.y4m -o out.hevc --recon recon.yuv --lookahead {lookahead}")
+        quality[lookahead] = luma_psnr("recon.yuv", frames)
+    assert quality[8] > quality[0] + 2
+
+
+def test_neither_threads_nor_back_end_change_the_stream():
+    clip = write_y4m("clip.y4m", moving(9, 160, 128))
+    encode(f"{clip} -o two.hevc --preset ultrafast --threads 2 --backend reference")
+    piped = me_encode("- -o - --preset ultrafast --threads 4", input=clip.read_bytes())
+    assert piped.stdout == Path("two.hevc").read_bytes()
+
+
+def test_bd_rate_is_the_change_in_size_at_equal_quality():
+    psnr = np.array([30.0, 33, 36, 39])
+    assert bd_rate((2**psnr, psnr), (0.8 * 2 ** (psnr + 1), psnr + 1)) == pytest.approx(-20)

@@ -1,0 +1,38 @@
+#include "tools/me-encode/motion_map.hpp"
+
+#include <algorithm>
+
+namespace mvfield::encode {
+
+MotionMap::MotionMap(const Rules& rules)
+    : size_(rules.size),
+      tree_(rules.max_unit),
+      columns_(size_.width / 8),
+      blocks_(static_cast<std::size_t>(columns_) * (size_.height / 8)) {}
+
+void MotionMap::fill(Square square, const Prediction& prediction) {
+  for (int y = square.y; y < square.y + square.side; y += 8) {
+    std::fill_n(&blocks_[y / 8 * columns_ + square.x / 8], square.side / 8, prediction);
+  }
+}
+
+/// Trees go in raster order, and their blocks in Z order.
+int MotionMap::coding_order(int x, int y) const {
+  static constexpr std::array kSpread{0, 1, 4, 5, 16, 17, 20, 21};
+  const auto spread = [&](int part) { return kSpread[(part & (tree_ - 1)) >> 3]; };
+  return ((y & -tree_) * columns_ + (x & -tree_)) * 8 + spread(x) + 2 * spread(y);
+}
+
+Surroundings MotionMap::around(Square square) const {
+  const int left = square.x - 1;
+  const int top = square.y - 1;
+  const int own = coding_order(square.x, square.y);
+  const auto coded = [&](int x, int y) {
+    const bool inside = x >= 0 && y >= 0 && x < size_.width && y < size_.height;
+    return inside && coding_order(x, y) < own ? at(x, y) : Prediction{};
+  };
+  return {coded(left, top + square.side + 1), coded(left, top + square.side),
+          coded(left + square.side + 1, top), coded(left + square.side, top), coded(left, top)};
+}
+
+}  // namespace mvfield::encode

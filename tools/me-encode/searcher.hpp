@@ -1,0 +1,61 @@
+// Everything that me-encode asks of mvfield.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "io/image.hpp"
+#include "mvfield/mvfield.hpp"
+#include "tools/me-encode/coding.hpp"
+#include "tools/me-encode/request.hpp"
+
+namespace mvfield::encode {
+
+/// The side of the blocks that fields, costs and importance are kept for.
+inline constexpr int kCell = 16;
+
+/// A frame of the input, ready to be searched. All costs are SADs of 8-bit luma.
+struct Source {
+  std::int64_t number = 0;
+  io::Image image;
+  io::Image luma;  ///< At 8 bits, and at the coded size.
+  Frame searched;
+  double brightness = 0;         ///< The mean of its luma.
+  std::vector<int> intra_costs;  ///< For each cell.
+};
+
+/// A frame's motion towards one of its references.
+struct Link {
+  std::shared_ptr<const Source> reference;
+  std::vector<Vector> vectors;  ///< For each cell.
+  std::vector<int> costs;
+  Weight weight;
+};
+
+class Searcher {
+ public:
+  Searcher(const Rules& rules, const Request& request);
+
+  const Grid& cells() const { return cells_; }
+  const BackendInfo& backend() const { return search_.backend(); }
+
+  std::shared_ptr<const Source> prepare(std::int64_t number, io::Image image);
+  Link search(const Source& frame, std::shared_ptr<const Source> reference) const;
+  /// Searches again with a weight, if the brightness has changed and a weight helps.
+  void follow_fade(const Source& frame, Link& link) const;
+  bool is_cut(const Source& frame, const Source& previous) const;
+
+ private:
+  io::Image coded_luma(const io::Image& image);
+  void take(const Field& field, const Source& frame, Link& link) const;
+
+  Vectors vectors_;
+  Format format_;
+  Estimator search_;
+  Estimator fades_;
+  SceneAnalyser scenes_;
+  Grid cells_;
+  io::BufferPool pool_;
+};
+
+}  // namespace mvfield::encode
