@@ -170,8 +170,10 @@ void paint_arrow(Canvas& canvas, const Arrow& arrow, float size, float weight) {
   const Ink core = canvas.is_grey() ? kWhite : lightened(hue_of(along));
   const Outline outline(size, weight);
   const float rim = std::max(0.4F * weight, 0.8F);
-  const float margin = outline.half_width() + 2 * rim + 1;
-  const Point reach{std::abs(along.x) * size / 2 + margin, std::abs(along.y) * size / 2 + margin};
+  const float margin = 2 * rim + 1;  // For the mitres of the barbs.
+  const Point half{size / 2 + margin, outline.half_width() + margin};
+  const Point slant{std::abs(along.x), std::abs(along.y)};
+  const Point reach{dot(slant, half), dot(slant, {half.y, half.x})};
   canvas.paint(around(arrow.centre, reach), [=, centre = arrow.centre](Point pixel) {
     const float outside =
         outline.distance(dot(along, pixel - centre), cross(along, pixel - centre));
