@@ -63,6 +63,14 @@ SceneAnalyser::SceneAnalyser(const Format& format, const Execution& execution)
     : state_(std::make_shared<State>(
           State{Estimator(format, kSearch, execution), {format, execution}})) {}
 
+bool SceneAnalyser::is_cut(const PictureView& frame, const PictureView& previous) const {
+  for (const PictureView* picture : {&frame, &previous}) {
+    detail::check_on_host(*picture);
+    detail::check_picture(*picture, state_->estimator.format(), false);
+  }
+  return detail::CutDetector::is_cut(state_->cuts.novelty(frame, previous));
+}
+
 FrameStats SceneAnalyser::analyse(const PictureView& frame, const PictureView& previous) const {
   detail::check_on_host(frame);
   detail::check_on_host(previous);

@@ -113,3 +113,12 @@ mvfield_status mvfield_analyse(const mvfield_analyser* analyser, const mvfield_p
                   .weight = to_c(ours.weight)});
   });
 }
+
+mvfield_status mvfield_is_cut(const mvfield_analyser* analyser, const mvfield_picture* frame,
+                              const mvfield_picture* previous, bool* is_cut) {
+  return guarded([&] {
+    const SceneAnalyser& ours = required(analyser, "analyser").analyser;
+    required(is_cut, "is_cut") =
+        ours.is_cut(picture_of(frame, "frame"), picture_of(previous, "previous"));
+  });
+}

@@ -39,6 +39,8 @@ class SceneAnalyser {
  public:
   explicit SceneAnalyser(const Format& format, const Execution& execution = {});
   FrameStats analyse(const PictureView& frame, const PictureView& previous) const;
+  /// FrameStats::scene_cut alone, in a fraction of the time.
+  bool is_cut(const PictureView& frame, const PictureView& previous) const;
 
  private:
   struct State;

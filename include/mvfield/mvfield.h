@@ -352,6 +352,9 @@ void mvfield_analyser_free(mvfield_analyser* analyser);
 /// The pictures are in host memory.
 mvfield_status mvfield_analyse(const mvfield_analyser* analyser, const mvfield_picture* frame,
                                const mvfield_picture* previous, mvfield_frame_stats* stats);
+/// mvfield_frame_stats::scene_cut alone, in a fraction of the time.
+mvfield_status mvfield_is_cut(const mvfield_analyser* analyser, const mvfield_picture* frame,
+                              const mvfield_picture* previous, bool* is_cut);
 
 // NOLINTEND(modernize-use-using, readability-identifier-naming)
 #ifdef __cplusplus
