@@ -11,8 +11,8 @@ from drawings import run
 from support import BUILD, table
 
 FFMPEG = BUILD / "bin" / "ffmpeg-mvfield"
-# Whole pixels in both directions, and nothing drawn.
-LIKE_MESTIMATE = "mvfield=preset=fast:refs=-1|1:draw=none"
+# Whole pixels in both directions, with no drawing and no metadata.
+LIKE_MESTIMATE = "mvfield=preset=fast:refs=-1|1:draw=none:stats=none"
 
 
 def ffmpeg_mvfield(line, status=0):

@@ -16,13 +16,13 @@ from filtering import LIKE_MESTIMATE, ffmpeg_mvfield, prediction_psnr
 
 from drawings import lumas  # isort: skip
 
-FRAMES = 16
+FRAMES = 32
 SLOWEST = "mestimate=esa:search_param=32"
 EPZS = [
     "mestimate=epzs",
     "mestimate=epzs:search_param=32",
     LIKE_MESTIMATE,
-    f"{LIKE_MESTIMATE}:stats=0",
+    LIKE_MESTIMATE.replace("stats=none", "stats=quick"),
 ]
 ESA = [SLOWEST, f"{LIKE_MESTIMATE}:range=32", f"{LIKE_MESTIMATE}:method=esa:range=32"]
 
@@ -47,7 +47,7 @@ def race(clip, graphs):
     frames = lumas(clip.read_bytes())[:3]
     for graph, time in zip(graphs, times, strict=True):
         psnr = prediction_psnr(graph, frames)
-        print(f"  {graph:62}{time:9.1f} ms{times[0] / time:8.1f}x{psnr:8.2f} dB", flush=True)
+        print(f"  {graph:72}{time:9.1f} ms{times[0] / time:8.1f}x{psnr:8.2f} dB", flush=True)
 
 
 def main(words):

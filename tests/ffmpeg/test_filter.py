@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from drawings import MOVES, check_arrows, lumas, moving_square, probe, run
 from filtering import LIKE_MESTIMATE, feed, ffmpeg_mvfield, prediction_psnr
-from support import BUILD, ROOT, ffmpeg, me_cli, pan, rows, write_pgm, write_y4m
+from support import BUILD, PAN, ROOT, ffmpeg, me_cli, pan, rows, write_pgm, write_y4m
 
 Y4M = "-strict -1 -f yuv4mpegpipe -"
 
@@ -156,16 +156,36 @@ def test_the_timeline_switches_it_off():
     assert same == [True, False, True, True]
 
 
-def test_metadata_equals_the_command_lines_stats():
-    clip = write_y4m("cut.y4m", pan(3, 320, 192) + pan(3, 320, 192, seed=1))
-    filtered(clip, "mvfield=draw=none,metadata=print:file=metadata.txt")
-    me_cli("estimate", clip, "--stats", "stats.jsonl")
+def metadata(clip, options):
+    """The values of each key, frame by frame."""
+    filtered(clip, f"mvfield=draw=none:{options},metadata=print:file=metadata.txt")
+    values = {}
+    for key, value in re.findall(r"lavfi\.mvfield\.(\w+)=(.*)", Path("metadata.txt").read_text()):
+        values.setdefault(key, []).append(float(value))
+    return values
+
+
+@pytest.fixture
+def two_shots():
+    return write_y4m("cut.y4m", pan(3, 320, 192) + pan(3, 320, 192, seed=1))
+
+
+@pytest.mark.parametrize("refs", ["-1", "2"])
+def test_metadata_gives_cuts_and_global_motion(two_shots, refs):
+    values = metadata(two_shots, f"refs={refs}")
+    assert values["scene_cut"] == [0, 0, 0, 1, 0, 0]
+    for frame in (1, 2, 4, 5):
+        motion = [values[key][frame] for key in ("pan_x", "pan_y", "zoom", "rotation")]
+        assert motion == pytest.approx([*PAN, 1, 0], abs=0.05)
+    assert metadata(two_shots, "stats=none") == {}
+
+
+def test_full_metadata_equals_the_command_lines_stats(two_shots):
+    values = metadata(two_shots, "stats=full:preset=fast")
+    me_cli("estimate", two_shots, "--stats", "stats.jsonl")
     stats = [json.loads(line) for line in Path("stats.jsonl").read_text().splitlines()]
-    text = Path("metadata.txt").read_text()
     for key in ["scene_cut", "badly_matched", "pan_x", "pan_y", "zoom", "rotation", "inliers"]:
-        values = [float(value) for value in re.findall(rf"lavfi\.mvfield\.{key}=(.*)", text)]
-        assert values == pytest.approx([float(frame[key]) for frame in stats], abs=1e-3)
-    assert [frame["frame"] for frame in stats if frame["scene_cut"]] == [3]
+        assert values[key] == pytest.approx([float(frame[key]) for frame in stats], abs=1e-3)
 
 
 def test_it_has_every_option_of_the_tables():

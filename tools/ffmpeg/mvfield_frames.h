@@ -5,7 +5,6 @@
 #include "libavutil/avstring.h"
 #include "libavutil/frame.h"
 #include "libavutil/mem.h"
-#include "libavutil/motion_vector.h"
 #include "libavutil/pixdesc.h"
 #include "mvfield/draw.h"
 
@@ -122,20 +121,6 @@ static mvfield_picture picture_of(const AVFrame* frame, const void* luma) {
     picture.planes[i] = (mvfield_plane){frame->data[i], frame->linesize[i]};
   }
   return picture;
-}
-
-/// Sets the members one by one, so that the record's padding stays zero.
-static void fill_record(AVMotionVector* record, const mvfield_block* block, int offset) {
-  record->source = offset;
-  record->w = block->area.width;
-  record->h = block->area.height;
-  record->dst_x = block->area.x + block->area.width / 2;
-  record->dst_y = block->area.y + block->area.height / 2;
-  record->motion_x = block->match.vector.x;
-  record->motion_y = block->match.vector.y;
-  record->motion_scale = 4;
-  record->src_x = record->dst_x + record->motion_x / record->motion_scale;
-  record->src_y = record->dst_y + record->motion_y / record->motion_scale;
 }
 
 #endif  // AVFILTER_MVFIELD_FRAMES_H

@@ -10,6 +10,8 @@
 
 enum { kMostReferences = 16, kFarthestReference = 64 };
 
+enum { kNoStats, kQuickStats, kFullStats };
+
 typedef struct Settings {
   const AVClass* av_class;
   // Each is null until the user sets it.
@@ -31,6 +33,8 @@ typedef struct Settings {
 #define FLAGS (AV_OPT_FLAG_VIDEO_PARAM | AV_OPT_FLAG_FILTERING_PARAM)
 #define TEXT_OPTION(name, member, help, fallback) \
   {name, help, offsetof(Settings, member), AV_OPT_TYPE_STRING, {.str = fallback}, .flags = FLAGS},
+#define STATS_CHOICE(name, value, help) \
+  {name, help, 0, AV_OPT_TYPE_CONST, {.i64 = value}, .flags = FLAGS, .unit = "stats"},
 
 // clang-format off
 static const AVOption mvfield_av_options[] = {
@@ -39,8 +43,11 @@ static const AVOption mvfield_av_options[] = {
   TEXT_OPTION("mb_size", block, "Another name for block", NULL)
   TEXT_OPTION("search_param", range, "Another name for range", NULL)
   TEXT_OPTION("refs", refs, "The offsets of the reference frames, such as -1|1", "-1")
-  {"stats", "Set metadata on scene cuts and global motion", offsetof(Settings, stats),
-   AV_OPT_TYPE_BOOL, {.i64 = 1}, 0, 1, FLAGS},
+  {"stats", "Metadata on scene cuts and global motion", offsetof(Settings, stats),
+   AV_OPT_TYPE_INT, {.i64 = kQuickStats}, kNoStats, kFullStats, FLAGS, "stats"},
+  STATS_CHOICE("none", kNoStats, "No metadata")
+  STATS_CHOICE("quick", kQuickStats, "Fit the motion to this filter's own vectors")
+  STATS_CHOICE("full", kFullStats, "Run the search of me-cli --stats")
 #define STYLE_OPTION(member, name, help) TEXT_OPTION(#member, member, help, NULL)
 #define SEARCH_OPTION STYLE_OPTION
 #include "mvfield_options.h"
@@ -48,6 +55,12 @@ static const AVOption mvfield_av_options[] = {
 #undef SEARCH_OPTION
   {NULL}};
 // clang-format on
+
+#define TRY(call)                  \
+  do {                             \
+    const int error_ = (call);     \
+    if (error_ < 0) return error_; \
+  } while (0)
 
 /// Logs a failure of the library, and returns its AVERROR; or 0.
 static int checked(void* log, mvfield_status status) {

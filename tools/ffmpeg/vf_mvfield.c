@@ -3,17 +3,12 @@
 #include "filters.h"
 #include "formats.h"
 #include "mvfield_frames.h"
+#include "mvfield_results.h"
 #include "mvfield_settings.h"
 #include "version.h"
 #if LIBAVFILTER_VERSION_INT < AV_VERSION_INT(10, 4, 100)  // Before FFmpeg 7.1.
 #include "internal.h"
 #endif
-
-#define TRY(call)                  \
-  do {                             \
-    const int error_ = (call);     \
-    if (error_ < 0) return error_; \
-  } while (0)
 
 /// A frame that is still to be sent, or to serve as a reference.
 typedef struct Held {
@@ -37,13 +32,6 @@ typedef struct Filter {
   int64_t received, sent;
   int follows_a_run;
 } Filter;
-
-/// The searches of one frame.
-typedef struct Searches {
-  int count;
-  int offsets[kMostReferences];
-  mvfield_field* fields[kMostReferences];
-} Searches;
 
 static Held* held(Filter* filter, int64_t number) {
   return &filter->window[number % (filter->behind + 1 + filter->ahead)];
@@ -80,7 +68,7 @@ static int start_run(AVFilterContext* context, int pixel_format, int width, int 
   filter->pixel_format = pixel_format;
   if (is_rgb(layout)) searched.chroma = MVFIELD_CHROMA_NONE;
   TRY(checked(context, mvfield_estimator_create(&searched, options, &filter->estimator)));
-  if (!filter->settings.stats) return 0;
+  if (filter->settings.stats == kNoStats) return 0;
   return checked(context, mvfield_analyser_create(&searched, options, &filter->analyser));
 }
 
@@ -100,62 +88,25 @@ static int search(AVFilterContext* context, int64_t number, Searches* searches) 
                  mvfield_estimate(filter->estimator, pairs, searches->count, searches->fields));
 }
 
-/// Finds a field's split if it has one, and otherwise its best layer. Returns the count of blocks.
-static int find_blocks(AVFilterContext* context, const mvfield_field* field, int* layer) {
-  mvfield_field_info info = {.struct_size = sizeof info};
-  mvfield_layer best = {.struct_size = sizeof best};
-  TRY(checked(context, mvfield_field_describe(field, &info)));
-  TRY(checked(context, mvfield_field_layer(field, 0, &best)));
-  *layer = info.split_count > 0 ? MVFIELD_SPLIT : 0;
-  return info.split_count > 0 ? info.split_count : best.grid.columns * best.grid.rows;
-}
-
-static int attach_vectors(AVFilterContext* context, const Searches* searches, AVFrame* out) {
-  int counts[kMostReferences], layer = 0;
-  size_t bytes = 0;
-  AVFrameSideData* side;
-  AVMotionVector* record;
-  for (int i = 0; i < searches->count; ++i) {
-    TRY(counts[i] = find_blocks(context, searches->fields[i], &layer));
-    bytes += counts[i] * sizeof *record;
-  }
-  side = av_frame_new_side_data(out, AV_FRAME_DATA_MOTION_VECTORS, bytes);
-  if (side == NULL) return AVERROR(ENOMEM);
-  record = memset(side->data, 0, bytes);
-  for (int i = 0; i < searches->count; ++i) {
-    for (int index = 0; index < counts[i]; ++index) {
-      mvfield_block block = {.struct_size = sizeof block};
-      TRY(checked(context, mvfield_field_block(searches->fields[i], layer, index, &block)));
-      fill_record(record++, &block, searches->offsets[i]);
-    }
-  }
-  return 0;
-}
-
-static int set_number(AVFrame* frame, const char* key, double value) {
-  char text[32];
-  snprintf(text, sizeof text, "%.6g", value);
-  return av_dict_set(&frame->metadata, key, text, 0);
-}
-
-static int attach_stats(AVFilterContext* context, int64_t number, AVFrame* out) {
+static int attach_stats(AVFilterContext* context, int64_t number, const Searches* searches,
+                        AVFrame* out) {
   Filter* filter = context->priv;
+  const mvfield_picture *frame = &held(filter, number)->picture, *previous;
   mvfield_frame_stats stats = {.struct_size = sizeof stats,
                                .scene_cut = filter->follows_a_run,
                                .badly_matched = filter->follows_a_run,
                                .motion.zoom = 1};
-  if (number > 0) {
-    TRY(checked(context, mvfield_analyse(filter->analyser, &held(filter, number)->picture,
-                                         &held(filter, number - 1)->picture, &stats)));
+  const int full = filter->settings.stats == kFullStats;
+  const mvfield_field* own = full ? NULL : field_at(searches, -1);
+  if (number == 0) return set_metadata(out, &stats, full);
+  previous = &held(filter, number - 1)->picture;
+  if (own != NULL) {
+    TRY(checked(context, mvfield_is_cut(filter->analyser, frame, previous, &stats.scene_cut)));
+    TRY(checked(context, mvfield_global_motion(own, &stats.motion)));
+  } else {
+    TRY(checked(context, mvfield_analyse(filter->analyser, frame, previous, &stats)));
   }
-  TRY(set_number(out, "lavfi.mvfield.scene_cut", stats.scene_cut));
-  TRY(set_number(out, "lavfi.mvfield.novelty", stats.novelty));
-  TRY(set_number(out, "lavfi.mvfield.badly_matched", stats.badly_matched));
-  TRY(set_number(out, "lavfi.mvfield.pan_x", stats.motion.pan_x));
-  TRY(set_number(out, "lavfi.mvfield.pan_y", stats.motion.pan_y));
-  TRY(set_number(out, "lavfi.mvfield.zoom", stats.motion.zoom));
-  TRY(set_number(out, "lavfi.mvfield.rotation", stats.motion.rotation));
-  return set_number(out, "lavfi.mvfield.inliers", stats.motion.inliers);
+  return set_metadata(out, &stats, full);
 }
 
 /// The window still holds the pixels, so `out` gets a copy to be drawn on.
@@ -179,7 +130,7 @@ static int annotate(AVFilterContext* context, int64_t number, Searches* searches
   const Filter* filter = context->priv;
   av_frame_remove_side_data(out, AV_FRAME_DATA_MOTION_VECTORS);
   TRY(search(context, number, searches));
-  if (filter->settings.stats) TRY(attach_stats(context, number, out));
+  if (filter->settings.stats != kNoStats) TRY(attach_stats(context, number, searches, out));
   if (searches->count == 0) return 0;
   TRY(draw_first(context, number, searches, out));
   return attach_vectors(context, searches, out);
@@ -265,7 +216,7 @@ static int query_formats(AVFilterContext* context) {
 static av_cold int init(AVFilterContext* context) {
   Filter* filter = context->priv;
   TRY(parse_settings(context, &filter->settings));
-  filter->behind = filter->settings.stats;
+  filter->behind = filter->settings.stats != kNoStats;
   for (int i = 0; i < filter->settings.offset_count; ++i) {
     filter->behind = FFMAX(filter->behind, -filter->settings.offsets[i]);
     filter->ahead = FFMAX(filter->ahead, filter->settings.offsets[i]);
