@@ -21,18 +21,21 @@ class BackendChoice : public testing::Test {
   static inline Gpu gpu;
   static inline bool asked;
   static inline bool starts;
+  static inline HostLog log;
 
   BackendChoice() {
     asked = false;
     starts = true;
+    log = {};
   }
 
   /// For 1080p at the default settings.
-  static BackendInfo choose(const Gpu& present, Execution execution) {
+  static BackendInfo choose(const Gpu& present, Execution execution,
+                            const std::function<void(kernels::Searcher&)>& use = {}) {
     const auto gpus = [] { return asked = true, std::vector{gpu}; };
     const auto open = [](const Gpu&) -> std::unique_ptr<kernels::gpu::Runtime> {
       if (!starts) throw BackendError("out of memory");
-      return std::make_unique<HostRuntime>(wave32_kernels(), Order::ascending);
+      return std::make_unique<HostRuntime>(wave32_kernels(), Order::ascending, &log);
     };
     const kernels::gpu::Vendor vendor{Backend::cuda, gpus, open};
     gpu = present;
@@ -40,9 +43,18 @@ class BackendChoice : public testing::Test {
     const Format format{.size = {1920, 1080}};
     const kernels::Setup setup{format, execution, search::make_plan(format, resolved({}))};
     const detail::ChosenBackend chosen = detail::choose_backend(setup, {&vendor, 1});
+    if (use) use(*chosen.searcher);
     return {.backend = chosen.searcher->info().backend,
             .reason = chosen.reason,
             .warning = chosen.warning};
+  }
+
+  static bool outlives_its_gpu(const Execution& execution) {
+    const auto fail = [](kernels::Searcher& searcher) {
+      log.failing_call = log.calls;
+      searcher.allocate(16, Memory::pinned);
+    };
+    return choose(kStrong, execution, fail).backend == Backend::cpu;
   }
 };
 
@@ -70,6 +82,11 @@ TEST_F(BackendChoice, AutoMovesOnFromAGpuThatIsAbsentOrDoesNotStart) {
   const BackendInfo info = choose(kStrong, {});
   EXPECT_EQ(info.backend, Backend::cpu);
   EXPECT_THAT(info.warning, HasSubstr("Strong failed (out of memory)"));
+}
+
+TEST_F(BackendChoice, OnlyAutoHasTheCpuStandBy) {
+  EXPECT_TRUE(outlives_its_gpu({}));
+  EXPECT_THROW(outlives_its_gpu({.backend = Backend::cuda}), BackendError);
 }
 
 TEST_F(BackendChoice, ANamedBackEndRunsOrFails) {

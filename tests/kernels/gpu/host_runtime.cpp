@@ -29,7 +29,10 @@ void HostRuntime::Line::run_to(std::size_t end) {
 
 std::unique_lock<std::mutex> HostRuntime::enter() {
   std::unique_lock lock(mutex_);
-  if (log_.calls++ == log_.failing_call) throw BackendError("the device failed, as it was told to");
+  const int call = log_.calls++;
+  if (call == log_.failing_call || (log_.stays_failed && call > log_.failing_call)) {
+    throw BackendError("the device failed, as it was told to; use the cpu back end");
+  }
   return lock;
 }
 

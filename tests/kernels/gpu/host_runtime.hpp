@@ -23,7 +23,9 @@ using HostKernelTable = std::span<const HostKernel>;
 
 /// With all the shortcuts, and a model of NVIDIA's tensor cores.
 HostKernelTable wave32_kernels();
-/// With none of them.
+/// The same, with no sparse products.
+HostKernelTable turing_kernels();
+/// With no shortcuts.
 HostKernelTable wave64_kernels();
 
 /// What the runtimes of one test have done, and when they are to fail.
@@ -31,9 +33,10 @@ struct HostLog {
   std::map<kernels::gpu::Kernel, int> launches;
   std::size_t copied_bytes = 0;
   int allocations = 0;
-  int live = 0;           ///< Allocations, streams and events.
-  int calls = 0;          ///< Those that can fail.
-  int failing_call = -1;  ///< Counted from 0.
+  int live = 0;               ///< Allocations, streams and events.
+  int calls = 0;              ///< Those that can fail.
+  int failing_call = -1;      ///< Counted from 0.
+  bool stays_failed = false;  ///< Every later call fails too.
 };
 
 /// Work runs as late as it may: only when the host waits for it, or for something that follows it.
