@@ -12,6 +12,12 @@ using gpu::Word;
 struct Isa : gpu::Portable<Isa> {
   static constexpr int kWave = 32;
   static constexpr unsigned kAll = ~0U;
+  static constexpr bool kHasSignedDot = true;
+#if __CUDA_ARCH__ >= 800
+  static constexpr bool kHasSparseProducts = true;
+#else
+  static constexpr bool kHasSparseProducts = false;
+#endif
 
   MVFIELD_DEVICE static int thread() { return static_cast<int>(threadIdx.x); }
   MVFIELD_DEVICE static int group_x() { return static_cast<int>(blockIdx.x); }
@@ -56,6 +62,9 @@ struct Isa : gpu::Portable<Isa> {
   MVFIELD_DEVICE static Word funnel(Word low, Word high, int bits) {
     return __funnelshift_r(low, high, bits);
   }
+  MVFIELD_DEVICE static Word permute(Word low, Word high, Word picks) {
+    return __byte_perm(low, high, picks);
+  }
   /// __vsadu4() would add the sum with a second instruction.
   MVFIELD_DEVICE static Word sad(Word a, Word b, Word sum) {
     Word total;
@@ -66,12 +75,17 @@ struct Isa : gpu::Portable<Isa> {
     return __usad(a >> 16, b >> 16, __usad(a & 0xffff, b & 0xffff, sum));
   }
   MVFIELD_DEVICE static Word dot(Word a, Word b, Word sum) { return __dp4a(a, b, sum); }
+  MVFIELD_DEVICE static int signed_dot(Word samples, Word taps, int sum) {
+    int total;
+    asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(total) : "r"(samples), "r"(taps), "r"(sum));
+    return total;
+  }
   MVFIELD_DEVICE static Word ssd(Word a, Word b, Word sum) {
     const Word distances = __vabsdiffu4(a, b);
     return dot(distances, distances, sum);
   }
 
-  /// See matrix_scan.hpp. Turing's products are a quarter of the size, with fragments that match.
+  /// See bands.hpp. Turing's products are a quarter of the size, with fragments that match.
   MVFIELD_DEVICE static void multiply(Chunk& sums, const Chunk& a, Word b0, Word b1) {
     Word* const c = sums.words;
 #if __CUDA_ARCH__ >= 800
@@ -87,6 +101,31 @@ struct Isa : gpu::Portable<Isa> {
           : "r"(a.words[i]), "r"(i < 2 ? b0 : b1));
     }
 #endif
+  }
+
+  MVFIELD_DEVICE static void multiply_sparse(Chunk& sums, const Chunk& a, const Chunk& b,
+                                             Word places) {
+    Word* const c = sums.words;
+    asm(
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1205
+        "mma.sp::ordered_metadata"
+#else
+        "mma.sp"
+#endif
+        ".sync.aligned.m16n8k64.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+        "{%8, %9, %10, %11}, {%0, %1, %2, %3}, %12, 0;"
+        : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+        : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[0]),
+          "r"(b.words[1]), "r"(b.words[2]), "r"(b.words[3]), "r"(places));
+  }
+
+  MVFIELD_DEVICE static Chunk load_fragments(const Chunk* row) {
+    Chunk chunk;
+    Word* const w = chunk.words;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                 : "r"(static_cast<Word>(__cvta_generic_to_shared(row))));
+    return chunk;
   }
 
  private:

@@ -29,9 +29,9 @@ constexpr int kResident<ColumnScan<Isa, kWidth, kHeight>> = kWidth == 8 ? 4 : 2;
 template <>
 constexpr int kResident<TreeScan<Isa>> = 2;
 template <int kHeight>
-constexpr int kResident<TabulateEnergies<Isa, kHeight>> = 2;
+constexpr int kResident<TabulateEnergies<Isa, kHeight>> = 1;
 template <>
-constexpr int kResident<MatrixScan<Isa>> = 3;
+constexpr int kResident<MatrixScan<Isa>> = 4;
 
 #define MVFIELD_KERNEL(name, threads, ...)                                                 \
   extern "C" __global__ void __launch_bounds__(threads == kOneWave ? Isa::kWave : threads, \

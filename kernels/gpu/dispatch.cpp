@@ -1,6 +1,7 @@
 #include "kernels/gpu/dispatch.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "kernels/gpu/shortcuts.hpp"
 
@@ -29,10 +30,14 @@ bool packs(const search::Rules& rules, const Stage& stage) {
          (stage.grain == search::kWholePixel || rules.filter == Filter::h264);
 }
 
+int longer_side(const Stage& stage) {
+  return std::max(stage.shape.block.width, stage.shape.block.height);
+}
+
 Family packed_family(const StageLaunch& launch) {
   using enum Kernel;
   const Stage& stage = launch.stage;
-  const int side = std::max(stage.shape.block.width, stage.shape.block.height);
+  const int side = longer_side(stage);
   const bool sad = stage.metric == Metric::sad && stage.narrow;
   if (launch.rules.depth > 8) {
     return sad && side <= 16 ? Family{steps_deep_sad16, scan_deep_sad16, rank_deep}
@@ -44,6 +49,19 @@ Family packed_family(const StageLaunch& launch) {
   const bool whole = stage.grain == search::kWholePixel;
   if (side <= 8) return {lean && whole ? lean_whole8 : steps_sad8, scan_sad8, rank_bytes};
   return {lean ? (whole ? lean_whole16 : lean_sad16) : steps_sad16, scan_sad16, rank_bytes};
+}
+
+/// A kernel of shortcuts.inc that suits a stage of steps better than any that all vendors have.
+std::optional<Kernel> steps_shortcut(const StageLaunch& launch) {
+  const Stage& stage = launch.stage;
+  if (stage.kind != StageKind::steps || launch.rules.depth > 8) return {};
+  if (!packs(launch.rules, stage)) return Kernel::steps_codec;
+  if (!is_lean(launch.view) || !stage.narrow) return {};
+  const int side = longer_side(stage);
+  if (stage.metric == Metric::satd && side > 8 && side <= 16) return Kernel::lean_satd16;
+  const bool fractions = stage.grain < search::kWholePixel;
+  if (stage.metric == Metric::sad && side <= 8 && fractions) return Kernel::lean_sad8;
+  return {};
 }
 
 class Dispatcher {
@@ -65,16 +83,25 @@ class Dispatcher {
       const int groups = search::divide_up(launch.view.grid.count(), kGroupThreads);
       return queue_.launch(Kernel::intra, {groups, 1, cohort_.count}, launch);
     }
-    if (!packs(plan_.rules, stage)) return search(kTiles, launch, {});
+    const Kernel general = kTiles[stage.kind];
+    const Kernel tuned = tuned_kernel(launch).value_or(general);
+    if (tuned == general) return search(general, launch, {});
     if (weighed_) {
       launch.pairs = Pairs::weighted;
-      search(kTiles, launch, {});
+      search(general, launch, {});
       launch.pairs = Pairs::unweighted;
     }
-    search(packed_family(launch), launch, take_shortcut(stage, launch));
+    search(tuned, launch, take_shortcut(stage, launch));
   }
 
  private:
+  std::optional<Kernel> tuned_kernel(const StageLaunch& launch) const {
+    const std::optional<Kernel> shortcut = steps_shortcut(launch);
+    if (shortcut && queue_.runtime.has(*shortcut)) return shortcut;
+    if (!packs(plan_.rules, launch.stage)) return {};
+    return packed_family(launch)[launch.stage.kind];
+  }
+
   /// Returns how many of the stage's blocks are dealt with, as in shortcuts.hpp.
   Size take_shortcut(const Stage& stage, const StageLaunch& launch) {
     if (stage.tree_stages > 0) {
@@ -92,12 +119,12 @@ class Dispatcher {
   }
 
   /// Searches the patches to the right of those that are `done`, and all below them.
-  void search(const Family& family, StageLaunch launch, Size done) const {
+  void search(Kernel kernel, StageLaunch launch, Size done) const {
     const Size patches = search::patch_counts(launch.view.grid, launch.stage.patch);
     for (const Rect rest : {Rect{done.width, 0, patches.width - done.width, done.height},
                             Rect{0, done.height, patches.width, patches.height - done.height}}) {
       launch.first_patch = {rest.x, rest.y};
-      queue_.launch(family[launch.stage.kind], {rest.width, rest.height, cohort_.count}, launch);
+      queue_.launch(kernel, {rest.width, rest.height, cohort_.count}, launch);
     }
   }
 

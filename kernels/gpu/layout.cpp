@@ -19,7 +19,7 @@ int border_for(const search::Plan& plan) {
 bool needs_half_pixels(const search::Plan& plan) {
   return plan.rules.filter == Filter::h264 &&
          std::ranges::any_of(plan.stages, [](const search::Stage& stage) {
-           return stage.grain < search::kWholePixel && !stage.chroma;
+           return stage.grain < search::kWholePixel;
          });
 }
 

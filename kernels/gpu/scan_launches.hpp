@@ -26,7 +26,7 @@ struct PositionTable {
 
 /// A thread that fills a table makes four columns of so many rows.
 inline constexpr int kWordRows = 4;
-MVFIELD_SHARED int energy_rows(int block_height) { return 3 * block_height + 1; }
+MVFIELD_SHARED int energy_rows(int block_height) { return 3 * block_height; }
 
 /// A column of candidates is scanned in turns of a block's height, and has one row more than those.
 MVFIELD_SHARED int column_turns(int rows, int side) {
@@ -37,9 +37,15 @@ MVFIELD_SHARED int column_turns(int rows, int side) {
 inline constexpr int kColumnBlocks = 32;
 inline constexpr int kColumnRows = 2304;
 
-inline constexpr int kMatrixBlocks = 4;  ///< Side by side in a workgroup, a wave for each.
-inline constexpr int kMatrixThreads = 32 * kMatrixBlocks;
-inline constexpr int kMatrixRows = 72;  ///< Of candidates at a time.
+inline constexpr Size kMatrixBlocks{4, 4};  ///< Of a workgroup, which has a wave for each column.
+inline constexpr int kMatrixThreads = 32 * kMatrixBlocks.width;
+/// The positions that it scores at a time. The last tile may have a column more, for which it reads
+/// kMatrixReadRows rows.
+inline constexpr Size kMatrixTile{64, 66};
+inline constexpr int kMatrixReadRows = 72;
+MVFIELD_SHARED int matrix_tiles_across(int columns) {
+  return column_turns(columns, kMatrixTile.width);
+}
 inline constexpr int kMatrixMostLambda = 1000;
 
 struct ScanLaunch {

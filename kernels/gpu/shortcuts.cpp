@@ -87,13 +87,16 @@ TableScan plan_columns(ScanLaunch& launch, Size block) {
 TableScan plan_matrices(ScanLaunch& launch, Size block) {
   const search::Window& limits = launch.search.stage.limits;
   const auto [columns, rows] = launch.cells;
-  launch.table.size =
-      table_size({round_up(columns, kMatrixBlocks), rows}, block,
-                 {round_up(limits.columns(), 16), round_up(limits.rows(), kMatrixRows)});
+  const Size read{
+      matrix_tiles_across(limits.columns()) * kMatrixTile.width + 1,
+      round_up(limits.rows(), kMatrixTile.height) - kMatrixTile.height + kMatrixReadRows};
+  const Size size = table_size(launch.cells, block, read);
+  // An odd multiple of 64 puts the entries that neighbouring lanes read in different banks.
+  launch.table.size = {round_up(size.width, 64) | 64, size.height};
   return {block.height == 8 ? Kernel::tabulate_energy16x8 : Kernel::tabulate_energy16,
           energy_rows(block.height),
           Kernel::matrix_ssd16,
-          {divide_up(columns, kMatrixBlocks), rows}};
+          {divide_up(columns, kMatrixBlocks.width), divide_up(rows, kMatrixBlocks.height)}};
 }
 
 }  // namespace

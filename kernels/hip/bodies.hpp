@@ -7,8 +7,8 @@
 namespace mvfield::kernels::gpu {
 
 template <class Isa, int kSide, Metrics kMetrics>
-requires(Isa::kHasQuadSads&& kMetrics !=
-         Metrics::any) class PackedScorer<Isa, Byte, kSide, kMetrics>
+requires(Isa::kHasQuadSads&& kMetrics <=
+         Metrics::sad) class PackedScorer<Isa, Byte, kSide, kMetrics>
     : public hip::SadScorer<Isa, kSide> {
  public:
   MVFIELD_DEVICE PackedScorer(const StageLaunch& launch, const search::StageView& view,

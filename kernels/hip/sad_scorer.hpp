@@ -8,27 +8,15 @@
 namespace mvfield::kernels::hip {
 
 template <class Instructions, int kSide>
-class SadScorer {
+class SadScorer : public gpu::BlockMatcher<Instructions, Byte, SadBlock<Instructions, kSide>> {
  public:
   using Isa = Instructions;
   using Cost = Word;
   using Rate = search::Rate<Cost>;
   using Choice = search::Choice<Cost>;
   using Block = SadBlock<Isa, kSide>;
-  using Shared = typename Block::Shared;
-
-  MVFIELD_DEVICE SadScorer(const gpu::StageLaunch& launch, const search::StageView& view,
-                           Shared& shared)
-      : view_(view), block_(view, shared), reference_(launch, view) {}
-
-  MVFIELD_DEVICE void load(Rect area) {
-    x_ = area.x;
-    y_ = area.y;
-    block_.load(view_, area);
-  }
-  MVFIELD_DEVICE static void forget() {}
-  /// This lane's part of the count.
-  MVFIELD_DEVICE Word scored() const { return scored_; }
+  using Matcher = gpu::BlockMatcher<Isa, Byte, Block>;
+  using Matcher::Matcher;
 
   /// Each candidate has a team of lanes, so one pass scores any batch.
   template <class Batch>
@@ -49,7 +37,7 @@ class SadScorer {
   /// A lane takes four positions at a time: those that start in one aligned word of the reference.
   MVFIELD_DEVICE void scan(const search::Window& window, const Rate& rate, const Choice& floor,
                            Choice& best) {
-    const int lead = (x_ + (window.min.x >> 2)) & 3;
+    const int lead = (this->area_.x + (window.min.x >> 2)) & 3;
     const auto across = static_cast<Word>(search::divide_up(lead + window.columns(), 4));
     Choice own = best;
     MVFIELD_KEEP_LOOP
@@ -69,6 +57,9 @@ class SadScorer {
   }
 
  private:
+  using Matcher::block_;
+  using Matcher::reader_at;
+  using Matcher::scored_;
   using Cell = typename Block::Cell;
   using Reader = gpu::WordReader<Isa, Byte>;
   using Wave = gpu::Wave<Isa>;
@@ -76,10 +67,6 @@ class SadScorer {
   /// The most samples whose SAD always fits 16 bits.
   static constexpr int kNarrowSamples = 0xffff / 0xff;
   static constexpr bool kNarrow = kSide * kSide <= kNarrowSamples;
-
-  MVFIELD_DEVICE Reader reader_at(Vector v, int half_x = 0, int half_y = 0) const {
-    return reference_.at(x_ + (v.x >> 2), y_ + (v.y >> 2), half_x, half_y);
-  }
 
   /// `blends` is the same in all lanes, because a wave that splits pays for both ways.
   MVFIELD_DEVICE Cell predict(Vector v, bool blends, int cell) const {
@@ -169,13 +156,6 @@ class SadScorer {
     for (int i = 0; i < 4; ++i) sums.words[i] += static_cast<Word>(packed >> 16 * i) & 0xffff;
     return sums;
   }
-
-  const search::StageView& view_;
-  Block block_;
-  gpu::BorderedPlane<Isa, Byte> reference_;
-  int x_ = 0;
-  int y_ = 0;
-  Word scored_ = 0;
 };
 
 }  // namespace mvfield::kernels::hip

@@ -124,7 +124,29 @@ struct CellMath {
     }
   }
 
+  /// Dot products transform the rows. The last butterfly of the columns is left out, because
+  /// |p + q| + |p - q| is twice the greater of |p| and |q|.
+  MVFIELD_DEVICE static Word satd_by_dots(const Cell& a, const Cell& b) {
+    constexpr Chunk kSigns{{0x01010101, 0xff01ff01, 0xffff0101, 0x01ffff01}};
+    constexpr Word kNegate = 0xfefefefe;
+    const auto greater = [](int p, int q) {
+      return search::greatest(search::magnitude(p), search::magnitude(q));
+    };
+    Word sum = 0;
+    MVFIELD_UNROLL
+    for (const Word signs : kSigns.words) {
+      int h[kCellSide];
+      MVFIELD_UNROLL
+      for (int y = 0; y < kCellSide; ++y) {
+        h[y] = Isa::signed_dot(a.words[y], signs, Isa::signed_dot(b.words[y], signs ^ kNegate, 0));
+      }
+      sum += greater(h[0] + h[1], h[2] + h[3]) + greater(h[0] - h[1], h[2] - h[3]);
+    }
+    return sum;
+  }
+
   MVFIELD_DEVICE static Wide satd(const Cell& a, const Cell& b) {
+    if constexpr (kBytes && Isa::kHasSignedDot) return satd_by_dots(a, b);
     const auto row = [&](int y) {
       return search::Quad{a.at(0, y) - b.at(0, y), a.at(1, y) - b.at(1, y), a.at(2, y) - b.at(2, y),
                           a.at(3, y) - b.at(3, y)};

@@ -8,17 +8,20 @@
 
 namespace mvfield::kernels::gpu {
 
-/// The four columns of a PositionTable that a thread fills, from some row on.
+/// The four columns of a PositionTable that a thread fills, from some row on. `word` is its place
+/// among the kFillColumns threads that lie side by side.
 template <class Isa>
 class TableStrip {
  public:
-  MVFIELD_DEVICE TableStrip(const ScanLaunch& launch, int rows)
+  MVFIELD_DEVICE TableStrip(const ScanLaunch& launch, int word, int rows)
       : launch_(launch),
         view_(view_of(launch.search, Isa::group_z())),
         plane_(launch.search, view_),
-        x_((Isa::group_x() * kFillColumns + Isa::thread() % kFillColumns) * 4),
+        x_((Isa::group_x() * kFillColumns + word) * 4),
         y_((Isa::group_y() * kFillRows + Isa::thread() / kFillColumns) * rows) {}
 
+  MVFIELD_DEVICE int x() const { return x_; }
+  MVFIELD_DEVICE int y() const { return y_; }
   MVFIELD_DEVICE bool has(int row) const {
     return x_ < launch_.table.size.width && y_ + row < launch_.table.size.height;
   }
@@ -48,7 +51,7 @@ struct TabulateWords {
   using Shared = Nothing;
 
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& /*shared*/) {
-    const TableStrip<Isa> strip(launch, kWordRows);
+    const TableStrip<Isa> strip(launch, Isa::thread() % kFillColumns, kWordRows);
     const auto reader = strip.reference(0);
     MVFIELD_UNROLL
     for (int row = 0; row < kWordRows; ++row) {

@@ -5,8 +5,8 @@
 //   thread()                            its index in the workgroup
 //   group_x(), group_y(), group_z()
 //   sync_wave(), sync_group()           barriers, which also order accesses to memory
-//   load(pointer)                       of a Word, Wide or Chunk that no thread of this launch
-//   writes atomic_add(p, v), atomic_min(p, v)  of 64 bits, in shared or global memory
+//   load(pointer)                       of a Word, Wide or Chunk that this launch does not write
+//   atomic_add(p, v), atomic_min(p, v)  of 64 bits, in shared or global memory
 //
 // The whole wave calls these together:
 //
@@ -49,6 +49,8 @@ struct alignas(16) Chunk {
 
 template <class Isa>
 struct Portable {
+  static constexpr bool kHasSignedDot = false;  ///< As one instruction.
+
   MVFIELD_DEVICE static int lane() { return Isa::thread() & (Isa::kWave - 1); }
   MVFIELD_DEVICE static bool any(bool condition) { return Isa::first_lane(condition) >= 0; }
   MVFIELD_DEVICE static Word shuffle_xor(Word word, int mask) {
@@ -57,6 +59,17 @@ struct Portable {
 
   MVFIELD_DEVICE static const Byte* row_at(const Byte* first, int stride, int row) {
     return first + std::ptrdiff_t{stride} * row;
+  }
+
+  /// Byte i of the result is the byte of high:low that hexadecimal digit i of `picks` names.
+  MVFIELD_DEVICE static Word permute(Word low, Word high, Word picks) {
+    Word word = 0;
+    MVFIELD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      word |= static_cast<Word>((Wide{high} << 32 | low) >> 8 * (picks >> 4 * i & 7) & 0xff)
+              << 8 * i;
+    }
+    return word;
   }
 
   /// As sad(), over the bytes that are 0xff in `keep`. The others are 0 there, and in `current`.
@@ -75,6 +88,15 @@ struct Portable {
   MVFIELD_DEVICE static Word dot(Word a, Word b, Word sum) {
     MVFIELD_UNROLL
     for (int bit = 0; bit < 32; bit += 8) sum += (a >> bit & 0xff) * (b >> bit & 0xff);
+    return sum;
+  }
+
+  /// The same, where the bytes of `taps` are signed.
+  MVFIELD_DEVICE static int signed_dot(Word samples, Word taps, int sum) {
+    MVFIELD_UNROLL
+    for (int bit = 0; bit < 32; bit += 8) {
+      sum += static_cast<int>(samples >> bit & 0xff) * static_cast<std::int8_t>(taps >> bit);
+    }
     return sum;
   }
 

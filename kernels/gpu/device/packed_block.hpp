@@ -126,4 +126,35 @@ class BorderedPlane {
   int border_;
 };
 
+/// What the Scorers over a PackedBlock have in common.
+template <class Isa, class Sample, class Block>
+class BlockMatcher {
+ public:
+  using Shared = typename Block::Shared;
+
+  MVFIELD_DEVICE BlockMatcher(const StageLaunch& launch, const search::StageView& view,
+                              Shared& shared)
+      : view_(view), block_(view, shared), reference_(launch, view) {}
+
+  MVFIELD_DEVICE void load(Rect area) {
+    area_ = area;
+    block_.load(view_, area);
+  }
+  MVFIELD_DEVICE static void forget() {}
+  /// This lane's part of the count.
+  MVFIELD_DEVICE Word scored() const { return scored_; }
+
+ protected:
+  /// At the whole pixels of `v`, moved by 0 to 2 half pixels each way.
+  MVFIELD_DEVICE WordReader<Isa, Sample> reader_at(Vector v, int half_x = 0, int half_y = 0) const {
+    return reference_.at(area_.x + (v.x >> 2), area_.y + (v.y >> 2), half_x, half_y);
+  }
+
+  const search::StageView& view_;
+  Block block_;
+  BorderedPlane<Isa, Sample> reference_;
+  Rect area_;
+  Word scored_ = 0;
+};
+
 }  // namespace mvfield::kernels::gpu

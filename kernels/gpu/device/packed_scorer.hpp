@@ -1,53 +1,42 @@
-// The tuned Scorer: luma without a weight, on whole pixels or H.264's fractions. A wave calls it as
-// one. A few lanes form a team, and each team scores one candidate of a batch.
+// The tuned Scorer, for pairs without a weight. A wave calls it as one. A few lanes form a team,
+// and each team scores one candidate of a batch.
 #pragma once
 
-#include "kernels/gpu/device/packed_block.hpp"
+#include "kernels/gpu/device/codec_cells.hpp"
 #include "kernels/gpu/device/wave.hpp"
 #include "search/batches.hpp"
 
 namespace mvfield::kernels::gpu {
 
-/// What a PackedScorer is compiled for. The first two need Stage::narrow.
-enum class Metrics : std::uint8_t { whole_sad, sad, any };
+/// What a PackedScorer is compiled for. The first three need Stage::narrow. Only `codec` takes
+/// chroma, and fractions of a filter other than H.264's; it is for 8 bits.
+enum class Metrics : std::uint8_t { whole_sad, sad, satd, any, codec };
 
-template <Metrics kMetrics>
+template <bool kNarrow>
 struct CostFor {
   using Type = Word;
 };
 template <>
-struct CostFor<Metrics::any> {
+struct CostFor<false> {
   using Type = Wide;
 };
 
 template <class Instructions, class Sample, int kSide, Metrics kMetrics>
-class PackedScorer {
+class PackedScorer
+    : public BlockMatcher<Instructions, Sample, PackedBlock<Instructions, Sample, kSide>> {
  public:
   using Isa = Instructions;
-  using Cost = typename CostFor<kMetrics>::Type;
+  using Cost = typename CostFor<kMetrics <= Metrics::satd>::Type;
   using Rate = search::Rate<Cost>;
   using Choice = search::Choice<Cost>;
   using Block = PackedBlock<Isa, Sample, kSide>;
-  using Shared = typename Block::Shared;
-
-  MVFIELD_DEVICE PackedScorer(const StageLaunch& launch, const search::StageView& view,
-                              Shared& shared)
-      : view_(view), block_(view, shared), reference_(launch, view) {}
-
-  MVFIELD_DEVICE void load(Rect area) {
-    x_ = area.x;
-    y_ = area.y;
-    block_.load(view_, area);
-  }
-  MVFIELD_DEVICE static void forget() {}
-  /// This lane's part of the count.
-  MVFIELD_DEVICE Word scored() const { return scored_; }
+  using Matcher = BlockMatcher<Isa, Sample, Block>;
+  using Matcher::Matcher;
 
   MVFIELD_DEVICE Cost distortion(Vector v) {
     scored_ += Isa::lane() == 0 ? 1 : 0;
-    const Cost part = search::is_whole(v) ? part_of<Isa::kWave>(whole(v), Isa::lane())
-                                          : part_of<Isa::kWave>(fractional(v), Isa::lane());
-    return Wave<Isa>::template sum<Isa::kWave>(part);
+    return Wave<Isa>::template sum<Isa::kWave>(
+        part_at<Isa::kWave>(v, !search::is_whole(v), Isa::lane()));
   }
 
   template <class Batch>
@@ -86,12 +75,17 @@ class PackedScorer {
   }
 
  private:
+  using Matcher::area_;
+  using Matcher::block_;
+  using Matcher::reader_at;
+  using Matcher::scored_;
+  using Matcher::view_;
   using Cell = PackedCell<Sample>;
   using Math = CellMath<Isa, Sample>;
   using Reader = WordReader<Isa, Sample>;
   /// Small teams take a batch in one round, and large ones leave no lane idle in a batch of four.
   static constexpr int kTeam = kSide == 8 || kMetrics == Metrics::whole_sad ? 4 : 8;
-  static constexpr bool kSlides = sizeof(Sample) == 1 && kMetrics != Metrics::any;
+  static constexpr bool kSlides = sizeof(Sample) == 1 && kMetrics <= Metrics::sad;
 
   /// Reads the average of two planes.
   struct Blend {
@@ -103,34 +97,45 @@ class PackedScorer {
     }
   };
 
-  MVFIELD_DEVICE Reader whole(Vector v) const {
-    return reference_.at(x_ + (v.x >> 2), y_ + (v.y >> 2));
+  MVFIELD_DEVICE Blend blended(Vector v) const {
+    const search::HalfPair pair = search::h264_half_pair(v.x & 3, v.y & 3);
+    return {reader_at(v, pair.x0, pair.y0), reader_at(v, pair.x1, pair.y1)};
   }
 
-  MVFIELD_DEVICE Blend fractional(Vector v) const {
-    const search::HalfPair pair = search::h264_half_pair(v.x & 3, v.y & 3);
-    const int x = x_ + (v.x >> 2);
-    const int y = y_ + (v.y >> 2);
-    return {reference_.at(x, y, pair.x0, pair.y0), reference_.at(x, y, pair.x1, pair.y1)};
+  MVFIELD_DEVICE FilteredCells<Isa> filtered(Vector v) const {
+    return {this->reference_, area_.x + (v.x >> 2), area_.y + (v.y >> 2),
+            search::taps_for(*view_.rules, view_.stage->shape.block, v)};
   }
 
   /// All teams take the same way, because a wave that splits pays for both.
   MVFIELD_DEVICE Cost team_distortion(Vector v, bool contends) {
     const int member = Isa::lane() % kTeam;
-    const bool blends =
+    const bool fractions =
         kMetrics != Metrics::whole_sad && Isa::any(contends && !search::is_whole(v));
     Cost part = 0;
     if (contends) {
-      part = blends ? part_of<kTeam>(fractional(v), member) : part_of<kTeam>(whole(v), member);
+      part = part_at<kTeam>(v, fractions, member);
       scored_ += member == 0 ? 1 : 0;
     }
     return Wave<Isa>::template sum<kTeam>(part);
   }
 
-  /// The distortion of every kLanes-th cell.
+  /// The distortion of every kLanes-th cell. `fractions` may be true for a whole vector too.
+  template <int kLanes>
+  MVFIELD_DEVICE Cost part_at(Vector v, bool fractions, int first) const {
+    Cost chroma = 0;
+    if constexpr (kMetrics == Metrics::codec) {
+      if (view_.stage->chroma) chroma = ChromaCells<Isa>(view_, area_, v).part(first, kLanes);
+      if (fractions && view_.rules->filter != Filter::h264) {
+        return chroma + part_of<kLanes>(filtered(v), first);
+      }
+    }
+    return chroma +
+           (fractions ? part_of<kLanes>(blended(v), first) : part_of<kLanes>(reader_at(v), first));
+  }
+
   template <int kLanes, class Source>
   MVFIELD_DEVICE Cost part_of(const Source& source, int first) const {
-    const auto predict = [&](int i) { return source.cell(block_.column_of(i), block_.row_of(i)); };
     if constexpr (Block::kSquare && kLanes == kTeam) {
       // All cells are on their way before any is needed.
       constexpr int kCells = Block::kAcross * Block::kAcross / kTeam;
@@ -145,20 +150,39 @@ class PackedScorer {
       for (int i = 0; i < kCells; ++i) sum = add(cells[i], first + i * kTeam, sum);
       return sum;
     } else {
-      Cost sum = 0;
-      MVFIELD_KEEP_LOOP
-      for (int i = first; i < block_.count(); i += kLanes) sum = add(predict(i), i, sum);
-      return sum;
+      return part_in_turns<kLanes>(source, first);
     }
   }
 
+  /// A picture has few large blocks, so there are too few waves to hide the wait for each cell.
+  template <int kLanes, class Source>
+  MVFIELD_DEVICE Cost part_in_turns(const Source& source, int first) const {
+    constexpr int kAtOnce = kSlides && kLanes == kTeam ? 4 : 1;
+    Cost sum = 0;
+    MVFIELD_KEEP_LOOP
+    for (; first < block_.count(); first += kAtOnce * kLanes) {
+      Cell cells[kAtOnce];
+      MVFIELD_UNROLL
+      for (int k = 0; k < kAtOnce; ++k) {
+        const int i = k == 0 ? first : search::least(first + k * kLanes, block_.count() - 1);
+        cells[k] = source.cell(block_.column_of(i), block_.row_of(i));
+      }
+      MVFIELD_UNROLL
+      for (int k = 0; k < kAtOnce; ++k) {
+        if (first + k * kLanes < block_.count()) sum = add(cells[k], first + k * kLanes, sum);
+      }
+    }
+    return sum;
+  }
+
   MVFIELD_DEVICE Cost add(const Cell& predicted, int cell, Cost sum) const {
-    if constexpr (kMetrics != Metrics::any) {
+    if constexpr (kMetrics <= Metrics::sad) {
       if (!block_.masked()) return Math::sad(predicted, block_.samples(cell), sum);
       return Math::masked_sad(predicted, block_.samples(cell), block_.keep(cell), sum);
     } else {
       const Cell kept = block_.masked() ? Math::kept(predicted, block_.keep(cell)) : predicted;
-      return sum + Math::distortion(view_.stage->metric, kept, block_.samples(cell));
+      const Metric metric = kMetrics == Metrics::satd ? Metric::satd : view_.stage->metric;
+      return sum + static_cast<Cost>(Math::distortion(metric, kept, block_.samples(cell)));
     }
   }
 
@@ -167,20 +191,20 @@ class PackedScorer {
     const int columns = window.columns();
     for (int i = Isa::lane(); i < columns * window.rows(); i += Isa::kWave) {
       const Vector v = window.at(i % columns, i / columns);
-      consider(v, part_of<1>(whole(v), 0));
+      consider(v, part_at<1>(v, false, 0));
     }
   }
 
   /// A lane takes the four positions that start in one aligned word of the reference.
   template <class Consider>
   MVFIELD_DEVICE void scan_by_fours(const search::Window& window, const Consider& consider) const {
-    const int skipped = (x_ + (window.min.x >> 2)) & 3;
+    const int skipped = (area_.x + (window.min.x >> 2)) & 3;
     const auto fours = static_cast<Word>(skipped + window.columns() + 3) / 4;
     MVFIELD_KEEP_LOOP
     for (Word i = Isa::lane(); i < fours * window.rows(); i += Isa::kWave) {
       const int column = static_cast<int>(i % fours) * 4 - skipped;
       const int row = static_cast<int>(i / fours);
-      const Reader reader = whole(window.at(column, row));
+      const Reader reader = reader_at(window.at(column, row));
       const auto sums = block_.masked() ? slide<true>(reader) : slide<false>(reader);
       MVFIELD_UNROLL
       for (int k = 0; k < 4; ++k) {
@@ -214,13 +238,6 @@ class PackedScorer {
     }
     return sums;
   }
-
-  const search::StageView& view_;
-  Block block_;
-  BorderedPlane<Isa, Sample> reference_;
-  int x_ = 0;
-  int y_ = 0;
-  Word scored_ = 0;
 };
 
 }  // namespace mvfield::kernels::gpu

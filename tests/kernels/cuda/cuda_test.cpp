@@ -61,8 +61,8 @@ TEST_F(Cuda, EqualsTheReferenceOnTinyCases) {
 }
 
 TEST_F(Cuda, EqualsTheReferenceOnEveryShortcut) {
-  sweep(160, [](std::uint64_t seed) {
-    const auto shortcut = static_cast<Shortcut>(seed % 4);
+  sweep(280, [](std::uint64_t seed) {
+    const auto shortcut = static_cast<Shortcut>(seed % kShortcuts);
     return shortcut_case(shortcut, seed, shortcut == Shortcut::trees ? 2 : 10);
   });
 }

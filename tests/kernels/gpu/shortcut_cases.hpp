@@ -1,4 +1,4 @@
-// Exhaustive searches that lead through the kernels of shortcuts.inc, and along their limits.
+// Searches that lead through the kernels of shortcuts.inc, and along their limits.
 #pragma once
 
 #include "tests/support/cases.hpp"
@@ -6,11 +6,36 @@
 
 namespace mvfield::test {
 
-enum class Shortcut : std::uint8_t { columns8, columns16, trees, matrices };
+enum class Shortcut : std::uint8_t { columns8, columns16, trees, matrices, steps8, satd, codec };
+inline constexpr int kShortcuts = 7;
+
+inline Case steps_case(Shortcut shortcut, std::uint64_t seed, int blocks) {
+  using enum Texture;
+  Random random(seed);
+  Case c{.seed = seed,
+         .format = {.size = {random.between(9, 16 * blocks), random.between(9, 16 * blocks)}},
+         .settings = {.edge = random.pick({Edge::extend, Edge::constant, Edge::inside})},
+         .scene = {.seed = seed,
+                   .texture = random.pick({natural, natural, noise, extremes}),
+                   .motion = {0.25 * random.between(-40, 40), 0.25 * random.between(-40, 40)}},
+         .masked = random.percent(25)};
+  if (shortcut == Shortcut::steps8) c.settings.block = random.pick({Size{8, 8}, Size{4, 8}});
+  if (shortcut == Shortcut::satd) c.settings.metric = Metric::satd;
+  if (shortcut != Shortcut::codec) return c;
+  c.format.chroma = random.pick({Chroma::yuv420, Chroma::yuv420, Chroma::yuv422, Chroma::yuv444});
+  c.settings.method = random.pick({Method::hier, Method::hier, Method::umh});
+  c.settings.block = random.pick({Size{16, 16}, Size{4, 8}, Size{64, 32}});
+  c.settings.range = 16;
+  c.settings.metric = random.pick({Metric::sad, Metric::ssd, Metric::satd});
+  c.settings.filter = random.pick({Filter::h264, Filter::hevc, Filter::av1, Filter::bilinear});
+  c.settings.chroma = c.settings.filter == Filter::h264 || random.percent(40);
+  return c;
+}
 
 /// The picture holds `blocks` blocks or so each way.
 inline Case shortcut_case(Shortcut shortcut, std::uint64_t seed, int blocks) {
   using enum Texture;
+  if (shortcut > Shortcut::matrices) return steps_case(shortcut, seed, blocks);
   Random random(seed);
   const bool trees = shortcut == Shortcut::trees;
   const int side = trees ? 64 : (shortcut == Shortcut::columns8 ? 8 : 16);

@@ -8,13 +8,14 @@ namespace {
 
 using kernels::gpu::Kernel;
 
-void sweep(Shortcut shortcut, Kernel kernel, int cases, int blocks) {
+void sweep(Shortcut shortcut, Kernel kernel, int cases, int blocks,
+           HostKernelTable kernels = wave32_kernels()) {
   const Seeds seeds = sweep_seeds(cases);
   for (std::uint64_t seed = seeds.first; seed < seeds.end; ++seed) {
     const Case c = shortcut_case(shortcut, seed, blocks);
     const Order order = seed % 2 == 0 ? Order::ascending : Order::descending;
     HostLog log;
-    ASSERT_EQ(compare_with_reference(c, on_fibers(wave32_kernels(), order, &log)), "");
+    ASSERT_EQ(compare_with_reference(c, on_fibers(kernels, order, &log)), "");
     ASSERT_GT(log.launches[kernel], 0) << describe(c);
   }
 }
@@ -22,7 +23,15 @@ void sweep(Shortcut shortcut, Kernel kernel, int cases, int blocks) {
 TEST(GpuShortcuts, ColumnsOf8) { sweep(Shortcut::columns8, Kernel::columns_sad8, 24, 8); }
 TEST(GpuShortcuts, ColumnsOf16) { sweep(Shortcut::columns16, Kernel::columns_sad16, 24, 6); }
 TEST(GpuShortcuts, Trees) { sweep(Shortcut::trees, Kernel::tree_sad, 6, 1); }
-TEST(GpuShortcuts, Matrices) { sweep(Shortcut::matrices, Kernel::matrix_ssd16, 16, 5); }
+TEST(GpuShortcuts, Matrices) { sweep(Shortcut::matrices, Kernel::matrix_ssd16, 10, 5); }
+TEST(GpuShortcuts, DenseMatrices) {
+  sweep(Shortcut::matrices, Kernel::matrix_ssd16, 3, 5, turing_kernels());
+}
+TEST(GpuShortcuts, StepsOf8) { sweep(Shortcut::steps8, Kernel::lean_sad8, 6, 4); }
+TEST(GpuShortcuts, StepsWithSatd) { sweep(Shortcut::satd, Kernel::lean_satd16, 6, 4); }
+TEST(GpuShortcuts, StepsWithChromaAndFilters) {
+  sweep(Shortcut::codec, Kernel::steps_codec, 24, 4);
+}
 
 }  // namespace
 }  // namespace mvfield::test
