@@ -1,6 +1,7 @@
 // What stands behind the public handles.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <vector>
 
@@ -39,6 +40,12 @@ struct HintTable {
   int skipped = 0;
 };
 
+/// The cheapest way to cover a square of a tree.
+struct SquareChoice {
+  std::uint64_t cost;
+  int shape;
+};
+
 struct FieldState {
   std::shared_ptr<const Core> core;
   std::unique_ptr<kernels::FieldStore> store;
@@ -47,7 +54,8 @@ struct FieldState {
   std::atomic<bool> finished = false;
   std::vector<LayerState> layers{};
   std::vector<Block> split{};
-  std::shared_ptr<FieldState> backward{};  ///< Until the consistency flags are set.
+  std::array<std::vector<SquareChoice>, 3> choices{};  ///< From which `split` follows, by level.
+  std::shared_ptr<FieldState> backward{};              ///< Until the consistency flags are set.
 
   // Copies of the caller's inputs, for the back end to read in its own time.
   std::vector<Vector> predictors{};

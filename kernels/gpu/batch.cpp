@@ -63,7 +63,8 @@ Pipeline::Pipeline(const Setup& made_for, std::unique_ptr<Runtime> vendor)
       layout(setup),
       workers(setup.execution.threads),
       uploader(*runtime, workers),
-      deriver(*runtime, setup, layout, uploader.stream()) {}
+      deriver(*runtime, setup, layout, uploader.stream()),
+      downloads(*runtime, true) {}
 
 GpuField::GpuField(Runtime& runtime, const search::Plan& plan, bool downloads)
     : device_(runtime, Memory::device),
@@ -124,6 +125,7 @@ void GpuBatch::enqueue(std::span<const Task> tasks, const Work& work) {
     if (callers != nullptr) Queue{queue_.runtime, callers}.follow(stream_, event_);
   } catch (...) {
     wait_quietly<Stream>(queue_.runtime, stream_);
+    wait_quietly<Stream>(queue_.runtime, pipeline_.downloads);
     throw;
   }
 }
@@ -161,6 +163,8 @@ void GpuBatch::search(const search::Plan& plan, const Job* jobs) {
 }
 
 void GpuBatch::download(std::span<const Task> tasks) const {
+  const Queue downloads{queue_.runtime, pipeline_.downloads};
+  downloads.follow(stream_, event_);
   CopyLaunch launch{};
   int count = 0;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
@@ -168,8 +172,9 @@ void GpuBatch::download(std::span<const Task> tasks) const {
       launch.copies[count++] = copy;
     }
     if (count < CopyLaunch::kCapacity && i + 1 < tasks.size()) continue;
-    queue_.launch(Kernel::copy, {CopyLaunch::kGroups, 1, std::exchange(count, 0)}, launch);
+    downloads.launch(Kernel::copy, {CopyLaunch::kGroups, 1, std::exchange(count, 0)}, launch);
   }
+  queue_.follow(downloads.stream, event_);
 }
 
 void GpuBatch::start(const search::Plan& plan, std::span<const Task> tasks) {

@@ -17,6 +17,9 @@ struct Pipeline {
   Workers workers;
   Uploader uploader;
   Deriver deriver;
+  /// It is urgent, as a download would otherwise wait until the next batch had left the device
+  /// idle.
+  OwnedStream downloads;
 };
 
 class GpuField final : public FieldStore {
