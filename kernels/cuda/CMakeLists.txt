@@ -21,24 +21,29 @@ message(STATUS "CUDA back end: ${MVFIELD_CUDA_ARCHITECTURES}")
 set(flags -std=c++20 -O3 --expt-relaxed-constexpr -ccbin ${CMAKE_CXX_COMPILER}
   -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -Xfatbin=-compress-all ${MVFIELD_CUDA_FLAGS})
 foreach(architecture IN LISTS MVFIELD_CUDA_ARCHITECTURES)
-  list(APPEND flags -gencode=arch=compute_${architecture},code=sm_${architecture})
+  # The kernels use nothing that 9.0 has over 8.0, so one pass of the front end serves both.
+  string(REGEX REPLACE "^90$" 80 ptx ${architecture})
+  list(APPEND flags -gencode=arch=compute_${ptx},code=sm_${architecture})
 endforeach()
-list(GET MVFIELD_CUDA_ARCHITECTURES -1 newest)
-list(APPEND flags -gencode=arch=compute_${newest},code=compute_${newest})
+list(APPEND flags -gencode=arch=compute_${ptx},code=compute_${ptx})
 if(MVFIELD_WERROR)
   list(APPEND flags -Werror=all-warnings)
 endif()
 
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+# ccache takes only compilations to an object, so the fat binary is cut out of one. It must go by the
+# list of headers, because the preprocessor would show it the code of just one architecture.
 add_custom_command(OUTPUT ${fatbin}
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${flags} --threads 2 -MD -MF ${fatbin}.d
-    -fatbin ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fatbin}
+  COMMAND ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1 ${CMAKE_CXX_COMPILER_LAUNCHER}
+    ${CUDAToolkit_NVCC_EXECUTABLE} ${flags} --threads=2 -MD -MT ${fatbin} -MF ${fatbin}.d
+    -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fatbin}.o
+  COMMAND ${CMAKE_OBJCOPY} -O binary --only-section=.nv_fatbin ${fatbin}.o ${fatbin}
   DEPENDS kernels.cu
   DEPFILE ${fatbin}.d
   COMMENT "Compiling the CUDA kernels"
   VERBATIM)
 add_custom_target(mvfield_cuda_kernels DEPENDS ${fatbin})
-add_dependencies(mvfield mvfield_cuda_kernels)
+mvfield_embeds(mvfield_cuda_kernels)
 
 target_sources(mvfield PRIVATE cuda.cpp driver.cpp fatbin.cpp)
 target_include_directories(mvfield SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -35,11 +35,14 @@ set(entries host-x86_64-unknown-linux-gnu)
 set(objects)
 foreach(target IN LISTS MVFIELD_HIP_ARCHITECTURES)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}.co)
-  # The driver drops -MD from a compilation for a device alone.
+  set(compile ${MVFIELD_HIP_COMPILER} ${flags} --offload-arch=${target}
+    ${CMAKE_CURRENT_SOURCE_DIR}/kernels.hip)
+  # The driver drops -MD from a compilation for a device alone, and ccache would not restore the list
+  # that these options write instead.
   add_custom_command(OUTPUT ${object}
-    COMMAND ${MVFIELD_HIP_COMPILER} ${flags} --offload-arch=${target}
+    COMMAND ${compile} -E -o /dev/null
       -Xclang -dependency-file -Xclang ${object}.d -Xclang -MT -Xclang ${object}
-      -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels.hip -o ${object}
+    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${compile} -c -o ${object}
     DEPENDS kernels.hip
     DEPFILE ${object}.d
     COMMENT "Compiling the HIP kernels for ${target}"
@@ -57,7 +60,7 @@ add_custom_command(OUTPUT ${bundle}
   COMMENT "Bundling the HIP kernels"
   VERBATIM)
 add_custom_target(mvfield_hip_kernels DEPENDS ${bundle})
-add_dependencies(mvfield mvfield_hip_kernels)
+mvfield_embeds(mvfield_hip_kernels)
 
 list(JOIN MVFIELD_HIP_ARCHITECTURES " " targets)
 target_sources(mvfield PRIVATE bundle.cpp hip.cpp library.cpp)
