@@ -1,12 +1,10 @@
 #include "kernels/cuda/cuda.hpp"
+#include "kernels/gpu/drivers.hpp"
 
 namespace mvfield::kernels::cuda {
 
 gpu::Vendor vendor() {
-  const auto gpus = [] {
-    return std::vector<gpu::Gpu>{
-        {{.backend = Backend::cuda, .problem = "this build has no cuda back end"}}};
-  };
+  const auto gpus = [] { return gpu::no_gpus(Backend::cuda, "this build has no cuda back end"); };
   return {Backend::cuda, gpus, nullptr};
 }
 

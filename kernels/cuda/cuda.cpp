@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <atomic>
 #include <map>
 #include <mutex>
 
 #include "kernels/cuda/driver.hpp"
+#include "kernels/gpu/drivers.hpp"
 
 extern "C" const char mvfield_cuda_fatbin[];
 
@@ -60,20 +60,18 @@ class Context {
 
   CUcontext handle() const { return context_; }
 
-  /// The driver loads a kernel when it is first asked for, and most plans use few of them.
   CUfunction function(gpu::Kernel kernel) {
-    const auto index = static_cast<std::size_t>(kernel);
-    CUfunction found = functions_[index];
-    if (found != nullptr) return found;
-    driver().check(driver().function(&found, module_, gpu::kKernels[index].symbol),
-                   "load a kernel");
-    return functions_[index] = found;
+    return functions_.find(kernel, [this](const char* symbol) {
+      CUfunction found = nullptr;
+      driver().check(driver().function(&found, module_, symbol), "load a kernel");
+      return found;
+    });
   }
 
  private:
   CUcontext context_ = nullptr;
   CUmodule module_ = nullptr;
-  std::array<std::atomic<CUfunction>, std::size(gpu::kKernels)> functions_{};
+  gpu::EntryPoints<CUfunction> functions_;
 };
 
 class CudaRuntime final : public gpu::Runtime {
@@ -157,12 +155,11 @@ class CudaRuntime final : public gpu::Runtime {
   void launch(gpu::Kernel kernel, gpu::Groups groups, const void* argument, std::size_t /*bytes*/,
               Stream stream) override {
     const Current current(context_.handle());
-    const int threads = gpu::kKernels[static_cast<std::size_t>(kernel)].threads;
     void* arguments[] = {const_cast<void*>(argument)};
-    cuda_.check(cuda_.launch(context_.function(kernel), groups.x, groups.y, groups.z,
-                             threads == gpu::kOneWave ? kWave : threads, 1, 1, 0, native(stream),
-                             arguments, nullptr),
-                "launch a kernel");
+    cuda_.check(
+        cuda_.launch(context_.function(kernel), groups.x, groups.y, groups.z,
+                     gpu::threads_of(kernel, kWave), 1, 1, 0, native(stream), arguments, nullptr),
+        "launch a kernel");
   }
 
  private:
@@ -200,22 +197,12 @@ std::vector<gpu::Gpu> find_gpus() {
   const std::string& problem = driver().problem;
   int count = 0;
   if (problem.empty()) driver().device_count(&count);
-  if (count == 0) {
-    return {{{.backend = Backend::cuda,
-              .problem = problem.empty() ? "NVIDIA's driver finds no GPU" : problem}}};
-  }
-  std::vector<gpu::Gpu> found(count);
-  for (int index = 0; index < count; ++index) found[index] = describe(index);
-  return found;
+  if (count > 0) return gpu::describe_gpus(count, describe);
+  return gpu::no_gpus(Backend::cuda, problem.empty() ? "NVIDIA's driver finds no GPU" : problem);
 }
 
 }  // namespace
 
-gpu::Vendor vendor() {
-  const auto open = [](const gpu::Gpu& gpu) -> std::unique_ptr<gpu::Runtime> {
-    return std::make_unique<CudaRuntime>(gpu);
-  };
-  return {Backend::cuda, find_gpus, open};
-}
+gpu::Vendor vendor() { return {Backend::cuda, find_gpus, gpu::open_as<CudaRuntime>}; }
 
 }  // namespace mvfield::kernels::cuda

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include "mvfield/error.hpp"
+#include "kernels/gpu/drivers.hpp"
 
 namespace mvfield::kernels::cuda {
 namespace {
@@ -71,10 +71,8 @@ std::string Driver::describe(CUresult result) const {
 
 void Driver::check(CUresult result, const char* what) const {
   if (result == CUDA_SUCCESS) return;
-  const char* cure = result == CUDA_ERROR_OUT_OF_MEMORY
-                         ? "keep fewer frames and pairs in flight, or use the cpu back end"
-                         : "check the device and any device pointers, or use the cpu back end";
-  throw BackendError(fmt::format("cuda could not {}: {}; {}", what, describe(result), cure));
+  throw gpu::driver_error(Backend::cuda, what, describe(result),
+                          result == CUDA_ERROR_OUT_OF_MEMORY);
 }
 
 const Driver& driver() {

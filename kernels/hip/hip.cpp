@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 
+#include "kernels/gpu/drivers.hpp"
 #include "kernels/hip/library.hpp"
 
 extern "C" const char mvfield_hip_bundle[];
@@ -106,13 +105,11 @@ class HipRuntime final : public gpu::Runtime {
   /// ROCm 5 documents only `extra` as a way to pass arguments.
   void launch(gpu::Kernel kernel, gpu::Groups groups, const void* argument, std::size_t bytes,
               Stream stream) override {
-    const auto index = static_cast<std::size_t>(kernel);
-    const int listed = gpu::kKernels[index].threads;
-    const int threads = listed == gpu::kOneWave ? wave_of(gpu_.device.instructions) : listed;
+    const int threads = gpu::threads_of(kernel, wave_of(gpu_.device.instructions));
     void* extra[] = {reinterpret_cast<void*>(kArgumentData), const_cast<void*>(argument),
                      reinterpret_cast<void*>(kArgumentBytes), &bytes,
                      reinterpret_cast<void*>(kArgumentEnd)};
-    call("launch a kernel", hip_.hipModuleLaunchKernel, entry_point(index), groups.x, groups.y,
+    call("launch a kernel", hip_.hipModuleLaunchKernel, entry_point(kernel), groups.x, groups.y,
          groups.z, threads, 1, 1, 0, stream, nullptr, extra);
   }
 
@@ -131,17 +128,18 @@ class HipRuntime final : public gpu::Runtime {
     function(arguments...);
   }
 
-  Function entry_point(std::size_t index) {
-    Function found = functions_[index];
-    if (found != nullptr) return found;
-    call("load a kernel", hip_.hipModuleGetFunction, &found, module_, gpu::kKernels[index].symbol);
-    return functions_[index] = found;
+  Function entry_point(gpu::Kernel kernel) {
+    return functions_.find(kernel, [this](const char* symbol) {
+      Function found = nullptr;
+      call("load a kernel", hip_.hipModuleGetFunction, &found, module_, symbol);
+      return found;
+    });
   }
 
   const Library& hip_ = library();
   gpu::Gpu gpu_;
   Module module_ = nullptr;
-  std::array<std::atomic<Function>, std::size(gpu::kKernels)> functions_{};
+  gpu::EntryPoints<Function> functions_;
 };
 
 /// Empty if the bundle holds code for the target.
@@ -169,11 +167,8 @@ gpu::Gpu describe(int index) {
           std::max(attribute(Attribute::kilohertz) / 1000, 1)};
 }
 
-std::vector<gpu::Gpu> none(std::string problem) {
-  return {{{.backend = Backend::hip, .problem = std::move(problem)}}};
-}
-
 std::vector<gpu::Gpu> find_gpus() {
+  const auto none = [](const std::string& problem) { return gpu::no_gpus(Backend::hip, problem); };
   const Library& hip = library();
   if (!hip.problem.empty()) return none(hip.problem);
   int count = 0;
@@ -181,19 +176,11 @@ std::vector<gpu::Gpu> find_gpus() {
   if (status != Status::success && status != Status::no_device) {
     return none(fmt::format("AMD's HIP runtime does not start: {}", hip.hipGetErrorString(status)));
   }
-  if (count == 0) return none("AMD's HIP runtime finds no GPU");
-  std::vector<gpu::Gpu> found(count);
-  for (int index = 0; index < count; ++index) found[index] = describe(index);
-  return found;
+  return count > 0 ? gpu::describe_gpus(count, describe) : none("AMD's HIP runtime finds no GPU");
 }
 
 }  // namespace
 
-gpu::Vendor vendor() {
-  const auto open = [](const gpu::Gpu& gpu) -> std::unique_ptr<gpu::Runtime> {
-    return std::make_unique<HipRuntime>(gpu);
-  };
-  return {Backend::hip, find_gpus, open};
-}
+gpu::Vendor vendor() { return {Backend::hip, find_gpus, gpu::open_as<HipRuntime>}; }
 
 }  // namespace mvfield::kernels::hip

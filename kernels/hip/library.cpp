@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "mvfield/error.hpp"
+#include "kernels/gpu/drivers.hpp"
 
 namespace mvfield::kernels::hip {
 namespace {
@@ -53,11 +53,8 @@ std::string Properties::target() const {
 
 void Library::check(Status status, const char* what) const {
   if (status == Status::success) return;
-  const char* cure = status == Status::out_of_memory
-                         ? "keep fewer frames and pairs in flight, or use the cpu back end"
-                         : "check the device and any device pointers, or use the cpu back end";
-  throw BackendError(
-      fmt::format("hip could not {}: {}; {}", what, hipGetErrorString(status), cure));
+  throw gpu::driver_error(Backend::hip, what, hipGetErrorString(status),
+                          status == Status::out_of_memory);
 }
 
 const Library& library() {
