@@ -32,11 +32,12 @@ mvfield_status mvfield_estimator_describe(const mvfield_estimator* estimator,
   return guarded([&] {
     const BackendInfo& backend = estimator_of(estimator).backend();
     write_struct(info, "info",
-                 {.backend = estimator->backend.c_str(),
+                 {.backend = backend.warning.empty() ? estimator->backend.c_str() : "cpu",
                   .device = backend.device.c_str(),
                   .instructions = backend.instructions.c_str(),
                   .threads = backend.threads,
-                  .batch_size = estimator->estimator.batch_size()});
+                  .batch_size = estimator->estimator.batch_size(),
+                  .warning = backend.warning.c_str()});
   });
 }
 

@@ -173,6 +173,8 @@ typedef struct mvfield_estimator_info {
   const char* instructions;  ///< Such as "avx2" or "sm_90".
   int threads;
   int batch_size;  ///< How many pairs in one call keep the back end busy.
+  /// "", or a line to show: a GPU that "auto" picked has failed, and the CPU has taken over.
+  const char* warning;
 } mvfield_estimator_info;
 
 mvfield_status mvfield_estimator_describe(const mvfield_estimator* estimator,

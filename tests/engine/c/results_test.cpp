@@ -188,6 +188,7 @@ TEST(CResults, AnEstimatorDescribesItself) {
   ASSERT_TRUE(ok(mvfield_estimator_describe(session.estimator, &info)));
   EXPECT_STREQ(info.backend, "cpu");
   EXPECT_EQ(info.threads, 1);
+  EXPECT_STREQ(info.warning, "");
 }
 
 }  // namespace
