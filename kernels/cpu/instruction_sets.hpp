@@ -14,6 +14,7 @@ const InstructionSet& instruction_set(Simd simd = Simd::automatic);
 const InstructionSet& portable_set();
 const InstructionSet& sse41_set();
 const InstructionSet& avx2_set();
+const InstructionSet& narrow_avx2_set();
 const InstructionSet& avx512_set();
 const InstructionSet& neon_set();
 

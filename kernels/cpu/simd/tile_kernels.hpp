@@ -9,10 +9,10 @@
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
 
-template <class Sample, int Width, int Height, Metric Kind>
+template <class Sample, int Width, int Height, Metric Kind, int Widest = kWideBytes>
 struct TileFunctions {
   using In = Rows<const Sample>;
-  using T = Tile<Sample, Width, Height, Kind>;
+  using T = Tile<Sample, Width, Height, Kind, Widest>;
   using InPlane = typename T::InPlane;
   using Packed = typename T::Packed;
 
@@ -80,6 +80,17 @@ void add_tiles(TunedKernels<Sample>& kernels) {
   add_tiles<Metric::sad>(kernels, kSizes);
   add_tiles<Metric::ssd>(kernels, kSizes);
   add_tiles<Metric::satd>(kernels, kSizes);
+}
+
+/// Loads rows of 16 bytes one at a time, which is quicker where wider vectors take two passes
+/// anyway.
+template <int Widest>
+InstructionSet with_narrow_sads(InstructionSet set) {
+  auto& sads = set.tuned.shallow.tiles[static_cast<int>(Metric::sad)];
+  static_assert(kTileSizes[1] == Size{16, 8} && kTileSizes[2] == Size{16, 16});
+  sads[1] = TileFunctions<std::uint8_t, 16, 8, Metric::sad, Widest>::kKernels;
+  sads[2] = TileFunctions<std::uint8_t, 16, 16, Metric::sad, Widest>::kKernels;
+  return set;
 }
 
 }  // namespace mvfield::kernels::cpu::MVFIELD_ISA

@@ -95,10 +95,10 @@ V add_sad(V sum, const Four<V>& a, const Four<V>& b) {
 }
 
 /// Samples have at most kTileDepth bits. A source's next<I>() is called for each I in turn.
-template <class Sample, int Width, int Height, Metric Kind>
+template <class Sample, int Width, int Height, Metric Kind, int Widest = kWideBytes>
 struct Tile {
   static constexpr int kRowBytes = Width * sizeof(Sample);
-  using V = VectorOf<std::min(kWideBytes, kRowBytes* Height / 4)>;
+  using V = VectorOf<std::min(Widest, kRowBytes* Height / 4)>;
   static constexpr int kVectorSamples = sizeof(V) / sizeof(Sample);
   static constexpr int kVectors = Width * Height / kVectorSamples;
 
