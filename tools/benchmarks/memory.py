@@ -12,11 +12,12 @@ import tempfile
 from pathlib import Path
 
 SIDE = 32
+ESTIMATE = ["estimate", "clip.y4m", "--preset", "fast"]
 OUTPUTS = ["-o", "a.mvf", "-o", "a.csv", "-o", "a.npy"]
 STEPS = {
-    "estimate": ["estimate", "clip.y4m", "--refs=-1,1", *OUTPUTS, "--stats", "a.jsonl"],
-    "estimate --resume": ["estimate", "clip.y4m", "--refs=-1,1", *OUTPUTS, "--resume"],
-    "estimate --hints": ["estimate", "clip.y4m", "--hints", "a.mvf"],
+    "estimate": [*ESTIMATE, *OUTPUTS],
+    "estimate --resume": [*ESTIMATE, *OUTPUTS, "--resume"],
+    "estimate --hints": [*ESTIMATE, "--hints", "a.mvf"],
     "convert": ["convert", "a.mvf", "-o", "b.mvf", "-o", "b.csv"],
 }
 
