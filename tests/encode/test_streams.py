@@ -88,6 +88,16 @@ def test_a_fade_is_weighted():
     assert luma_psnr("recon.yuv", frames) > 33
 
 
+def test_a_change_of_colour_alone_is_not_skipped():
+    luma = texture(128, 96).ravel()
+    colours = [128, 60, 200, 90, 128]
+    frames = [np.append(luma, np.full(luma.size // 2, colour, np.uint8)) for colour in colours]
+    np.array(frames).tofile("clip.yuv")
+    assert encode("clip.yuv --size 128x96 -o out.hevc --recon recon.yuv")["b_frames"] == 3
+    chroma = np.fromfile("recon.yuv", np.uint8).reshape(5, -1)[:, luma.size :]
+    assert chroma.mean(axis=1) == pytest.approx(colours, abs=3)
+
+
 def test_a_frame_that_others_copy_is_coded_more_finely():
     frames = [texture(128, 96)] * 9
     write_y4m("still.y4m", frames)

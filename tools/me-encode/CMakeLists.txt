@@ -20,8 +20,8 @@ find_package(Threads REQUIRED)
 
 # What we decide, which needs no x265.
 add_library(mvfield_decisions STATIC
-  blocks.cpp checker.cpp decider.cpp importance.cpp modes.cpp motion_map.cpp neighbours.cpp
-  planner.cpp quadtree.cpp references.cpp residual.cpp searcher.cpp)
+  blocks.cpp checker.cpp chroma.cpp decider.cpp importance.cpp modes.cpp motion_map.cpp
+  neighbours.cpp planner.cpp quadtree.cpp references.cpp residual.cpp searcher.cpp)
 target_link_libraries(mvfield_decisions PUBLIC mvfield::io Threads::Threads)
 
 add_executable(me-encode

@@ -79,7 +79,7 @@ def processor_seconds(command: list[str]) -> float:
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def psnrs(clip: Clip, reconstruction: Path) -> tuple[float, float]:

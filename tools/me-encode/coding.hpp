@@ -67,6 +67,7 @@ enum class Kind : std::uint8_t {
   intra,  ///< x265 chooses the direction.
   inter,  ///< The vectors are coded.
   merge,  ///< The motion is a neighbour's.
+  skip,   ///< The same, and x265 need not look for a residual.
 };
 
 struct Mode {

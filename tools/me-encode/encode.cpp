@@ -141,8 +141,9 @@ class Pipeline {
 Summary encode(const Request& request) {
   Input input(request);
   std::optional<io::Image> image = input.read();
-  if (!image)
+  if (!image) {
     io::fail("{} has no frame {}; check it, or lower --start", request.input, request.start);
+  }
   Pipeline pipeline(request, image->format, input.info());
   std::exception_ptr broken_input;
   while (image) {

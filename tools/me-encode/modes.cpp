@@ -19,7 +19,7 @@ constexpr float kCheapBits = 11;
 constexpr float kCheapBitsPerSample = 0.02F;
 
 // How many times the best SAD so far a mode may have, and still get a closer look.
-constexpr float kWorthPolish = 1.3F;
+constexpr float kWorthPolish = 1.5F;
 constexpr float kWorthTransform = 1.1F;
 constexpr float kWorthIntra = 1.5F;
 
@@ -69,8 +69,9 @@ class ModeChooser {
     weigh_up(merge);
     if (best_.cost < prices_.bit * (kCheapBits + kCheapBitsPerSample * Side * Side)) return best_;
     const Trial inter = best_explicit(kWorthPolish * merge.cost);
-    if (inter.cost < kWorthTransform * merge.cost && inter.mode.motion != merge.mode.motion)
+    if (inter.cost < kWorthTransform * merge.cost && inter.mode.motion != merge.mode.motion) {
       weigh_up(inter);
+    }
     try_intra(std::min(merge.cost, inter.cost));
     return best_;
   }
@@ -108,15 +109,17 @@ class ModeChooser {
     if (cost < best.cost) best = {mode, bits, cost};
   }
 
+  void consider(const Choice& choice) {
+    if (choice.cost < best_.cost) best_ = choice;
+  }
+
   void weigh_up(const Trial& trial) {
     predict(trial.mode.motion);
     const ResidualCost residual = residual_cost(current_, block_, prices_);
-    float cost = residual.coded + prices_.bit * trial.bits;
-    // x265 turns a merge into a skip where that is cheaper. Unlike us, it looks at chroma too.
-    if (trial.mode.kind == Kind::merge) {
-      cost = std::min(cost, residual.skipped + prices_.bit * (trial.bits - kMergeBits + kSkipBits));
-    }
-    if (cost < best_.cost) best_ = {trial.mode, cost};
+    consider({trial.mode, residual.coded + prices_.bit * trial.bits});
+    if (trial.mode.kind != Kind::merge) return;
+    consider({{Kind::skip, trial.mode.motion, trial.mode.index},
+              residual.skipped + prices_.bit * (trial.bits - kMergeBits + kSkipBits)});
   }
 
   Trial best_merge() {
@@ -163,8 +166,8 @@ class ModeChooser {
       const std::array vectors{predictors[0], predictors[1], searched[0],
                                searched[1],   searched[2],   searched[3]};
       for (auto next = vectors.begin(); next != vectors.end(); ++next) {
-        if (std::find(vectors.begin(), next, *next) == next)
-          try_vector(best, list, {*next, reference}, predictors);
+        if (std::find(vectors.begin(), next, *next) != next) continue;
+        try_vector(best, list, {*next, reference}, predictors);
       }
       if (best.mode.motion[list].reference == reference++) best_predictors = predictors;
     }
@@ -190,9 +193,8 @@ class ModeChooser {
       if (is_b(picture_.type) && !scene_.rules.intra_in_b) return;
       const int intra_sad = predict_intra(luma(), square_.x, square_.y, current_, block_);
       if (static_cast<float>(intra_sad) > kWorthIntra * inter_sad) return;
-      const float cost =
-          kIntraGain * residual_cost(current_, block_, prices_).coded + prices_.bit * kIntraBits;
-      if (cost < best_.cost) best_ = {{Kind::intra}, cost};
+      const float residual = residual_cost(current_, block_, prices_).coded;
+      consider({{Kind::intra}, kIntraGain * residual + prices_.bit * kIntraBits});
     }
   }
 

@@ -5,14 +5,15 @@
 namespace mvfield::encode {
 namespace {
 
-// Both are values of Planner::unexplained().
+/// Above this share of its cost as a key frame, a frame matches poorly.
 constexpr double kPoorMatch = 0.75;
 /// A group is halved if its end matches poorly, and this much worse than its first frame does.
 constexpr double kDecay = 0.3;
 
 /// x265's lists have room for one B frame that others refer to, which serves three best.
-constexpr double kLongestGroup = 4;
-constexpr double kReferencesOfP = 2;
+constexpr int kLongestGroup = 4;
+/// The others, and a B frame's, are reached only by merging.
+constexpr std::size_t kReferencesOfP = 2;
 
 }  // namespace
 
@@ -37,19 +38,17 @@ Group Planner::next_group() {
   return group;
 }
 
-/// How many frames the next group has, or 0 for a key frame. The B frames need most of the
-/// searches that this makes, so it costs little.
+/// How many frames the next group has, or 0 for a key frame. The P and B frames reuse the
+/// searches that this makes.
 int Planner::choose_length() {
   const std::int64_t until_key = next_key_ - waiting_.front()->number;
   int length = static_cast<int>(std::min<std::int64_t>(
-      {std::ssize(waiting_), rules_.b_frames + 1, until_key, (int)kLongestGroup}));
+      {std::ssize(waiting_), rules_.b_frames + 1, until_key, kLongestGroup}));
   if (length == 0) return 0;
-  if (unexplained(length) > kPoorMatch && unexplained(1) > kPoorMatch &&
-      searcher_.is_cut(*waiting_.front(), *anchor_))
-    return 0;
-  while (length > 1 && unexplained(length) > kPoorMatch &&
-         unexplained(length) - unexplained(1) > kDecay)
-    length = (length + 1) / 2;
+  const auto poor = [&](int frames) { return unexplained(frames) > kPoorMatch; };
+  if (poor(length) && poor(1) && searcher_.is_cut(*waiting_.front(), *anchor_)) return 0;
+  // A cut further on shortens the groups too, until it comes first.
+  while (poor(length) && unexplained(length) - unexplained(1) > kDecay) length = (length + 1) / 2;
   return length;
 }
 
@@ -79,15 +78,18 @@ Picture Planner::settle(int index, FrameType type) {
   const ReferenceNumbers numbers = window_.advance(frame.number, type);
   for (int list = 0; list < 2; ++list) {
     const std::size_t count =
-        std::min(numbers[list].size(), std::size_t(type == FrameType::p ? kReferencesOfP : 1));
+        std::min(numbers[list].size(), type == FrameType::p ? kReferencesOfP : 1);
     for (const std::int64_t number : std::span(numbers[list]).first(count)) {
-      picture.lists[list].push_back(number == anchor_->number
+      const bool tried =
+          number == anchor_->number && (type == FrameType::p || trials_.contains(frame.number));
+      picture.lists[list].push_back(tried
                                         ? link_to_anchor(index + 1)
-                                        : searcher_.search(frame, references_.at(number)));
+                                        : searcher_.search_quickly(frame, references_.at(number)));
     }
   }
-  if (type == FrameType::p && rules_.weights)
+  if (type == FrameType::p && rules_.weights) {
     searcher_.follow_fade(frame, picture.lists[0].front());
+  }
   if (type != FrameType::b) references_[frame.number] = picture.source;
   return picture;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <thread>
 
+#include "tools/me-encode/chroma.hpp"
 #include "tools/me-encode/modes.hpp"
 
 namespace mvfield::encode {
@@ -39,6 +40,17 @@ class TreeBuilder {
     units_.push_back({square, qp_of(square), mode});
   }
 
+  /// A doubtful skip goes as a merge, which x265 may still skip once it has seen the residual. So
+  /// does any in a P frame, where small errors of colour would add up.
+  Mode confirmed(Mode mode, Square square, const Prices& prices) const {
+    if (mode.kind != Kind::skip) return mode;
+    const Picture& picture = scene_.picture;
+    if (!is_b(picture.type) || !chroma_is_quiet(picture, square, mode.motion, prices)) {
+      mode.kind = Kind::merge;
+    }
+    return mode;
+  }
+
   /// Returns the cost. A whole tree has one set of prices, so that its costs can be compared.
   float add_cheapest(Square square, const Prices& prices) {
     const Choice whole = choose_mode(scene_, map_, square, prices);
@@ -51,7 +63,7 @@ class TreeBuilder {
       if (parts < whole.cost) return parts;
       units_.resize(first);
     }
-    add_leaf(square, whole.mode);
+    add_leaf(square, confirmed(whole.mode, square, prices));
     return whole.cost;
   }
 

@@ -6,8 +6,7 @@ namespace mvfield::encode {
 namespace {
 
 // x265's own numbers, which its public header does not name.
-constexpr std::uint8_t kInterMode = 1;
-constexpr std::uint8_t kIntraMode = 2;
+constexpr std::array<std::uint8_t, 4> kModes{2, 1, 1, 5};  // By Kind.
 constexpr std::uint8_t kUndecidedLuma = 255;
 constexpr std::uint8_t kChromaAsLuma = 36;
 
@@ -80,8 +79,8 @@ void Records::write(std::size_t i, const Unit& unit, int frame_qp) {
   const auto& [kind, motion, index] = unit.mode;
   depths_[i] = std::countr_zero(static_cast<unsigned>(tree_ / unit.square.side));
   qp_offsets_[i] = static_cast<std::int8_t>(unit.qp - frame_qp);
-  modes_[i] = kind == Kind::intra ? kIntraMode : kInterMode;
-  merges_[i] = kind == Kind::merge ? 1 : 0;
+  modes_[i] = kModes[static_cast<int>(kind)];
+  merges_[i] = kind == Kind::merge || kind == Kind::skip ? 1 : 0;
   directions_[i] = (motion[0].used() ? 1 : 0) | (motion[1].used() ? 2 : 0);
   for (int list = 0; list < 2; ++list) {
     references_[list][i] = motion[list].reference;

@@ -16,7 +16,7 @@ constexpr float kDeadZone = 0.8F;
 constexpr float kSlope = 0.2F;
 constexpr float kTransformBits = 3;
 
-/// With a squared error below this many steps, and so many more a sample, nothing will be coded.
+/// Prices::quiet(), in squared steps.
 constexpr float kQuiet = 3;
 constexpr float kQuietPerSample = 0.003F;
 
@@ -107,8 +107,7 @@ ResidualCost cost_of(const std::array<std::int16_t, N * N>& errors, const Prices
   int sum = 0;
   for (const std::int16_t error : errors) sum += error * error;
   const auto skipped = static_cast<float>(sum);
-  if (skipped < (kQuiet + kQuietPerSample * N * N) * prices.step * prices.step)
-    return {skipped, skipped};
+  if (skipped < prices.quiet(N * N)) return {skipped, skipped};
   return {skipped, std::min(skipped, transform_cost<N>(errors, prices))};
 }
 
@@ -118,6 +117,10 @@ Prices::Prices(int qp)
     : step(std::exp2(static_cast<float>(qp - 4) / 6)),
       bit(kBitInSquares * step * step),
       bit_for_sad(kBitInSad * step) {}
+
+float Prices::quiet(int samples) const {
+  return (kQuiet + kQuietPerSample * static_cast<float>(samples)) * step * step;
+}
 
 template <int Side>
 ResidualCost residual_cost(const Samples<Side>& current, const Samples<Side>& prediction,

@@ -9,6 +9,9 @@ namespace mvfield::encode {
 struct Prices {
   explicit Prices(int qp);
 
+  /// The squared error of a block, below which none of it will be coded.
+  float quiet(int samples) const;
+
   float step;         ///< Of the quantiser, for an orthonormal transform.
   float bit;          ///< In squared error.
   float bit_for_sad;  ///< In absolute error.

@@ -19,6 +19,18 @@ Settings search_settings(const Rules& rules, bool fades) {
           .fades = fades};
 }
 
+Settings quick_settings(const Rules& rules) {
+  Settings settings = search_settings(rules, false);
+  settings.preset = Preset::fast;
+  settings.range = kSearchRange / 2;
+  return settings;
+}
+
+Field estimate(const Estimator& estimator, const Source& frame, const Source& reference) {
+  return estimator.estimate(
+      {estimator.prepare(frame.luma.view), estimator.prepare(reference.luma.view)});
+}
+
 double mean_of(const io::Image& luma) {
   constexpr int kStep = 8;
   const auto [width, height] = luma.format.size;
@@ -60,6 +72,7 @@ void spoil(std::span<Vector> vectors, Vectors how, std::int64_t frame) {
 Searcher::Searcher(const Rules& rules, const Request& request)
     : vectors_(request.vectors),
       format_{rules.size},
+      quick_(format_, quick_settings(rules), request.execution),
       search_(format_, search_settings(rules, false), request.execution),
       fades_(format_, search_settings(rules, true), request.execution),
       scenes_(format_, request.execution),
@@ -78,23 +91,28 @@ std::shared_ptr<const Source> Searcher::prepare(std::int64_t number, io::Image i
   source->number = number;
   source->image = std::move(image);
   source->luma = coded_luma(source->image);
-  source->searched = search_.prepare(source->luma.view);
+  source->prepared = quick_.prepare(source->luma.view);
   source->brightness = mean_of(source->luma);
   source->intra_costs = intra_costs(source->luma, cells_);
   return source;
 }
 
+Link Searcher::search_quickly(const Source& frame, std::shared_ptr<const Source> reference) const {
+  Link link{.reference = std::move(reference)};
+  take(quick_.estimate({frame.prepared, link.reference->prepared}), frame, link);
+  return link;
+}
+
 Link Searcher::search(const Source& frame, std::shared_ptr<const Source> reference) const {
   Link link{.reference = std::move(reference)};
-  take(search_.estimate({frame.searched, link.reference->searched}), frame, link);
+  take(estimate(search_, frame, *link.reference), frame, link);
   return link;
 }
 
 void Searcher::follow_fade(const Source& frame, Link& link) const {
   const Source& reference = *link.reference;
   if (std::abs(frame.brightness - reference.brightness) < kLeastFade) return;
-  const Field field =
-      fades_.estimate({fades_.prepare(frame.luma.view), fades_.prepare(reference.luma.view)});
+  const Field field = estimate(fades_, frame, reference);
   if (field.weight() != Weight{} && can_be_coded(field.weight())) take(field, frame, link);
 }
 

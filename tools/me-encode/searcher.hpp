@@ -1,4 +1,4 @@
-// Everything that me-encode asks of mvfield.
+// Everything that me-encode asks of mvfield: fields, fades and scene cuts.
 #pragma once
 
 #include <memory>
@@ -18,8 +18,8 @@ inline constexpr int kCell = 16;
 struct Source {
   std::int64_t number = 0;
   io::Image image;
-  io::Image luma;  ///< At 8 bits, and at the coded size.
-  Frame searched;
+  io::Image luma;                ///< At 8 bits, and at the coded size.
+  Frame prepared;                ///< For the quick search.
   double brightness = 0;         ///< The mean of its luma.
   std::vector<int> intra_costs;  ///< For each cell.
 };
@@ -40,6 +40,10 @@ class Searcher {
   const BackendInfo& backend() const { return search_.backend(); }
 
   std::shared_ptr<const Source> prepare(std::int64_t number, io::Image image);
+  /// At whole pixels, for all but a P frame's nearest reference. The units find the fractions for
+  /// themselves.
+  Link search_quickly(const Source& frame, std::shared_ptr<const Source> reference) const;
+  /// For a P frame, whose costs also set the QPs of all that went before.
   Link search(const Source& frame, std::shared_ptr<const Source> reference) const;
   /// Searches again with a weight, if the brightness has changed and a weight helps.
   void follow_fade(const Source& frame, Link& link) const;
@@ -51,6 +55,7 @@ class Searcher {
 
   Vectors vectors_;
   Format format_;
+  Estimator quick_;
   Estimator search_;
   Estimator fades_;
   SceneAnalyser scenes_;
