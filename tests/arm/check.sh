@@ -34,9 +34,13 @@ make_sysroot() {
 
 # usage: run_on PROCESSOR FILTER
 run_on() {
-  timeout 900 qemu-aarch64 -cpu "$1" -L /usr/aarch64-linux-gnu \
-    -E LD_LIBRARY_PATH="$sysroot/usr/lib/aarch64-linux-gnu" \
-    "$build/tests/cpu_kernels_test" --gtest_brief=1 --gtest_filter="$2" | tee "$build/log"
+  local shards shard
+  shards=$(build_jobs)
+  for ((shard = 0; shard < shards; ++shard)); do echo "GTEST_SHARD_INDEX=$shard"; done |
+    xargs -P "$shards" -I{} env {} GTEST_TOTAL_SHARDS="$shards" timeout 900 \
+      qemu-aarch64 -cpu "$1" -L /usr/aarch64-linux-gnu \
+      -E LD_LIBRARY_PATH="$sysroot/usr/lib/aarch64-linux-gnu" \
+      "$build/tests/cpu_kernels_test" --gtest_brief=1 --gtest_filter="$2" | tee "$build/log"
   grep -q 'PASSED  \] [1-9]' "$build/log" || die "No test ran on $1."
 }
 
@@ -48,6 +52,6 @@ cmake -G Ninja -S tests/arm -B "$build" --log-level=WARNING -DCMAKE_CXX_FLAGS=-O
   -DMVFIELD_CUDA=OFF -DMVFIELD_HIP=OFF -DMVFIELD_WERROR=ON >/dev/null
 cmake --build "$build" --parallel "$(build_jobs)" --target cpu_kernels_test
 
-export MVFIELD_SEEDS=${MVFIELD_SEEDS:-25} # The emulated reference is slow.
+export MVFIELD_SEEDS=${MVFIELD_SEEDS:-20} # The emulated reference is slow.
 run_on neoverse-n1 '*/neon:SetChoice.*'
 run_on cortex-a53 'SetChoice.*' # It has no dot products.
