@@ -3,6 +3,7 @@ option(MVFIELD_INSTALL "Add the rules that install and package" ${PROJECT_IS_TOP
 option(MVFIELD_PYTHON "Build the Python module, as pip does" OFF)
 option(MVFIELD_TESTS "Build the tests" OFF)
 option(MVFIELD_BENCHMARKS "Build the kernel benchmarks" OFF)
+option(MVFIELD_ALL_SIMD "On x86, build the kernels for SSE4.1 and AVX-512 as well as AVX2" ON)
 option(MVFIELD_WERROR "Treat warnings as errors" OFF)
 option(MVFIELD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -1,5 +1,10 @@
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  set(sets avx2 avx512 sse41)
+  set(sets avx2)
+  if(MVFIELD_ALL_SIMD)
+    list(APPEND sets avx512 sse41)
+    set_source_files_properties(instruction_sets.cpp TARGET_DIRECTORY mvfield
+      PROPERTIES COMPILE_DEFINITIONS MVFIELD_ALL_SIMD)
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(sets neon)
 else()

@@ -26,13 +26,17 @@ std::vector<Offer> find_offers() {
   // Every processor with these also has LZCNT and POPCNT.
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                     __builtin_cpu_supports("bmi2");
+#ifdef MVFIELD_ALL_SIMD
   const bool avx512 = avx2 && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
   // Those from before VBMI2 lower their clock for AVX-512, and would slow the caller's code too.
   offers.push_back({Simd::avx512, avx512_set, avx512, __builtin_cpu_supports("avx512vbmi2") != 0});
+#endif
   // Zen 1 has vector units of 16 bytes, and `fast` gains 6% there.
   offers.push_back({Simd::avx2, __builtin_cpu_is("znver1") ? narrow_avx2_set : avx2_set, avx2});
+#ifdef MVFIELD_ALL_SIMD
   offers.push_back({Simd::sse41, sse41_set, __builtin_cpu_supports("sse4.1") != 0});
+#endif
 #elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
   offers.push_back({Simd::neon, neon_set, true});
 #elif defined(__aarch64__) && defined(__linux__)
@@ -62,7 +66,7 @@ bool is_supported(Simd simd) { return offer_of(simd) != nullptr; }
 
 const InstructionSet& instruction_set(Simd simd) {
   if (const Offer* offer = offer_of(simd)) return offer->set();
-  throw BackendError("this processor has no " + title_of(simd) + "; set simd to auto");
+  throw BackendError("this processor or build has no " + title_of(simd) + "; set simd to auto");
 }
 
 }  // namespace mvfield::kernels::cpu

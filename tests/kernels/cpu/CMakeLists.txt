@@ -3,7 +3,9 @@ mvfield_test(cpu_kernels_test LIBRARIES mvfield_test_support SOURCES
   stages_test.cpp tree_test.cpp tuned_test.cpp)
 set_target_properties(cpu_kernels_test PROPERTIES UNITY_BUILD ON)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+get_property(sets GLOBAL PROPERTY MVFIELD_INSTRUCTION_SETS)
+if("avx512" IN_LIST sets)
+  target_compile_definitions(cpu_kernels_test PRIVATE MVFIELD_ALL_SIMD)
   target_sources(cpu_kernels_test PRIVATE avx512_model.cpp)
   set_source_files_properties(avx512_model.cpp PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Wno-psabi)

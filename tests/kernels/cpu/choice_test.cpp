@@ -22,7 +22,8 @@ TEST(SetChoice, ANamedSetIsUsedOrRefused) {
 }
 
 TEST(SetChoice, AutoTakesVectorsWhereThereAreAny) {
-  const bool has_vectors = cpu::is_supported(Simd::sse41) || cpu::is_supported(Simd::neon);
+  const bool has_vectors = cpu::is_supported(Simd::sse41) || cpu::is_supported(Simd::avx2) ||
+                           cpu::is_supported(Simd::neon);
   EXPECT_EQ(estimator_with(Simd::automatic).backend().instructions != "portable", has_vectors);
   EXPECT_EQ(compare_with_reference(random_case(1), on({.backend = Backend::cpu})), "");
 }

@@ -22,9 +22,11 @@ struct TestedSet {
 inline constexpr TestedSet kSets[] = {
     {"portable", Simd::portable, cpu::portable_set},
 #ifdef __x86_64__
-    {"sse41", Simd::sse41, cpu::sse41_set},
     {"avx2", Simd::avx2, cpu::avx2_set},
     {"narrow_avx2", Simd::avx2, cpu::narrow_avx2_set},
+#endif
+#ifdef MVFIELD_ALL_SIMD
+    {"sse41", Simd::sse41, cpu::sse41_set},
     {"avx512", Simd::avx512, cpu::avx512_set},
     {"avx512_model", Simd::avx2, avx512_model_set},
 #elif defined(__aarch64__)
