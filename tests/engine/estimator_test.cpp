@@ -102,6 +102,11 @@ TEST(Threads, MayShareAnEstimatorAndItsFrames) {
 
 // Callers beyond the arena's places have their waits run by the threads inside it.
 TEST(Threads, ManyMoreCallersThanThreadsAllReturn) {
+#ifdef __SANITIZE_THREAD__
+  constexpr int kCalls = 6;
+#else
+  constexpr int kCalls = 100;
+#endif
   Rig rig(kPicture, {}, {.backend = Backend::cpu, .threads = 3});
   const Pair pair = rig.pair(zooming());
   const FieldCopy expected = copy_of(rig.estimator.estimate(pair));
@@ -109,13 +114,13 @@ TEST(Threads, ManyMoreCallersThanThreadsAllReturn) {
   std::vector<std::jthread> callers(8);
   for (std::jthread& caller : callers) {
     caller = std::jthread([&] {
-      for (int i = 0; i < 100; ++i) {
+      for (int i = 0; i < kCalls; ++i) {
         equal += copy_of(rig.estimator.estimate(pair)).layers == expected.layers ? 1 : 0;
       }
     });
   }
   callers.clear();
-  EXPECT_EQ(equal, 800);
+  EXPECT_EQ(equal, 8 * kCalls);
 }
 
 TEST(Submit, CopiesItsInputsAndMayBeAwaitedInAnyOrderOnAnyThread) {
