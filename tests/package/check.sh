@@ -85,7 +85,7 @@ check_fetch_content() {
   quietly "${git[@]}" -c user.name=test -c user.email=test commit --no-gpg-sign --message=Test
   # Without optimisation it builds several times as fast.
   build_project "$root/tests/package/fetched" fetched -DURL="file://$scratch/repository" \
-    -DMVFIELD_CUDA=OFF -DMVFIELD_HIP=OFF -DCMAKE_BUILD_TYPE=None
+    -DMVFIELD_{ALL_SIMD,CUDA,HIP}=OFF -DCMAKE_BUILD_TYPE=None
   quietly fetched/sample_c
   quietly fetched/sample_cpp
 }
