@@ -50,7 +50,7 @@ build_tbb() {
 
 build_ours() {
   cmake --preset tests -B "$build" --log-level=WARNING -DMVFIELD_{ALL_SIMD,CUDA,FFMPEG,HIP}=OFF \
-    -DMVFIELD_THREADS_CHECK=ON -DCMAKE_BUILD_TYPE=Debug \
+    -DCMAKE_BUILD_TYPE=Debug \
     -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1 -fsanitize=thread -Wno-tsan" >/dev/null
   cmake --build "$build" --parallel "$(build_jobs)" \
     --target planted_race engine_test threads_test me-cli
