@@ -7,7 +7,7 @@ set -euo pipefail
 
 cd "$(dirname "$0")/../.."
 source tools/scripts/setup.sh
-install_packages "${build_packages[@]}" ffmpeg python3-dev python3-venv
+install_packages "${build_packages[@]}" clang-tidy-22 ffmpeg python3-dev python3-venv
 
 root=$PWD
 build=$(realpath "${1:-build-ci}")
@@ -23,6 +23,10 @@ CXX=${CXX:-c++} "$venv/bin/pip" wheel --quiet --no-deps --no-build-isolation --w
   --config-settings build-dir=build-python \
   --config-settings cmake.args="-DMVFIELD_WERROR=ON;-DMVFIELD_CUDA=OFF;-DMVFIELD_HIP=OFF" .
 "$venv/bin/pip" install --quiet --no-deps --force-reinstall "$scratch"/*.whl
+
+# No other build compiles the binding, so ./check does not lint it.
+clang-tidy-22 -p build-python --quiet -extra-arg=-Wno-unknown-warning-option -extra-arg=-Wno-error \
+  build-python/tools/python/CMakeFiles/_native.dir/Unity/*.cxx
 
 cd "$scratch"
 MVFIELD_BUILD=$build "$venv/bin/python" -m pytest -q -rs -p no:cacheprovider --timeout 600 \
