@@ -158,8 +158,8 @@ template <class Sample>
   V rows[4];
   for (int y = 0; y < 3; ++y) rows[y] = scouted_rows<V>(tile.at(0, y), kBand, shift);
   V least = words<V>(-1);
-  V row_number{};
-  if constexpr (sizeof(V) == 64) row_number = join(V32{}, words<V32>(kBand));
+  const V64 first_rows = join(V32{}, words<V32>(kBand));
+  V row_number = load<V>(&first_rows);
 #pragma GCC unroll 4
   for (int row = 0; row < kBand; ++row) {
     rows[3] = scouted_rows<V>(tile.at(0, row + 3), kBand, shift);
