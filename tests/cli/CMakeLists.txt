@@ -1,11 +1,3 @@
-function(has_test_modules result python)
-  execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE status ERROR_QUIET)
-  if(NOT status EQUAL 0)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-find_program(MVFIELD_TEST_PYTHON python3 HINTS /usr/bin VALIDATOR has_test_modules)
-
 if(TARGET mvfield-ffmpeg)
   find_package(PkgConfig)
   pkg_check_modules(AVFILTER QUIET IMPORTED_TARGET libavfilter libavutil)
@@ -18,13 +10,5 @@ if(TARGET PkgConfig::AVFILTER)
   mvfield_warnings(mestimate_oracle)
 endif()
 
-foreach(topic commands contract failures features inputs limits long_jobs oracles pictures real_files)
-  if(MVFIELD_TEST_PYTHON)
-    add_test(NAME cli.${topic} COMMAND ${MVFIELD_TEST_PYTHON} -B -m pytest -q -rs
-      -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
-  else()
-    add_test(NAME cli.${topic} COMMAND sh -c "echo 'needs python3 with numpy and pytest'; exit 77")
-  endif()
-  set_tests_properties(cli.${topic} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-    "MVFIELD_BUILD=${PROJECT_BINARY_DIR};MVFIELD_SANITIZE=$<BOOL:${MVFIELD_SANITIZE}>")
-endforeach()
+mvfield_python_tests(cli TOPICS
+  commands contract failures features inputs limits long_jobs oracles pictures real_files)
