@@ -21,7 +21,8 @@ message(STATUS "HIP back end: ${MVFIELD_HIP_ARCHITECTURES}")
 
 # A stage's settings never change, so the compiler would hoist them all out of the loop over blocks,
 # and then spill them. Each of its three passes that do so has a name of its own.
-set(no_hoisting -mllvm -disable-machine-licm -mllvm "-opt-disable=licm,Loop Invariant Code Motion")
+# With one dash, ccache would take the last option for -o.
+set(no_hoisting -mllvm -disable-machine-licm -mllvm "--opt-disable=licm,Loop Invariant Code Motion")
 set(flags -x hip -std=c++20 -O2 -fno-slp-vectorize -fno-vectorize ${no_hoisting}
   --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -mcode-object-version=5 -mcumode
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers
