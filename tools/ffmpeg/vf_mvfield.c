@@ -31,6 +31,7 @@ typedef struct Filter {
   mvfield_analyser* analyser;
   int64_t received, sent;
   int follows_a_run;
+  int warned;
 } Filter;
 
 static Held* held(Filter* filter, int64_t number) {
@@ -88,6 +89,16 @@ static int search(AVFilterContext* context, int64_t number, Searches* searches) 
                  mvfield_estimate(filter->estimator, pairs, searches->count, searches->fields));
 }
 
+static int warn_of_takeover(AVFilterContext* context) {
+  Filter* filter = context->priv;
+  mvfield_estimator_info info = {.struct_size = sizeof info};
+  TRY(checked(context, mvfield_estimator_describe(filter->estimator, &info)));
+  if (filter->warned || info.warning[0] == '\0') return 0;
+  av_log(context, AV_LOG_WARNING, "%s\n", info.warning);
+  filter->warned = 1;
+  return 0;
+}
+
 static int attach_stats(AVFilterContext* context, int64_t number, const Searches* searches,
                         AVFrame* out) {
   Filter* filter = context->priv;
@@ -130,6 +141,7 @@ static int annotate(AVFilterContext* context, int64_t number, Searches* searches
   const Filter* filter = context->priv;
   av_frame_remove_side_data(out, AV_FRAME_DATA_MOTION_VECTORS);
   TRY(search(context, number, searches));
+  TRY(warn_of_takeover(context));
   if (filter->settings.stats != kNoStats) TRY(attach_stats(context, number, searches, out));
   if (searches->count == 0) return 0;
   TRY(draw_first(context, number, searches, out));

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <optional>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include "mvfield/mvfield.hpp"
@@ -54,6 +55,7 @@ class Plugin {
     failed_ = true;  // Unless it gets through, so that a fault is reported once.
     if (!estimator_) start();
     draw_on(out);
+    warn_of_takeover();
     failed_ = false;
   }
 
@@ -73,6 +75,12 @@ class Plugin {
     style_ = {};
     parse_options(options_, settings, execution, style_);
     estimator_.emplace(Format{size_}, settings, execution);
+  }
+
+  void warn_of_takeover() {
+    const std::string& warning = estimator_->backend().warning;
+    if (warning.empty() || std::exchange(warned_, true)) return;
+    std::fprintf(stderr, "mvfield: warning: %s\n", warning.c_str());
   }
 
   /// Full-range BT.601.
@@ -101,6 +109,7 @@ class Plugin {
   Size size_;
   std::string options_;
   bool failed_ = false;
+  bool warned_ = false;
   Style style_;
   std::optional<Estimator> estimator_;
   Luma current_;
