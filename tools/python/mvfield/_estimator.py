@@ -1,6 +1,7 @@
 """Searches of pairs, batches and sequences."""
 
 import itertools
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -199,6 +200,8 @@ def _search(searcher: _native.Searcher, jobs: list[Job]) -> list[list[Field]]:
                 )
             requests.append((frame.prepared_by(searcher), reference.prepared_by(searcher), hints))
     results = iter(searcher.search(requests))
+    if searcher.warning:
+        warnings.warn(searcher.warning, RuntimeWarning, stacklevel=1)
     return [
         [
             Field(next(results), (frame.picture, other.picture), frame.number, other.number)

@@ -102,6 +102,8 @@ void bind_estimators(nb::module_& module) {
       .def(nb::new_(&searcher_for))
       .def("prepare", &Searcher::prepare, WithoutGil())
       .def("search", &Searcher::search, WithoutGil())
+      .def_prop_ro("warning",
+                   [](const Searcher& self) { return self.estimator().backend().warning; })
       .def_prop_ro("batch_size",
                    [](const Searcher& self) { return self.estimator().batch_size(); });
 }
