@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Compares me-encode with the x265 program, in BD-rate and processor time, as a Markdown table.
 
-Needs x265 and numpy, and ffmpeg for clips that are not Y4M. docs/encode.md gives the method.
+Needs x265 and numpy, and ffmpeg for clips that are not 8-bit Y4M. docs/encode.md gives the method.
 """
 
 import argparse
@@ -109,6 +109,9 @@ def measure(clip: Clip, crf: int, options: argparse.Namespace) -> tuple[Point, P
             common = f"--preset {options.preset} --tune psnr --crf {crf} --frames {options.frames}"
             files = [str(clip.path), "-o", str(stream), "--recon", str(reconstruction)]
             seconds = processor_seconds([*program, *common.split(), *files])
+            if depth != "8":  # The x265 program writes its reconstruction at 8 bits.
+                decode = ["ffmpeg", "-v", "error", "-y", "-i", stream, "-vsync", "passthrough"]
+                subprocess.run([*map(str, decode), reconstruction], check=True)
             points.append(Point(stream.stat().st_size, *psnrs(clip, reconstruction), seconds))
     return points[0], points[1]
 
@@ -172,9 +175,12 @@ def print_table(clips: list[Clip], options: argparse.Namespace) -> None:
     rows = []
     with ThreadPoolExecutor(options.jobs) as pool:
         jobs = [[pool.submit(measure, clip, crf, options) for crf in CRFS] for clip in clips]
-        for clip, points in zip(clips, jobs, strict=True):
-            rows.append(scores([point.result() for point in points]))
-            print(row.format(clip.path.stem, *rows[-1]), flush=True)
+        try:
+            for clip, points in zip(clips, jobs, strict=True):
+                rows.append(scores([point.result() for point in points]))
+                print(row.format(clip.path.stem, *rows[-1]), flush=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
     print(row.format("mean", *np.mean(rows, axis=0)))
 
 
