@@ -31,6 +31,9 @@ std::string as_json(const Summary& summary) {
 
 void run(const Request& request) {
   const Summary summary = encode(request);
+  if (!summary.backend.warning.empty()) {
+    std::fprintf(stderr, "me-encode: warning: %s\n", summary.backend.warning.c_str());
+  }
   std::FILE* const stream =
       request.output == "-" || request.reconstruction == "-" ? stderr : stdout;
   const std::string line = request.json ? as_json(summary) : as_text(summary);
