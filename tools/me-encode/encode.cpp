@@ -63,7 +63,7 @@ class Pipeline {
         planner_(rules_, searcher_),
         decider_(rules_, searcher_.cells(), thread_count(request)),
         outputs_(request, {format.size, info, x265_.headers(), reordered_frames(rules_)}),
-        summary_{.bytes = x265_.headers().size(), .backend = searcher_.backend()} {}
+        summary_{.bytes = x265_.headers().size()} {}
 
   void push(io::Image image) {
     planner_.push(searcher_.prepare(frames_read_++, std::move(image)));
@@ -79,6 +79,7 @@ class Pipeline {
 
   Summary commit() {
     outputs_.commit();
+    summary_.backend = searcher_.backend();  // The CPU may have taken over.
     return summary_;
   }
 

@@ -60,5 +60,13 @@ TEST_P(TunedStages, PruneAWideWindow) {
   }
 }
 
+TEST_P(TunedStages, PruneAWidePictureInStripes) {
+  const Case c{.format = {{1350, 36}},
+               .settings = {.method = Method::full, .range = 6, .subpel = 1},
+               .scene = {.motion = {3, -2}, .noise = 4}};
+  const Outcome expected = expected_outcome(c);
+  for (const int threads : {1, 2}) EXPECT_EQ(compare(c, expected, with(set(), threads)), "");
+}
+
 }  // namespace
 }  // namespace mvfield::test
