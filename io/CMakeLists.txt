@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 add_library(mvfield_io STATIC
   buffer_pool.cpp csv_table.cpp ffmpeg_module.cpp field_writer.cpp hints.cpp image.cpp
   input_file.cpp mask.cpp output_file.cpp pgm.cpp raw.cpp rows.cpp stored_frame.cpp text.cpp
-  video.cpp y4m.cpp flo.cpp numbered.cpp origin.cpp raw_names.cpp
+  video.cpp y4m.cpp flo.cpp numbered.cpp origin.cpp raw_names.cpp clashes.cpp
   mvf/convert.cpp mvf/frame.cpp mvf/header.cpp mvf/reader.cpp mvf/record.cpp mvf/series.cpp
   mvf/writer.cpp)
 add_library(mvfield::io ALIAS mvfield_io)

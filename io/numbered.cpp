@@ -1,6 +1,7 @@
 #include "io/numbered.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <optional>
 
@@ -9,69 +10,106 @@
 namespace mvfield::io {
 namespace {
 
-struct Placeholder {
-  std::size_t first = 0;
-  std::size_t length = 0;
+/// A numbered name, with the text on each side of the number as it is on the disk.
+struct NumberedName {
+  std::string before;
   std::int64_t digits = 1;
+  std::string after;
+
+  std::string path(std::span<const std::int64_t> numbers) const {
+    std::string label;
+    for (const std::int64_t number : numbers) {
+      label += text("{}{:0{}}", label.empty() ? "" : "_", number, digits);
+    }
+    return before + label + after;
+  }
+
+  /// The numbers that give `name`. Empty if none do.
+  std::vector<std::int64_t> numbers_in(std::string_view name) const {
+    const std::size_t fixed = before.size() + after.size();
+    if (name.size() <= fixed) return {};
+    std::vector<std::int64_t> numbers;
+    for (const auto word : split(name.substr(before.size(), name.size() - fixed), '_')) {
+      numbers.push_back(std::max<std::int64_t>(parse_integer(word).value_or(0), 0));
+    }
+    if (path(numbers) != name) numbers.clear();
+    return numbers;
+  }
 };
 
-/// Two digits must start with 0, so that the %20d of "my%20data" is just text.
-std::optional<Placeholder> find_placeholder(std::string_view path) {
-  constexpr std::size_t kNone = std::string_view::npos;
-  for (std::size_t first = path.find('%'); first != kNone; first = path.find('%', first + 1)) {
-    const std::size_t last = path.find_first_not_of("0123456789", first + 1);
-    if (last == kNone || path[last] != 'd') continue;
-    const std::string_view width = path.substr(first + 1, last - first - 1);
-    if (width.size() > (width.starts_with('0') ? 3 : 1)) continue;
-    return Placeholder{first, last + 1 - first,
-                       std::max<std::int64_t>(parse_integer(width).value_or(1), 1)};
+std::string replaced(std::string_view words, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = 0; (at = words.find(from)) != std::string_view::npos;) {
+    result.append(words.substr(0, at)).append(to);
+    words.remove_prefix(at + from.size());
+  }
+  return result.append(words);
+}
+
+/// Without a leading 0 there is at most one digit, and no letter follows, so that the percent signs
+/// of "my%20data" and "50%dark" are just text.
+bool is_placeholder(std::string_view width, std::string_view rest) {
+  if (!rest.starts_with('d')) return false;
+  if (width.starts_with('0')) return width.size() <= 3;
+  const bool in_word = rest.size() > 1 && std::isalpha(static_cast<unsigned char>(rest[1])) != 0;
+  return width.size() <= 1 && !in_word;
+}
+
+std::optional<NumberedName> parse_numbered(std::string_view path) {
+  for (std::size_t at = 0; (at = path.find('%', at)) != std::string_view::npos;) {
+    const std::string_view before = path.substr(0, at++);
+    const std::string_view width = path.substr(at, path.find_first_not_of("0123456789", at) - at);
+    const std::string_view rest = path.substr(at + width.size());
+    if (is_placeholder(width, rest)) {
+      return NumberedName{replaced(before, "%%", "%"),
+                          std::max<std::int64_t>(parse_integer(width).value_or(1), 1),
+                          replaced(rest.substr(1), "%%", "%")};
+    }
+    if (path.substr(at).starts_with('%')) ++at;
   }
   return std::nullopt;
 }
 
+bool can_give(const std::string& pattern, const std::string& other) {
+  constexpr std::int64_t kUnpadded = 1'000'000'000;
+  const auto name = parse_numbered(pattern);
+  return name && !name->numbers_in(numbered_path(other, {&kUnpadded, 1})).empty();
+}
+
 }  // namespace
 
-bool is_numbered(std::string_view path) { return find_placeholder(path).has_value(); }
+bool is_numbered(std::string_view path) { return parse_numbered(path).has_value(); }
 
-std::string numbered_path(std::string pattern, std::span<const std::int64_t> numbers) {
-  const auto placeholder = find_placeholder(pattern);
-  if (!placeholder) return pattern;
-  std::string label;
-  for (const std::int64_t number : numbers) {
-    label += text("{}{:0{}}", label.empty() ? "" : "_", number, placeholder->digits);
-  }
-  return pattern.replace(placeholder->first, placeholder->length, label);
+std::string numbered_path(const std::string& pattern, std::span<const std::int64_t> numbers) {
+  const auto name = parse_numbered(pattern);
+  return name ? name->path(numbers) : pattern;
 }
 
 std::string escaped_pattern(std::string_view pattern) {
-  const auto placeholder = find_placeholder(pattern);
-  std::string escaped;
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    const bool literal = pattern[at] == '%' && !(placeholder && at == placeholder->first);
-    escaped.append(literal ? 2 : 1, pattern[at]);
-  }
-  return escaped;
+  const auto name = parse_numbered(pattern);
+  if (!name) return replaced(pattern, "%", "%%");
+  return text("{}%0{}d{}", replaced(name->before, "%", "%%"), name->digits,
+              replaced(name->after, "%", "%%"));
+}
+
+bool share_a_name(const std::string& first, const std::string& second) {
+  return first == second || can_give(first, second) || can_give(second, first);
 }
 
 std::vector<NumberedPath> matching_files(const std::string& pattern) {
   namespace fs = std::filesystem;
-  const auto placeholder = find_placeholder(pattern);
-  if (!placeholder) return {};
+  const auto name = parse_numbered(pattern);
+  if (!name) return {};
   // The number may be in the name of a folder too.
-  const std::size_t name = pattern.find_last_of('/', placeholder->first) + 1;
-  const std::size_t before = placeholder->first - name;
-  const std::size_t after =
-      std::min(pattern.find('/', name), pattern.size()) - placeholder->first - placeholder->length;
+  const std::string folder = name->before.substr(0, name->before.find_last_of('/') + 1);
+  const std::string below = name->after.substr(std::min(name->after.find('/'), name->after.size()));
   std::vector<NumberedPath> files;
   std::error_code error;
-  for (const auto& entry : fs::directory_iterator(pattern.substr(0, name) + '.', error)) {
-    const std::string found = entry.path().filename();
-    if (found.size() <= before + after) continue;
-    const auto number = parse_integer(found.substr(before, found.size() - before - after));
-    if (!number || *number < 0) continue;
-    std::string path = numbered_path(pattern, std::span(&*number, 1));
-    if (path.compare(name, found.size(), found) == 0 && fs::exists(path, error)) {
-      files.push_back({*number, std::move(path)});
+  for (const auto& entry : fs::directory_iterator(folder + '.', error)) {
+    std::string path = text("{}{}{}", folder, entry.path().filename().string(), below);
+    const std::vector numbers = name->numbers_in(path);
+    if (numbers.size() == 1 && fs::exists(path, error)) {
+      files.push_back({numbers[0], std::move(path)});
     }
   }
   std::ranges::sort(files, {}, &NumberedPath::number);

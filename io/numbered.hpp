@@ -1,4 +1,4 @@
-// Names such as frame%d.png and frame%04d.png.
+// Names such as frame%d.png and frame%04d.png. In these, and in no others, %% is a percent sign.
 #pragma once
 
 #include <cstdint>
@@ -12,10 +12,13 @@ namespace mvfield::io {
 bool is_numbered(std::string_view path);
 
 /// The numbers take the place of `%d`, with `_` between them.
-std::string numbered_path(std::string pattern, std::span<const std::int64_t> numbers);
+std::string numbered_path(const std::string& pattern, std::span<const std::int64_t> numbers);
 
 /// With every other percent sign doubled, as printf and FFmpeg want it.
 std::string escaped_pattern(std::string_view pattern);
+
+/// Whether two names, plain or numbered, can stand for one file.
+bool share_a_name(const std::string& first, const std::string& second);
 
 struct NumberedPath {
   std::int64_t number = 0;

@@ -14,21 +14,12 @@
 namespace mvfield::io {
 namespace {
 
-bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
-
-/// Such a name may lead to a regular file, but a rename would replace the system's link.
-bool names_a_descriptor(const std::string& path) {
-  return is_standard_output(path) || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
-         path.starts_with("/proc/self/fd/");
-}
-
 std::string working_path_for(const std::string& path) {
-  if (names_a_descriptor(path)) return path;
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode))
-    return text("{}{}", path, kPartialSuffix);
-  if (S_ISDIR(status.st_mode)) fail("{} is a folder; name a file to write", path);
-  return path;
+  if (path != "-" && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+    fail("{} is a folder; name a file to write", path);
+  }
+  return is_written_in_place(path) ? path : partial_of(path);
 }
 
 /// Two runs that wrote one partial file would both end with a mixture. One that was just killed may
@@ -69,6 +60,21 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 }  // namespace
+
+std::string partial_of(const std::string& path) { return text("{}{}", path, kPartialSuffix); }
+
+bool is_standard_output(const std::string& path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
+}
+
+bool is_written_in_place(const std::string& path) {
+  // Such a name may lead to a regular file, but a rename would replace the system's link.
+  const bool descriptor = is_standard_output(path) || path == "/dev/stderr" ||
+                          path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+  struct stat status {};
+  return descriptor ||
+         (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
 
 OutputFile::OutputFile(const std::string& path, std::size_t kept)
     : path_(path),

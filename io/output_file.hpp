@@ -15,6 +15,13 @@
 namespace mvfield::io {
 
 inline constexpr std::string_view kPartialSuffix = ".partial";
+inline constexpr std::string_view kNullDevice = "/dev/null";
+
+std::string partial_of(const std::string& path);
+/// "-", or another name for it.
+bool is_standard_output(const std::string& path);
+/// A descriptor, a pipe or a device, which has no partial file.
+bool is_written_in_place(const std::string& path);
 
 /// Written as PATH.partial, and renamed by commit(). Without a commit, the partial file stays and
 /// any old file is intact. "-" (standard output), pipes and devices are written in place.

@@ -25,13 +25,14 @@ bool is_indirect(const std::string& path, const ReadOptions& options) {
   return true;
 }
 
-/// Formats' names serve as extensions too, as in clip.i420.
-bool is_raw(const std::string& extension, const ReadOptions& options) {
+}  // namespace
+
+bool is_raw(const std::string& path, const ReadOptions& options) {
   if (options.raw || options.size || !options.pixel_format.empty()) return true;
+  // Formats' names serve as extensions too, as in clip.i420.
+  const std::string extension = extension_of(path);
   return is_raw_extension(extension) || !clues_in(extension).pixel_format.empty();
 }
-
-}  // namespace
 
 void check_pixel_format(const std::string& name) {
   if (raw_layout({}, name)) return;
@@ -47,7 +48,7 @@ std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptio
   const std::string extension = extension_of(path);
   if (file.peek(1).empty()) fail("{} is empty; check the program that wrote it", file.name());
   if (starts_as_y4m(file)) return read_y4m(std::move(file), options);
-  if (is_raw(extension, options)) return read_raw(std::move(file), options);
+  if (is_raw(path, options)) return read_raw(std::move(file), options);
   if (extension == ".y4m") return read_y4m(std::move(file), options);
   if (starts_as_pgm(file)) return read_pgm(std::move(file));
   const FfmpegModule& ffmpeg = ffmpeg_module(file.name());

@@ -77,6 +77,9 @@ struct ReadOptions {
   bool network = false;  ///< Whether the path, or a playlist, may name a network address.
 };
 
+/// Whether open_video() takes the file for bare frames, unless it starts as Y4M.
+bool is_raw(const std::string& path, const ReadOptions& options = {});
+
 /// Opens a file, or standard input for "-". Y4M, PGM and raw files need no FFmpeg.
 std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptions& options = {});
 

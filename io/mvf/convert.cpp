@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "io/clashes.hpp"
 #include "io/mvf/writer.hpp"
 #include "io/text.hpp"
 
@@ -109,6 +110,7 @@ class Exports {
 
 Conversion convert_mvf(std::span<const std::string> parts, std::span<const std::string> outputs) {
   if (parts.empty()) reject("there is nothing to convert; name an .mvf file");
+  check_clashes(parts, outputs);
   Conversion result{MvfReader(parts[0]).header()};
   if (const std::string_view columns = result.header.unknown_columns(); !columns.empty()) {
     result.notes.push_back(text("only .mvf keeps the columns {}, from a newer mvfield", columns));

@@ -18,8 +18,8 @@ struct Conversion {
 
 /// Joins .mvf files, given in any order, and writes them to each output in its format. An .mvf
 /// output has the bytes of a single run over the same frames. Parts may overlap where they agree.
-/// Throws, and replaces no file, if there is a gap or if a part belongs to another job. Without
-/// outputs, it only checks.
+/// Throws, and replaces no file, if there is a gap, if a part belongs to another job, or if an
+/// output would overwrite a part. Without outputs, it only checks.
 Conversion convert_mvf(std::span<const std::string> parts, std::span<const std::string> outputs);
 
 }  // namespace mvfield::io

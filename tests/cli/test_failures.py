@@ -46,6 +46,9 @@ def old_file():
         ("--mask - --hints -", "standard input"),
         ("-o vectors.txt", ".csv"),
         ("-o ./out.csv", "two outputs"),
+        ("-o f%d.flo -o f1.flo", "two outputs"),
+        ("-o f%d.flo -o ./f%03d.flo", "two outputs"),
+        ("-o - --stats /dev/stdout", "two outputs"),
         ("--stats clip.y4m", "both an input and an output"),
     ],
 )

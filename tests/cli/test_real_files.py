@@ -199,6 +199,22 @@ def test_any_name_is_a_local_file_for_ffmpeg_too(clip, stem):
     assert csv(stem + ".png", "--reference", "f1.png") == csv("f2.png", "--reference", "f1.png")
 
 
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("50%dark.flo", "50%dark.flo"),
+        ("100%done/a.flo", "100%done/a.flo"),
+        ("100%done/%d.flo", "100%done/1.flo"),
+        ("50%%d_%d%%.flo", "50%d_1%.flo"),
+        ("%02dL.flo", "01L.flo"),
+    ],
+)
+def test_a_percent_sign_may_be_text_in_an_output(clip, name, written):
+    Path("100%done").mkdir()
+    me_cli("estimate", clip, "--frames", 2, "-o", name)
+    assert list(Path().rglob("*.flo")) == [Path(written)]
+
+
 def test_names_stay_text(clip):
     name = os.fsdecode(b"\xff\x1b[2J\n\xc2\x9b" + "動画".encode())
     shown = "\\xff\\x1b[2J\\x0a\\xc2\\x9b動画"

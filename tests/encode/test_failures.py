@@ -7,8 +7,8 @@ from encoding import decoded, me_encode, moving
 from support import needs_ffmpeg, write_y4m
 
 
-def refusal(line, status):
-    result = me_encode(line, status=status)
+def refusal(line, status, **options):
+    result = me_encode(line, status=status, **options)
     (message,) = result.stderr.decode().splitlines()
     assert message.startswith("me-encode: ")
     assert result.stdout == b""
@@ -20,7 +20,8 @@ def refusal(line, status):
     [
         ("clip.y4m", 2, "--output"),
         ("clip.y4m -o out.avi", 2, ".hevc"),
-        ("clip.y4m -o out.hevc --recon clip.y4m", 2, "both the input"),
+        ("clip.y4m -o out.hevc --recon clip.y4m", 2, "both an input"),
+        ("clip.y4m -o out.hevc --recon out.hevc.partial", 2, "two outputs"),
         ("clip.y4m -o out.hevc --preset balanced", 2, "ultrafast"),
         ("clip.y4m -o out.hevc --tune film", 2, "psnr"),
         ("clip.y4m -o out.hevc --crf 52", 2, "--crf"),
@@ -40,6 +41,16 @@ def test_refusals_write_nothing(line, status, words):
     Path("zeros.yuv").write_bytes(bytes(8192))
     assert words in refusal(line, status)
     assert sorted(path.name for path in Path().iterdir()) == ["clip.y4m", "zeros.yuv"]
+
+
+@pytest.mark.parametrize("line", ["- -o a.hevc --recon clip.y4m", "z.hevc.partial -o z.hevc"])
+def test_no_output_overwrites_the_input(line):
+    clip = write_y4m("clip.y4m", moving(2))
+    Path("z.hevc.partial").hardlink_to(clip)
+    before = clip.read_bytes()
+    with clip.open("rb") as stdin:
+        assert "both an input and an output" in refusal(line, 2, stdin=stdin)
+    assert clip.read_bytes() == before
 
 
 @needs_ffmpeg

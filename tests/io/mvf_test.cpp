@@ -164,6 +164,13 @@ TEST_F(Mvf, ALaterReleaseMayAddKeysColumnsAndRecords) {
   EXPECT_THROW(reader.read(3), InvalidArgument);
 }
 
+TEST_F(Mvf, ConvertingNeverWritesOverAPart) {
+  const std::string bytes = InputFile(altered_file(std::identity())).read_rest();
+  const std::array parts{save("a.mvf.partial", bytes)};
+  EXPECT_THROW(convert_mvf(parts, std::array{path("a.mvf")}), InvalidArgument);
+  EXPECT_EQ(load("a.mvf.partial"), bytes);
+}
+
 TEST_F(Mvf, ALaterVersionIsRefusedByName) {
   const std::string file = altered_file([](std::string lines) { return lines.replace(8, 1, "2"); });
   EXPECT_THAT(error_of([&] { return MvfReader(file); }), HasSubstr("version '2'"));

@@ -3,6 +3,7 @@
 #include <exception>
 #include <new>
 
+#include "io/output_file.hpp"
 #include "io/text.hpp"
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/interrupt.hpp"
@@ -16,7 +17,7 @@ constexpr int kWrongCommandLine = 2;
 
 template <typename Result>
 void report(const Request& request, const Result& result) {
-  const bool stdout_taken = request.stats == "-" || std::ranges::count(request.outputs, "-") > 0;
+  const bool stdout_taken = std::ranges::any_of(request.files_written(), io::is_standard_output);
   std::FILE* const stream = stdout_taken ? stderr : stdout;
   const std::string summary = request.json ? as_json(request, result) : as_text(request, result);
   if (std::fputs(summary.c_str(), stream) < 0 || std::fflush(stream) != 0) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <climits>
 
+#include "io/clashes.hpp"
 #include "io/text.hpp"
 #include "io/video.hpp"
-#include "tools/me-cli/paths.hpp"
 
 namespace mvfield::cli {
 namespace {
@@ -14,11 +14,30 @@ using io::reject;
 
 constexpr std::size_t kMostReferences = 16;
 
+void check_paths(const Request& request) {
+  std::vector inputs = request.parts;
+  inputs.insert(inputs.end(), {request.input, request.reference, request.mask});
+  if (std::ranges::count(inputs, "-") + (request.hints == "-" ? 1 : 0) > 1) {
+    reject("standard input can feed only one input; name a file for the others");
+  }
+  // A field may refine its own hints, which are replaced only once it is complete.
+  const std::span hints(&request.hints, 1);
+  io::check_clashes(inputs, request.files_written(), hints);
+  if (request.writes_video()) io::check_clashes(hints, request.outputs);
+  if (!request.stats.empty()) io::check_clashes(hints, {&request.stats, 1});
+}
+
 }  // namespace
 
 std::string Request::first_mvf() const {
   const auto found = std::ranges::find_if(outputs, io::is_mvf_path);
   return found == outputs.end() ? "" : *found;
+}
+
+std::vector<std::string> Request::files_written() const {
+  std::vector files = outputs;
+  if (!stats.empty()) files.push_back(stats);
+  return files;
 }
 
 std::vector<int> parse_offsets(const std::string& list) {

@@ -59,6 +59,8 @@ struct Request {
   io::Source source() const { return {input, reference, mask, hints, offsets}; }
   /// The first .mvf output, or "".
   std::string first_mvf() const;
+  /// The outputs and the statistics.
+  std::vector<std::string> files_written() const;
 };
 
 /// Empty if the command line only asked for help, which is then printed. Throws InvalidArgument.

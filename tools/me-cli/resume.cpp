@@ -10,7 +10,7 @@
 namespace mvfield::cli {
 namespace {
 
-std::string partial_of(const std::string& path) { return path + std::string(io::kPartialSuffix); }
+using io::partial_of;
 
 /// A run that was killed before its header was whole left nothing to go on with.
 bool has_begun(const std::string& path, const io::MvfHeader& header) {

@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <climits>
 #include <cmath>
-#include <filesystem>
 #include <map>
 
+#include "io/clashes.hpp"
 #include "io/raw.hpp"
 #include "io/text.hpp"
 #include "mvfield/devices.hpp"
@@ -85,25 +85,10 @@ void declare_machine(CLI::App& app, Request& request) {
   }
 }
 
-bool same_file(const std::string& first, const std::string& second) {
-  namespace fs = std::filesystem;
-  if (first.empty() || second.empty()) return false;
-  std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(first, error), error);
-  return !error && resolved == fs::weakly_canonical(fs::absolute(second, error), error);
-}
-
 void check(const Request& request) {
   if (std::isnan(request.crf)) io::reject("--crf is not a number; give one from 0 to 51");
   check_stream_path(request.output);
-  for (const std::string& output : {request.output, request.reconstruction}) {
-    if (output != "-" && same_file(output, request.input)) {
-      io::reject("{} is both the input and an output; write to another file", output);
-    }
-  }
-  if (same_file(request.output, request.reconstruction)) {
-    io::reject("{} is named for two outputs; give each its own file", request.output);
-  }
+  io::check_clashes({&request.input, 1}, request.files_written());
 }
 
 }  // namespace

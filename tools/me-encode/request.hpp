@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "mvfield/picture.hpp"
 #include "mvfield/settings.hpp"
@@ -30,6 +31,10 @@ struct Request {
   std::optional<int> lookahead;
   Vectors vectors = Vectors::searched;
   Execution execution;
+
+  std::vector<std::string> files_written() const {
+    return reconstruction.empty() ? std::vector{output} : std::vector{output, reconstruction};
+  }
 };
 
 /// Nothing, if it only asks for the help or the version. Throws InvalidArgument.
