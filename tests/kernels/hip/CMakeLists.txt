@@ -26,16 +26,26 @@ if(NOT MVFIELD_HIP_HEADERS OR NOT MVFIELD_HIP_RUNTIME)
   return()
 endif()
 
-# It has the real runtime's name, and the back end prefers a runtime that is loaded already.
-add_library(mvfield_fake_hip SHARED fake_runtime.cpp)
-set_target_properties(mvfield_fake_hip PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 7
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(mvfield_fake_hip PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(mvfield_fake_hip SYSTEM PUBLIC ${MVFIELD_HIP_HEADERS})
-target_compile_definitions(mvfield_fake_hip PUBLIC __HIP_PLATFORM_AMD__)
-target_compile_options(mvfield_fake_hip PRIVATE -O1)
-mvfield_warnings(mvfield_fake_hip)
+# A double has the real runtime's name, so each needs a folder of its own.
+function(hip_double name)
+  set(target mvfield_${name}_hip)
+  add_library(${target} SHARED ${name}_runtime.cpp)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 7
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${target} SYSTEM PUBLIC ${MVFIELD_HIP_HEADERS})
+  target_compile_definitions(${target} PUBLIC __HIP_PLATFORM_AMD__)
+  target_compile_options(${target} PRIVATE -O1)
+  mvfield_warnings(${target})
+endfunction()
 
+hip_double(broken)
+target_compile_definitions(mvfield_broken_hip PRIVATE MVFIELD_FIRST_TARGET="${first_target}")
+mvfield_python_tests(hip TOPICS takeover
+  ENVIRONMENT MVFIELD_BROKEN_HIP=${CMAKE_CURRENT_BINARY_DIR}/broken)
+
+# The back end prefers a runtime that is loaded already.
+hip_double(fake)
 target_sources(hip_test PRIVATE declarations_test.cpp runtime_test.cpp)
 target_link_libraries(hip_test PRIVATE mvfield_fake_hip ${CMAKE_DL_LIBS})
 set_source_files_properties(declarations_test.cpp PROPERTIES
