@@ -58,3 +58,13 @@ def encode(ffmpeg, y4m):
 def mp4(encode):
     """With B-frames and open groups of pictures, in which seeking is easy to get wrong."""
     return encode("pan.mp4", "-c:v", "libx264", "-x264-params", "keyint=7:bframes=3:open-gop=1")
+
+
+@pytest.fixture
+def truncated(tmp_path):
+    def cut(video):
+        data, path = video.read_bytes(), tmp_path / f"cut-{video.name}"
+        path.write_bytes(data[: len(data) * 85 // 100])
+        return path
+
+    return cut

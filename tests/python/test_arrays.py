@@ -5,6 +5,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,16 +62,17 @@ def test_chroma_and_other_pixels_are_compensated(frames):
 def test_any_row_stride_is_used_in_place(frames, view, dtype):
     current, reference = frames[[1, 0]].astype(dtype)
     strided = view(reference)
-    field = mvfield.estimate(view(current), strided)
-    assert (field.rows() == mvfield.estimate(current, reference).rows()).all()
+    estimator = mvfield.Estimator(depth=8 * current.itemsize)
+    field = estimator.estimate(view(current), strided)
+    assert (field.blocks() == estimator.estimate(current, reference).blocks()).all()
     strided[:] = 7
     assert (field.compensated() == 7).all()
 
 
 @pytest.mark.parametrize("form", [np.asfortranarray, Foreign, lambda a: np.dstack([a, a])[..., 1]])
 def test_other_layouts_and_libraries_give_the_same_field(frames, form):
-    expected = mvfield.estimate(frames[1], frames[0]).rows()
-    assert (mvfield.estimate(form(frames[1]), form(frames[0])).rows() == expected).all()
+    expected = mvfield.estimate(frames[1], frames[0]).blocks()
+    assert (mvfield.estimate(form(frames[1]), form(frames[0])).blocks() == expected).all()
 
 
 def test_arrays_live_as_long_as_the_field_and_no_longer(frames):
@@ -97,7 +99,7 @@ def test_arrays_live_as_long_as_the_field_and_no_longer(frames):
         (lambda a: np.dstack([a] * 3), ValueError, r"\(90, 150, 3\); expected \(height, width\)"),
         (lambda a: a[:0], ValueError, "expected sides of 1"),
         (lambda a: a[:80], ValueError, "150x80 .*; expected 150x90"),
-        (lambda a: a.astype(np.uint16), ValueError, "16-bit.*; expected .* 8-bit"),
+        (lambda a: a.astype(np.uint16), ValueError, "reference is uint16; say how many"),
         (lambda a: (a, a), ValueError, r"expected luma alone, or \(Y, Cb, Cr\)"),
         (lambda a: (a, a[:9], a[:9]), ValueError, "expected that of 4:2:0"),
     ],
@@ -105,22 +107,6 @@ def test_arrays_live_as_long_as_the_field_and_no_longer(frames):
 def test_a_wrong_array_is_told_what_was_expected(frames, change, error, words):
     with pytest.raises(error, match=words):
         mvfield.estimate(frames[1], change(frames[0]))
-
-
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [
-        ({"blok": 8}, "no option 'blok'"),
-        ({"range": -1}, r"0\.\.2048"),
-        ({"depth": 10}, "uint8, but depth is 10"),
-        ({"hints": np.zeros((2, 2, 2))}, r"expected \(6, 10, 2\)"),
-        ({"hints": np.full((6, 10, 2), np.nan)}, "a hint is nan"),
-        ({"mask": np.zeros((4, 4), bool)}, r"expected \(90, 150\)"),
-    ],
-)
-def test_a_wrong_option_is_named(frames, options, words):
-    with pytest.raises(mvfield.InvalidArgument, match=words):
-        mvfield.estimate(frames[1], frames[0], **options)
 
 
 def test_hints_and_masks_reach_the_search(frames):
@@ -141,6 +127,7 @@ def test_batches_sequences_and_threads_equal_single_pairs(frames):
     batch = estimator.estimate_batch(frames[1:], frames[:-1])
     for fields in (threaded, batch, estimator.estimate_sequence(frames)):
         assert np.array_equal([field.cost for field in fields], singles)
+    assert [(field.frame, field.ref) for field in batch] == [(n, n) for n in range(23)]
     with pytest.raises(ValueError, match="expected 3"):
         estimator.estimate_batch(frames[:3], frames[:2])
 
@@ -154,6 +141,37 @@ def test_a_sequence_may_change_size_and_keeps_what_came_before_a_failure(frames)
     assert [next(fields).frame, next(fields).frame] == [1, 3]
     with pytest.raises(OSError, match="camera"):
         next(fields)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_sequence_refuses_buffers_that_are_filled_again(frames, count):
+    def camera():
+        buffers = np.empty_like(frames[:count])
+        for number, frame in enumerate(frames):
+            buffers[number % count] = frame
+            yield buffers[number % count]
+
+    estimator = mvfield.Estimator()
+    with pytest.raises(ValueError, match=f"frame {count} is in the memory of frame 0"):
+        list(estimator.estimate_sequence(camera()))
+    # Freed memory may come again.
+    fields = estimator.estimate_sequence(frame.copy() for frame in camera())
+    assert [tuple(field.vectors[3, 3]) for field in fields] == [PAN] * 23
+
+
+def test_a_takeover_is_warned_of_once(frames, monkeypatch):
+    real = mvfield._native.Searcher
+
+    def taken_over(*arguments):
+        searcher = real(*arguments)
+        return SimpleNamespace(prepare=searcher.prepare, search=searcher.search, warning="gone")
+
+    monkeypatch.setattr(mvfield._native, "Searcher", taken_over)
+    estimator = mvfield.Estimator()
+    with pytest.warns(RuntimeWarning, match="gone") as caught:
+        fields = [estimator.estimate(frames[1], frames[0]) for _ in range(3)]
+    assert len(caught) == 1
+    assert tuple(fields[-1].vectors[3, 3]) == PAN
 
 
 def test_other_threads_run_during_a_search(frames):

@@ -56,10 +56,16 @@ def test_one_bad_video_does_not_lose_the_others(client, encode, tmp_path):
         assert outputs[video].read_bytes() == (tmp_path / "single.npy").read_bytes()
 
 
+def test_a_truncated_video_is_not_written(client, encode, truncated, tmp_path):
+    video = truncated(encode("ffv1.mkv", "-c:v", "ffv1"))
+    with pytest.raises(mvfield.Error, match="truncated"):
+        mvfield.dask.estimate_to_files({video: tmp_path / "a.mvf"}, frames_per_task=5)
+    assert not (tmp_path / "a.mvf").exists()
+
+
 def test_a_task_seeks_instead_of_decoding_from_the_start(mp4):
     count, times = mvfield._av.survey(str(mp4))
     assert count == 24
-    with mvfield._av._opened(str(mp4)) as stream:
-        assert [frame.pts for frame in mvfield._av._frames_after_seek(stream, times[16])] == times[
-            16:
-        ]
+    with mvfield._av._opened(str(mp4)) as source:
+        frames = mvfield._av._frames_after_seek(source, times[16])
+        assert [frame.pts for frame in frames] == times[16:]

@@ -1,5 +1,7 @@
 import shutil
+import subprocess
 
+import av
 import numpy as np
 import pytest
 
@@ -29,13 +31,14 @@ def test_fields_equal_those_of_me_cli(frames, y4m, me_cli, tmp_path, options):
     me_cli("estimate", y4m, "--frames=2", "-o", npy, "-o", mvf, *flags(options))
     expected = np.load(npy)
     field = mvfield.estimate(frames[1], frames[0], **options)
-    assert field.rows().dtype == expected.dtype
-    assert np.array_equal(field.rows(), expected)
+    assert field.blocks().dtype == expected.dtype
+    assert np.array_equal(field.blocks(), expected)
 
     file = mvfield.MvfFile(mvf)
     assert file.frames == range(2)
     assert file.header["source"] == "pan.y4m"
-    assert np.array_equal(np.concatenate(list(file)), expected)
+    assert np.array_equal(np.concatenate(list(file.values())), expected)
+    assert np.array_equal(file[1], expected)
     if "partitions" not in options:
         assert np.array_equal(file.vectors(1), field.vectors)
 
@@ -47,6 +50,11 @@ def test_fields_equal_those_of_me_cli(frames, y4m, me_cli, tmp_path, options):
         ("pan_150x90.yuv", ["-f", "rawvideo"]),
         ("b-frames.mkv", ["-c:v", "libx264"]),
         ("deep.mkv", ["-c:v", "ffv1", "-pix_fmt", "yuv422p10le"]),
+        ("pan_150x90.i420", ["-f", "rawvideo"]),
+        *(
+            (f"{layout}.nut", ["-c:v", "rawvideo", "-pix_fmt", layout])
+            for layout in ("nv12", "nv21", "yuyv422", "yuv440p", "yuv410p", "yuv420p10be")
+        ),
         ("a b:c%d.avi", ["-c:v", "mpeg4"]),
     ],
 )
@@ -59,13 +67,87 @@ def test_a_video_gives_the_bytes_of_me_cli(encode, me_cli, tmp_path, name, encod
     assert ours.read_bytes() == theirs.read_bytes()
 
 
+@pytest.mark.parametrize("layout", ["ya8", "gray16be"])
+def test_grey_is_searched_as_it_is_stored(encode, me_cli, tmp_path, layout):
+    video = encode(f"{layout}.mkv", "-frames:v", "2", "-c:v", "png", "-pix_fmt", layout)
+    me_cli("estimate", video, "-o", tmp_path / "a.npy")
+    assert np.array_equal(next(mvfield.estimate_video(video)).blocks(), np.load(tmp_path / "a.npy"))
+
+
+def test_numbered_images_may_start_anywhere_but_not_skip(ffmpeg, y4m, me_cli, tmp_path):
+    images, ours, theirs = (tmp_path / name for name in ("%02d.pgm", "ours.mvf", "theirs.mvf"))
+    ffmpeg("-i", y4m, "-frames:v", "4", "-start_number", "8", images)
+    me_cli("estimate", images, "-o", theirs)
+    mvfield.estimate_to_file(images, ours)
+    assert ours.read_bytes() == theirs.read_bytes()
+    (tmp_path / "10.pgm").unlink()
+    with pytest.raises(mvfield.Error, match="jump from 9 to 11"):
+        mvfield.estimate_to_file(images, ours)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("ffv1.mkv", ["-c:v", "ffv1"]),
+        ("h264.mkv", ["-c:v", "libx264", "-qp", "5", "-g", "4"]),
+        ("mjpeg.avi", ["-c:v", "mjpeg"]),
+        ("index-first.mp4", ["-c:v", "libx264", "-g", "4", "-movflags", "faststart"]),
+        ("intra.264", ["-g", "1", "-qp", "5"]),
+    ],
+)
+def test_a_truncated_video_fails_as_in_me_cli(encode, truncated, me_cli, tmp_path, name, encoding):
+    video = truncated(encode(name, *encoding))
+    with pytest.raises(subprocess.CalledProcessError):
+        me_cli("estimate", video, "-o", tmp_path / "theirs.mvf")
+    for _ in range(2):  # PyAV would drop a line of its log that repeats.
+        with pytest.raises(mvfield.Error, match="damaged or truncated at frame"):
+            mvfield.estimate_to_file(video, tmp_path / "ours.mvf")
+    assert not (tmp_path / "ours.mvf").exists()
+    assert len(mvfield.MvfFile(tmp_path / "ours.mvf.partial")) >= 16
+    assert len(list(mvfield.estimate_video(video, frames=8))) == 7
+    assert (av.logging.get_level(), av.logging.get_skip_repeated()) == (None, True)
+
+
+def test_a_playlist_may_not_lack_a_segment(ffmpeg, y4m, tmp_path):
+    ffmpeg("-i", y4m, "-c:v", "libx264", "-g", "6", "-hls_time", "0.2", tmp_path / "list.m3u8")
+    assert len(list(mvfield.estimate_video(tmp_path / "list.m3u8"))) == 23
+    (tmp_path / "list2.ts").unlink()
+    with pytest.raises(mvfield.Error, match="segment"):
+        list(mvfield.estimate_video(tmp_path / "list.m3u8"))
+
+
+def test_no_input_is_written_over(y4m, tmp_path):
+    output, partial = tmp_path / "a.mvf", tmp_path / "a.mvf.partial"
+    mvfield.estimate_to_file(y4m, output)
+    vectors = output.read_bytes()
+    output.rename(partial)
+    with pytest.raises(mvfield.InvalidArgument, match=r"a\.mvf\.partial"):
+        mvfield.convert(partial, output)
+    assert partial.read_bytes() == vectors
+
+    shutil.copy(y4m, partial)
+    with pytest.raises(mvfield.InvalidArgument, match=r"a\.mvf\.partial"):
+        mvfield.estimate_to_file(partial, output)
+    assert partial.read_bytes() == y4m.read_bytes()
+
+
+def test_a_file_maps_frame_numbers_to_blocks(y4m, tmp_path):
+    mvfield.estimate_to_file(y4m, tmp_path / "a.mvf", start=8, frames=2)
+    file = mvfield.MvfFile(tmp_path / "a.mvf")
+    assert {frame: set(blocks["ref"]) for frame, blocks in file.items()} == {8: {7}, 9: {8}}
+    assert len(file) == 2
+    assert 0 not in file
+    with pytest.raises(KeyError, match="no frame 0"):
+        file[0]
+
+
 def test_the_iterator_numbers_its_fields(mp4, me_cli, tmp_path):
     me_cli("estimate", mp4, "--refs=-1,1", "-o", tmp_path / "a.mvf")
     file = mvfield.MvfFile(tmp_path / "a.mvf")
     fields = list(mvfield.estimate_video(mp4, start=22, frames=5, refs=(-1, 1)))
-    assert [(field.frame, field.reference) for field in fields] == [(22, 21), (22, 23), (23, 22)]
+    assert [(field.frame, field.ref) for field in fields] == [(22, 21), (22, 23), (23, 22)]
     for field in fields:
-        assert np.array_equal(field.vectors, file.vectors(field.frame, field.reference))
+        assert np.array_equal(field.vectors, file.vectors(field.frame, field.ref))
     with pytest.raises(ValueError, match="no such reference"):
         file.vectors(23, 24)
 
@@ -105,5 +187,9 @@ def test_bad_files_and_ranges_are_refused(y4m, tmp_path):
         mvfield.MvfFile(tmp_path / "text.mp4")
     with pytest.raises(mvfield.Error, match="no frame 24"):
         mvfield.estimate_to_file(y4m, tmp_path / "a.mvf", start=24)
-    with pytest.raises(ValueError, match="distinct offsets"):
-        mvfield.estimate_video(y4m, refs=(0,))
+    with pytest.raises(mvfield.Error, match="no frame 50"):
+        list(mvfield.estimate_video(y4m, start=50))
+    (tmp_path / "bare.yuv").write_bytes(bytes(100))
+    with pytest.raises(mvfield.Error, match=" size") as caught:
+        next(mvfield.estimate_video(tmp_path / "bare.yuv"))
+    assert "--" not in str(caught.value)

@@ -5,10 +5,9 @@ import pytest
 
 import mvfield
 
-pytestmark = pytest.mark.skipif(
-    not any(d.available and d.backend in ("cuda", "hip") for d in mvfield.devices()),
-    reason="there is no GPU",
-)
+GPUS = sorted({d.backend for d in mvfield.devices() if d.available} & {"cuda", "hip"})
+
+pytestmark = pytest.mark.skipif(not GPUS, reason="there is no GPU")
 
 
 @pytest.fixture
@@ -22,7 +21,14 @@ def torch():
 @pytest.fixture(scope="module")
 def expected(frames):
     fields = mvfield.Estimator(backend="cpu").estimate_batch(frames[1:], frames[:-1])
-    return [field.rows() for field in fields]
+    return [field.blocks() for field in fields]
+
+
+def test_arrays_on_the_host_are_searched_on_each_gpu(frames, expected):
+    for backend in GPUS:
+        fields = mvfield.Estimator(backend=backend).estimate_batch(frames[1:], frames[:-1])
+        assert fields[0].backend == backend
+        assert np.array_equal([field.blocks() for field in fields], expected)
 
 
 def test_a_batch_of_tensors_is_searched_with_no_copy_to_the_host(torch, frames, expected):
@@ -50,7 +56,7 @@ def test_the_search_waits_for_the_stream_that_writes_the_pixels(torch, frames, e
     source = torch.from_numpy(frames).cuda()
     batch = torch.zeros((24, 90, 157), dtype=torch.uint8, device="cuda")[..., 3:153]
     writer, searcher = torch.cuda.Stream(), torch.cuda.Stream()
-    estimator = mvfield.Estimator(stream=searcher.cuda_stream if named else 0)
+    estimator = mvfield.Estimator(stream=searcher if named else None)
     # Once warm it allocates nothing, which might wait for the whole device.
     estimator.estimate_batch(batch[1:], batch[:-1])
     batch.copy_(batch.clone())
@@ -59,16 +65,19 @@ def test_the_search_waits_for_the_stream_that_writes_the_pixels(torch, frames, e
         torch.cuda._sleep(500_000_000)
         batch.copy_(source)
         fields = estimator.estimate_batch(batch[1:], batch[:-1])
-    assert np.array_equal([field.rows() for field in fields], expected)
+    assert np.array_equal([field.blocks() for field in fields], expected)
 
 
 def test_cupy_arrays_are_searched_on_their_device(frames, expected):
     cupy = pytest.importorskip("cupy")
-    with cupy.cuda.Stream(non_blocking=True):
-        field = mvfield.estimate(cupy.asarray(frames[1]), cupy.asarray(frames[0]))
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        pair = cupy.asarray(frames[1]), cupy.asarray(frames[0])
+        field = mvfield.estimate(*pair)
+        assert np.array_equal(mvfield.estimate(*pair, stream=stream).vectors, field.vectors)
         vectors = cupy.from_dlpack(field.device_vectors).get()
     assert field.backend in ("cuda", "hip")
-    assert np.array_equal(field.rows(), expected[0])
+    for column in ("mvx", "mvy", "cost"):
+        assert np.array_equal(field.blocks()[column], expected[0][column])
     assert np.array_equal(vectors / 4, field.vectors)
     assert field.draw().any()
     assert np.array_equal(

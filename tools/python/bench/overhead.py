@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from mvfield._video import Video
 
 ROOT = Path(__file__).resolve().parents[3]
 TURNS = 400
+PRESETS: list[Literal["fast", "balanced", "best"]] = ["fast", "balanced", "best"]
 
 
 def load_cpp(build: Path) -> ctypes.CDLL:
@@ -38,7 +40,7 @@ def main() -> None:
     pictures = itertools.islice(Video(sys.argv[1]).pictures(10, chroma=False), 2)
     reference, current = (np.ascontiguousarray(picture.planes()[0]) for picture in pictures)
     height, width = current.shape
-    for preset in ("fast", "balanced", "best"):
+    for preset in PRESETS:
         estimator = cpp.make_estimator(width, height, preset.encode())
         turns = []
         for _ in range(TURNS):

@@ -10,6 +10,7 @@ from . import _native
 from ._estimator import Estimator, estimate
 from ._field import Field, GlobalMotion
 from ._files import MvfFile, convert, estimate_to_file, estimate_video
+from ._keywords import DrawOptions, SearchOptions
 from ._native import BackendError, Error, InvalidArgument
 from ._options import Device, Option, devices, draw_options, options
 
@@ -18,6 +19,7 @@ __version__ = _native.version()
 __all__ = [
     "BackendError",
     "Device",
+    "DrawOptions",
     "Error",
     "Estimator",
     "Field",
@@ -25,6 +27,7 @@ __all__ = [
     "InvalidArgument",
     "MvfFile",
     "Option",
+    "SearchOptions",
     "convert",
     "devices",
     "draw_options",

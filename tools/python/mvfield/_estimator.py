@@ -2,21 +2,26 @@
 
 import itertools
 import warnings
+import weakref
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._arguments import Stream, checked_integer, checked_offsets, handle_of
 from ._field import Field
-from ._options import Value, words
+from ._keywords import SearchOptions
+from ._options import parsed, python_spelling
 from ._pictures import Pixels, Plane, picture_of
 
+_ARRAYS = (list, np.ndarray)
 
-@dataclass(slots=True)
+
+@dataclass(slots=True, weakref_slot=True)
 class Frame:
     """A numbered picture, which is prepared once however many pairs it is in."""
 
@@ -43,8 +48,8 @@ class Estimator:
     A picture is an array of shape (height, width), or a tuple (Y, Cb, Cr) of such arrays.
     options() lists the keywords. Besides those:
 
-    depth: the bits in a uint16 sample, 9 to 16.
-    stream: the handle of a CUDA or HIP stream to run on.
+    depth: the bits in a uint16 sample, 9 to 16. Such arrays need it.
+    stream: a CUDA or HIP stream to run on: PyTorch's, CuPy's, or a handle.
     fields_on_device: skips the download of fields, so that only Field.device_vectors can be read.
     expected_pairs: lets the back end "auto" weigh a GPU's start-up time. 0 is an endless stream.
     """
@@ -53,15 +58,18 @@ class Estimator:
         self,
         *,
         depth: int | None = None,
-        stream: int = 0,
+        stream: Stream | None = None,
         fields_on_device: bool = False,
         expected_pairs: int = 0,
-        **options: Value,
+        **options: Unpack[SearchOptions],
     ) -> None:
-        self._options = _native.Options(words(options))
-        self._depth = depth
-        self._stream = stream
-        self._execution = (stream, fields_on_device, expected_pairs)
+        self._options = parsed(options)
+        self._depth = None if depth is None else checked_integer("depth", depth, 8, 16)
+        self._stream = handle_of(stream)
+        self._stream_owner = stream  # CuPy destroys a stream with its object.
+        pairs = checked_integer("expected_pairs", expected_pairs, 0, 2**63 - 1)
+        self._execution = (self._stream, bool(fields_on_device), pairs)
+        self._warned = False
         self._latest: tuple[tuple[int, ...], _native.Searcher] | None = None
 
     def estimate(
@@ -82,20 +90,23 @@ class Estimator:
             [self._frame(0, reference, "reference")],
             None if hints is None else _hint_array(hints),
         )
-        return _search(self._searcher(job.frame.picture), [job])[0][0]
+        return self._search(self._searcher(job.frame.picture), [job])[0][0]
 
     def estimate_batch(
         self, currents: Sequence[Pixels] | Plane, references: Sequence[Pixels] | Plane
     ) -> list[Field]:
-        """A field for each pair, from lists of pictures or from arrays (count, height, width)."""
+        """A field for each pair, from lists of pictures or from arrays (count, height, width).
+
+        Both pictures of a pair are numbered by its index.
+        """
         frames, others = _unstacked(currents, "currents"), _unstacked(references, "references")
         if len(frames) != len(others):
             raise _native.InvalidArgument(
                 f"there are {len(others)} references; expected {len(frames)}, one for each frame"
             )
         jobs = (
-            Job(self._frame(1, frame, "a current frame"), [self._frame(0, other, "a reference")])
-            for frame, other in zip(frames, others, strict=True)
+            Job(self._frame(n, frame, "a current frame"), [self._frame(n, other, "a reference")])
+            for n, (frame, other) in enumerate(zip(frames, others, strict=True))
         )
         return [fields[0] for _, fields in self._run(jobs)]
 
@@ -107,7 +118,7 @@ class Estimator:
         It reads a batch ahead, so each frame needs an array of its own.
         """
         numbered = (self._frame(n, pixels, f"frame {n}") for n, pixels in enumerate(frames))
-        jobs = sequence_jobs(numbered, itertools.count(), checked_offsets(refs))
+        jobs = sequence_jobs(_unshared(numbered), itertools.count(), checked_offsets(refs))
         return (field for _, fields in self._run(jobs) for field in fields)
 
     def _frame(self, number: int, pixels: Pixels, name: str, mask: Plane | None = None) -> Frame:
@@ -116,7 +127,8 @@ class Estimator:
     def _searcher(self, picture: _native.Picture) -> _native.Searcher:
         latest, kind = self._latest, picture.kind
         if latest is None or latest[0] != kind:
-            latest = kind, _native.Searcher(picture, self._options, *self._execution)
+            with python_spelling():
+                latest = kind, _native.Searcher(picture, self._options, *self._execution)
             self._latest = latest
         return latest[1]
 
@@ -125,7 +137,21 @@ class Estimator:
             first = next(alike)
             searcher = self._searcher(first.frame.picture)
             for batch in _batches(itertools.chain([first], alike), searcher.batch_size):
-                yield from zip(batch, _search(searcher, batch), strict=True)
+                yield from zip(batch, self._search(searcher, batch), strict=True)
+
+    def _search(self, searcher: _native.Searcher, jobs: list[Job]) -> list[list[Field]]:
+        fields = _fields_of(searcher, jobs)
+        if not self._warned and searcher.warning:
+            self._warned = True
+            warnings.warn(searcher.warning, RuntimeWarning, stacklevel=1)
+        return fields
+
+
+class _EstimatorOptions(SearchOptions, total=False):
+    depth: int | None
+    stream: Stream | None
+    fields_on_device: bool
+    expected_pairs: int
 
 
 def estimate(
@@ -134,7 +160,7 @@ def estimate(
     *,
     hints: ArrayLike | None = None,
     mask: Plane | None = None,
-    **options: Value,
+    **options: Unpack[_EstimatorOptions],
 ) -> Field:
     """Finds each block of `current` in `reference`. See Estimator for the arguments."""
     return _shared_estimator(
@@ -143,7 +169,7 @@ def estimate(
 
 
 def _hashable(value: object) -> Hashable:
-    return tuple(value) if isinstance(value, list) else value
+    return tuple(np.ravel(value).tolist()) if isinstance(value, _ARRAYS) else value
 
 
 @lru_cache(maxsize=4, typed=True)
@@ -152,10 +178,17 @@ def _shared_estimator(expected_pairs: int = 1, **options: Any) -> Estimator:  # 
     return Estimator(expected_pairs=expected_pairs, **options)
 
 
-def checked_offsets(refs: Sequence[int]) -> Sequence[int]:
-    if len(refs) == 0 or 0 in refs or len(set(refs)) != len(refs):
-        raise _native.InvalidArgument(f"refs is {refs}; expected distinct offsets, such as (-1, 1)")
-    return refs
+def _unshared(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Refuses a frame that has overwritten one which the window or a batch still holds."""
+    held: weakref.WeakValueDictionary[int, Frame] = weakref.WeakValueDictionary()
+    for frame in frames:
+        earlier = held.setdefault(frame.picture.address, frame)
+        if earlier is not frame:
+            raise _native.InvalidArgument(
+                f"frame {frame.number} is in the memory of frame {earlier.number}, which is still "
+                "in use; expected an array for each frame, so copy it"
+            )
+        yield frame
 
 
 def sequence_jobs(
@@ -190,7 +223,7 @@ def _batches(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
     yield batch
 
 
-def _search(searcher: _native.Searcher, jobs: list[Job]) -> list[list[Field]]:
+def _fields_of(searcher: _native.Searcher, jobs: list[Job]) -> list[list[Field]]:
     requests = []
     for frame, references, hints in jobs:
         for reference in references:
@@ -200,8 +233,6 @@ def _search(searcher: _native.Searcher, jobs: list[Job]) -> list[list[Field]]:
                 )
             requests.append((frame.prepared_by(searcher), reference.prepared_by(searcher), hints))
     results = iter(searcher.search(requests))
-    if searcher.warning:
-        warnings.warn(searcher.warning, RuntimeWarning, stacklevel=1)
     return [
         [
             Field(next(results), (frame.picture, other.picture), frame.number, other.number)

@@ -3,13 +3,14 @@
 import struct
 import zlib
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._options import Value, words
+from ._keywords import DrawOptions
+from ._options import python_spelling, style_words
 from ._pictures import Pixels, Tensor, picture_of
 
 
@@ -26,7 +27,8 @@ class GlobalMotion(NamedTuple):
 class Field:
     """A vector for each block of a grid. It keeps its two pictures alive, to draw and predict.
 
-    `frame` and `reference` are their numbers in a video, or 1 and 0 for a lone pair.
+    `frame` and `ref` are their numbers in a video. In a batch both are the pair's index, and for a
+    lone pair they are 1 and 0.
     """
 
     def __init__(
@@ -34,12 +36,12 @@ class Field:
         result: _native.Result,
         pictures: tuple[_native.Picture, _native.Picture],
         frame: int = 1,
-        reference: int = 0,
+        ref: int = 0,
     ) -> None:
         self._result = result
         self._pictures = pictures
         self.frame = frame
-        self.reference = reference
+        self.ref = ref
 
     @cached_property
     def vectors(self) -> NDArray[np.float32]:
@@ -78,9 +80,9 @@ class Field:
     def backend(self) -> str:
         return self._result.backend
 
-    def rows(self) -> NDArray[np.void]:
+    def blocks(self) -> NDArray[np.void]:
         """All that was found, as in an .npy file: also partitions, ranks, intra costs and flags."""
-        return np.frombuffer(self._result.rows(self.frame, self.reference), self._result.columns())
+        return np.frombuffer(self._result.rows(self.frame, self.ref), self._result.columns())
 
     def global_motion(self) -> GlobalMotion:
         """The motion of the largest group of blocks that move as one."""
@@ -107,7 +109,7 @@ class Field:
         return planes[0] if len(planes) == 1 else tuple(planes)
 
     def draw(
-        self, background: NDArray[np.uint8] | None = None, **style: Value
+        self, background: NDArray[np.uint8] | None = None, **style: Unpack[DrawOptions]
     ) -> NDArray[np.uint8]:
         """(height, width, 3): the field in RGB, on the current frame or a copy of `background`.
 
@@ -119,7 +121,9 @@ class Field:
             raise _native.InvalidArgument(
                 f"the background is {canvas.shape} of {canvas.dtype}; expected {expected} of uint8"
             )
-        self._result.draw(*self._pictures, self.reference > self.frame, canvas, words(style))
+        words = style_words(style)
+        with python_spelling():
+            self._result.draw(*self._pictures, self.ref > self.frame, canvas, words)
         return canvas
 
     def _grey_canvas(self) -> NDArray[np.uint8]:

@@ -4,15 +4,17 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._estimator import Estimator, Frame, Job, checked_offsets, sequence_jobs
+from ._arguments import checked_integer, checked_offsets
+from ._estimator import Estimator, Frame, Job, sequence_jobs
 from ._field import Field
-from ._options import Value, words
+from ._keywords import SearchOptions
+from ._options import parsed
 from ._video import Path, Video
 
 
@@ -23,15 +25,15 @@ class Search:
     video: Video
     start: int
     frames: int | None
-    refs: Sequence[int]
+    refs: tuple[int, ...]  # From checked_offsets().
     options: Mapping[str, Any]
     times: Sequence[int] | None = None  # From first_needed on.
 
     def __post_init__(self) -> None:
-        checked_offsets(self.refs)
-        _native.Options(words(self.options))
-        if self.start < 0 or (self.frames is not None and self.frames < 1):
-            raise _native.InvalidArgument("expected a start of 0 or more, and 1 frame or more")
+        parsed(self.options)
+        checked_integer("start", self.start, 0)
+        if self.frames is not None:
+            checked_integer("frames", self.frames, 1)
 
     @property
     def first_needed(self) -> int:
@@ -44,14 +46,27 @@ class Search:
         numbers = itertools.islice(itertools.count(self.start), self.frames)
         return estimator._run(sequence_jobs(frames, numbers, self.refs))
 
+    def fields(self) -> Iterator[Field]:
+        started = False
+        for _, fields in self.run():
+            started = True
+            yield from fields
+        if not started:
+            raise self.past_the_end()
+
+    def past_the_end(self) -> _native.Error:
+        return _native.Error(
+            f"{self.video.path} has no frame {self.start}; check the file, or start earlier"
+        )
+
     def write(self, output: str) -> bool:
         """False, with no file, if the video ends before the range starts."""
-        _native.check_output(output)
-        options = _native.Options(words(self.options))
+        _native.check_output(self.video.path, output)
+        options = parsed(self.options)
         writer = None
         for job, fields in self.run():
             writer = writer or _native.Writer(output, options, self.video.path, self.refs)
-            links = [(f.reference, f._pictures[1], f._result) for f in fields]
+            links = [(f.ref, f._pictures[1], f._result) for f in fields]
             writer.write(job.frame.number, job.frame.picture, links)
         if writer:
             writer.commit()
@@ -66,14 +81,14 @@ def estimate_video(
     refs: Sequence[int] = (-1,),
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
-    **options: Value,
+    **options: Unpack[SearchOptions],
 ) -> Iterator[Field]:
     """A field from each frame of a file to those at the offsets `refs`, where they exist.
 
     `size`, a width and a height, and `pix_fmt` describe raw YUV.
     """
-    search = Search(Video(os.fspath(video), size, pix_fmt), start, frames, refs, options)
-    return (field for _, fields in search.run() for field in fields)
+    source = Video(os.fspath(video), size, pix_fmt)
+    return Search(source, start, frames, checked_offsets(refs), options).fields()
 
 
 def estimate_to_file(
@@ -85,12 +100,13 @@ def estimate_to_file(
     refs: Sequence[int] = (-1,),
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
-    **options: Value,
+    **options: Unpack[SearchOptions],
 ) -> None:
     """Writes those fields as .mvf, .npy, .csv or .flo. A failure leaves any old file intact."""
-    search = Search(Video(os.fspath(video), size, pix_fmt), start, frames, refs, options)
+    source = Video(os.fspath(video), size, pix_fmt)
+    search = Search(source, start, frames, checked_offsets(refs), options)
     if not search.write(os.fspath(output)):
-        raise _native.Error(f"{video} has no frame {start}; check the file, or start earlier")
+        raise search.past_the_end()
 
 
 def convert(parts: Path | Iterable[Path], output: Path) -> None:
@@ -99,8 +115,8 @@ def convert(parts: Path | Iterable[Path], output: Path) -> None:
     _native.convert([os.fspath(path) for path in paths], [os.fspath(output)])
 
 
-class MvfFile:
-    """Reads the frames of an .mvf file, in any order.
+class MvfFile(Mapping[int, NDArray[np.void]]):
+    """An .mvf file, as a mapping from a frame's number to its blocks. It reads them on demand.
 
     `header` holds the file's settings and source, and `frames` the numbers that it has.
     """
@@ -110,27 +126,32 @@ class MvfFile:
         self.header = dict(self._reader.header())
         self.frames = range(self._reader.first, self._reader.end)
 
-    def rows(self, frame: int) -> NDArray[np.void]:
-        """A frame's blocks, as in an .npy file. A frame with no reference has none."""
-        return np.frombuffer(self._reader.rows(frame), self._reader.columns())
+    def __getitem__(self, frame: int) -> NDArray[np.void]:
+        """As Field.blocks(), for all the frame's references. One with no reference has none."""
+        if frame not in self:
+            raise KeyError(f"there is no frame {frame!r}; the file has {self.frames}")
+        return np.frombuffer(self._reader.rows(int(frame)), self._reader.columns())
 
-    def vectors(self, frame: int, reference: int | None = None) -> NDArray[np.float32]:
+    def vectors(self, frame: int, ref: int | None = None) -> NDArray[np.float32]:
         """As Field.vectors, towards the frame's first reference or the one with this number."""
         if self.header["partitions"] == "1":
-            raise _native.InvalidArgument("partitions do not lie on a grid; read rows() instead")
-        rows = self.rows(frame)
-        if len(rows):
-            rows = rows[rows["ref"] == (rows["ref"][0] if reference is None else reference)]
-        for extra in {"rank", "bi"}.intersection(rows.dtype.names or ()):
-            rows = rows[rows[extra] == 0]
-        if not len(rows):
-            raise _native.InvalidArgument(f"frame {frame} has no such reference; see its rows()")
-        columns = np.count_nonzero(rows["y"] == 0)
-        vectors = np.stack([rows["mvx"], rows["mvy"]], axis=-1).reshape(-1, columns, 2)
+            raise _native.InvalidArgument(f"partitions do not lie on a grid; read file[{frame}]")
+        blocks = self[frame]
+        if len(blocks):
+            blocks = blocks[blocks["ref"] == (blocks["ref"][0] if ref is None else ref)]
+        for extra in {"rank", "bi"}.intersection(blocks.dtype.names or ()):
+            blocks = blocks[blocks[extra] == 0]
+        if not len(blocks):
+            raise _native.InvalidArgument(f"frame {frame} has no such reference; see file[{frame}]")
+        columns = np.count_nonzero(blocks["y"] == 0)
+        vectors = np.stack([blocks["mvx"], blocks["mvy"]], axis=-1).reshape(-1, columns, 2)
         return np.asarray(vectors, np.float32)
+
+    def __contains__(self, frame: object) -> bool:
+        return isinstance(frame, int | np.integer) and int(frame) in self.frames
 
     def __len__(self) -> int:
         return len(self.frames)
 
-    def __iter__(self) -> Iterator[NDArray[np.void]]:
-        return map(self.rows, self.frames)
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.frames)

@@ -1,14 +1,15 @@
 """Keyword arguments as the words of the library's option tables."""
 
+import difflib
 import keyword
-from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from . import _native
-
-Value: TypeAlias = bool | int | float | str | tuple[float, float] | None
 
 
 class Option(NamedTuple):
@@ -41,12 +42,32 @@ def devices() -> list[Device]:
     return [Device(*row) for row in _native.devices()]
 
 
-def words(given: Mapping[str, Value]) -> dict[str, str]:
-    return {
-        name.rstrip("_").replace("_", "-"): _text(name, value)
-        for name, value in given.items()
-        if value is not None
-    }
+def parsed(given: Mapping[str, object]) -> _native.Options:
+    words = _words(given, _SEARCH_NAMES, "options")
+    with python_spelling():
+        return _native.Options(words)
+
+
+def style_words(given: Mapping[str, object]) -> dict[str, str]:
+    return _words(given, _DRAW_NAMES, "draw_options")
+
+
+@contextmanager
+def python_spelling() -> Iterator[None]:
+    """The library's errors name options as me-cli does."""
+    try:
+        yield
+    except _native.Error as error:
+        error.args = (_SPELLINGS.sub(lambda name: _keyword(name[0].lstrip("-")), str(error)),)
+        raise
+
+
+def _words(given: Mapping[str, object], names: Mapping[str, str], lister: str) -> dict[str, str]:
+    for name in given.keys() - names.keys():
+        close = difflib.get_close_matches(name, names, 1)
+        cure = f"did you mean '{close[0]}'?" if close else f"see mvfield.{lister}()"
+        raise _native.InvalidArgument(f"there is no option '{name}'; {cure}")
+    return {names[name]: _text(name, value) for name, value in given.items() if value is not None}
 
 
 def _keyword(name: str) -> str:
@@ -54,8 +75,16 @@ def _keyword(name: str) -> str:
 
 
 def _text(name: str, value: object) -> str:
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, bool):
         return str(int(value))
     if isinstance(value, tuple | list):
         return ("x" if name == "block" else ":").join(map(str, value))
     return str(value)
+
+
+_SEARCH_NAMES = {_keyword(name): name for name, *_ in _native.options()}
+_DRAW_NAMES = {_keyword(name): name for name, *_ in _native.draw_options()}
+_RESPELLED = [name for key, name in (_SEARCH_NAMES | _DRAW_NAMES).items() if key != name]
+_SPELLINGS = re.compile(rf"(?<!\S)(--size|--pix-fmt|--chroma|{'|'.join(_RESPELLED)})(?![^\s,;])")

@@ -9,17 +9,25 @@ from types import ModuleType
 from typing import TypeAlias
 
 from . import _native
+from ._arguments import checked_size
+from ._options import python_spelling
 
 Path: TypeAlias = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Video:
     """`size` and `pix_fmt` describe a raw file whose name does not."""
 
     path: str
     size: tuple[int, int] | None = None
     pix_fmt: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.size is not None:
+            self.size = checked_size(self.size)
+        if not isinstance(self.pix_fmt, str | None):
+            raise TypeError(f"pix_fmt is {self.pix_fmt!r}; expected a name, such as 'nv12'")
 
     def pictures(
         self, first: int, chroma: bool, times: Sequence[int] | None = None
@@ -31,8 +39,9 @@ class Video:
         reader = self._open(chroma)
         for note in reader.notes:
             warnings.warn(f"{self.path}: {note}", stacklevel=1)
-        if all(reader.skip() for _ in itertools.repeat(None, first)):
-            yield from iter(reader.read, None)
+        with python_spelling():
+            if all(reader.skip() for _ in itertools.repeat(None, first)):
+                yield from iter(reader.read, None)
 
     def survey(self) -> tuple[int, list[int] | None]:
         """About how many frames there are, and their times if those can be trusted."""
@@ -45,7 +54,8 @@ class Video:
         return not (self.size or self.pix_fmt or _native.is_uncompressed(self.path))
 
     def _open(self, chroma: bool) -> _native.Video:
-        return _native.Video(self.path, chroma, self.size, self.pix_fmt or "")
+        with python_spelling():
+            return _native.Video(self.path, chroma, self.size, self.pix_fmt or "")
 
 
 def _decoder(path: str) -> ModuleType:

@@ -8,7 +8,7 @@ import os
 import pathlib
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import TypeVar, Unpack
 
 try:
     import distributed
@@ -16,8 +16,9 @@ except ImportError as error:
     raise ImportError("mvfield.dask needs Dask: pip install 'mvfield[dask]'") from error
 
 from . import _native
+from ._arguments import checked_integer, checked_offsets
 from ._files import Search, convert
-from ._options import Value
+from ._keywords import SearchOptions
 from ._video import Path, Video
 
 __all__ = ["estimate_to_files"]
@@ -34,7 +35,7 @@ def estimate_to_files(
     refs: Sequence[int] = (-1,),
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
-    **options: Value,
+    **options: Unpack[SearchOptions],
 ) -> None:
     """For each video, writes the file that estimate_to_file() would.
 
@@ -44,15 +45,15 @@ def estimate_to_files(
     client: by default, the current one.
     seek: without it, each task decodes a compressed video from its start.
     """
-    if frames_per_task < 1:
-        raise _native.InvalidArgument(f"frames_per_task is {frames_per_task}; expected 1 or more")
+    checked_integer("frames_per_task", frames_per_task, 1)
+    offsets = checked_offsets(refs)
     client = client or distributed.get_client()
     options.setdefault("threads", 1)  # Dask gives each core a task.
     jobs = []
     for path, output in outputs.items():
-        _native.check_output(os.fspath(output))
         video = Video(str(pathlib.Path(path).absolute()), size, pix_fmt)
-        jobs.append((Search(video, 0, None, tuple(refs), options), output))
+        _native.check_output(video.path, os.fspath(output))
+        jobs.append((Search(video, 0, None, offsets, options), output))
 
     plans = [client.submit(_plan, whole, frames_per_task, seek, pure=False) for whole, _ in jobs]
     errors: list[Exception] = []

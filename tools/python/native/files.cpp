@@ -1,8 +1,10 @@
 // Uncompressed video in, and vector files in and out.
+#include <filesystem>
+
+#include "io/clashes.hpp"
 #include "io/mvf/convert.hpp"
 #include "io/mvf/reader.hpp"
-#include "io/raw.hpp"
-#include "io/raw_names.hpp"
+#include "io/numbered.hpp"
 #include "io/text.hpp"
 #include "io/video.hpp"
 #include "tools/python/native/bindings.hpp"
@@ -100,6 +102,25 @@ class Writer {
   std::unique_ptr<io::FieldWriter> writer_;
 };
 
+void check_output(const std::string& source, const std::string& output) {
+  io::check_field_path(output);
+  io::check_clashes({&source, 1}, {&output, 1});
+}
+
+/// Whether open_video() needs no FFmpeg for it.
+bool is_uncompressed(const std::string& path) {
+  std::error_code unreadable;
+  if (io::is_numbered(path) && !std::filesystem::exists(path, unreadable)) return false;
+  const std::string extension = io::extension_of(path);
+  return extension == ".y4m" || extension == ".pgm" || io::is_raw(path);
+}
+
+std::vector<std::int64_t> numbers_matching(const std::string& pattern) {
+  std::vector<std::int64_t> numbers;
+  for (const io::NumberedPath& file : io::matching_files(pattern)) numbers.push_back(file.number);
+  return numbers;
+}
+
 /// Holds the GIL, which guards the file's position.
 void bind_reader(nb::module_& module) {
   using io::MvfReader;
@@ -145,11 +166,9 @@ void bind_files(nb::module_& module) {
   module.def(
       "convert", [](const Paths& parts, const Paths& outputs) { io::convert_mvf(parts, outputs); },
       WithoutGil());
-  module.def("check_output", &io::check_field_path);
-  module.def("is_uncompressed", [](const std::string& path) {
-    const std::string extension = io::extension_of(path);
-    return extension == ".y4m" || extension == ".pgm" || io::is_raw_extension(extension);
-  });
+  module.def("check_output", &check_output);
+  module.def("is_uncompressed", &is_uncompressed);
+  module.def("numbers_matching", &numbers_matching);
 }
 
 }  // namespace mvfield::python

@@ -44,6 +44,7 @@ void bind_options(nb::module_& module) {
   module.def("options", [] { return listed(options()); });
   module.def("draw_options", [] { return listed(draw_options()); });
   module.def("devices", &listed_devices);
+  module.def("max_side", [] { return kMaxPictureSide; });
   module.def("version", &version);
 }
 

@@ -56,12 +56,32 @@ int depth_of(const Array& luma, std::optional<int> stated, const std::string& na
   if (!deep && luma.dtype() != nb::dtype<std::uint8_t>()) {
     throw nb::type_error(io::text("{} has the wrong type; expected uint8 or uint16", name).c_str());
   }
-  const int depth = stated.value_or(deep ? 16 : 8);
+  if (deep && !stated) {
+    io::reject("{} is uint16; say how many of its bits are used, as in depth=10", name);
+  }
+  const int depth = stated.value_or(8);
   if (deep != (depth > 8)) {
     io::reject("{} is {}, but depth is {}; expected uint8 for 8 bits, and uint16 for 9 to 16", name,
                deep ? "uint16" : "uint8", depth);
   }
   return depth;
+}
+
+/// Reading every sample would slow each call. A few catch the usual slip, which is data in the high
+/// bits.
+void spot_check_depth(const Format& format, PlaneView luma, const std::string& name) {
+  if (format.depth == 8 || format.depth == 16) return;
+  constexpr int kSpots = 8;
+  const auto spot = [](int index, int side) { return (2 * index + 1) * side / (2 * kSpots); };
+  for (int y = 0; y < kSpots; ++y) {
+    const auto* row = io::row_of<std::uint16_t>(luma, spot(y, format.size.height));
+    for (int x = 0; x < kSpots; ++x) {
+      const int sample = row[spot(x, format.size.width)];
+      if (sample >> format.depth == 0) continue;
+      io::reject("{} has the sample {}, but depth is {}; raise depth, or shift the samples down",
+                 name, sample, format.depth);
+    }
+  }
 }
 
 Chroma chroma_of(Size luma, const Array& cb, const std::string& name) {
@@ -84,6 +104,7 @@ Picture picture_of(std::vector<Array> planes, const std::optional<Array>& mask,
   PictureView& view = picture.image.view;
   view.memory = picture.place == Place{} ? Memory::host : Memory::device;
   view.planes[0] = view_of(planes[0], size, picture.place, name);
+  if (view.memory == Memory::host) spot_check_depth(format, view.planes[0], name);
   for (std::size_t i = 1; i < planes.size(); ++i) {
     const std::string plane = io::text("{} of {}", i == 1 ? "Cb" : "Cr", name);
     if (i == 1) format.chroma = chroma_of(size, planes[i], plane);
@@ -139,6 +160,10 @@ void bind_pictures(nb::module_& module) {
       .def("__str__", &description_of)
       .def_prop_ro("kind", &kind_of)
       .def_prop_ro("depth", [](const Picture& self) { return self.image.format.depth; })
+      .def_prop_ro("address",
+                   [](const Picture& self) {
+                     return reinterpret_cast<std::uintptr_t>(self.image.view.planes[0].data);
+                   })
       .def_prop_ro("on_host", [](const Picture& self) { return self.place == Place{}; })
       .def_prop_ro("shape", [](const Picture& self) {
         return std::pair(self.image.format.size.height, self.image.format.size.width);
