@@ -12,6 +12,20 @@ foreach(part FFMPEG X265 CUDA HIP)
   set_property(CACHE MVFIELD_${part} PROPERTY STRINGS AUTO ON OFF)
 endforeach()
 
+# Makes the target PkgConfig::<part> of the pkg-config modules that follow. Unless MVFIELD_<part> is
+# AUTO, they must be there.
+function(mvfield_find_part part)
+  if(MVFIELD_${part} STREQUAL "AUTO")
+    set(need QUIET)
+  else()
+    set(need REQUIRED)
+  endif()
+  find_package(PkgConfig ${need})
+  if(PkgConfig_FOUND)
+    pkg_check_modules(${part} ${need} IMPORTED_TARGET ${ARGN})
+  endif()
+endfunction()
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -71,6 +72,20 @@ void check_clashes(std::span<const std::string> inputs, std::span<const std::str
         reject("{} is both an input and an output; write to another file",
                path == "-" ? "standard output" : path);
       }
+    }
+  }
+}
+
+void check_playlist_clashes(const std::string& playlist, std::span<const std::string> outputs) {
+  constexpr std::array kNeverVideo{".csv", ".flo", ".json", ".jsonl", ".mvf", ".npy"};
+  for (const std::string& output : outputs) {
+    if (is_written_in_place(output) || std::ranges::count(kNeverVideo, extension_of(output)) > 0) {
+      continue;
+    }
+    for (const std::string& path : {output, partial_of(output)}) {
+      if (files_of({&path, 1}, STDOUT_FILENO).empty()) continue;
+      reject("{} exists, and the playlist {} may name it; write to a new file, or remove it first",
+             path, playlist);
     }
   }
 }

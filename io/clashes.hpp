@@ -12,4 +12,8 @@ namespace mvfield::io {
 void check_clashes(std::span<const std::string> inputs, std::span<const std::string> outputs,
                    std::span<const std::string> replaceable = {});
 
+/// FFmpeg does not tell which files a playlist names. So this throws InvalidArgument if an output,
+/// or its partial file, exists and could be one of them.
+void check_playlist_clashes(const std::string& playlist, std::span<const std::string> outputs);
+
 }  // namespace mvfield::io

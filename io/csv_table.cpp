@@ -74,8 +74,9 @@ std::optional<double> parse_number(std::string_view cell) {
 }
 
 /// Such as 1,024 or 1.000: a whole number with its thousands grouped, or a fraction?
-bool may_group_thousands(std::string_view cell) {
-  const std::size_t mark = cell.find_first_of(".,");
+bool may_group_thousands(std::string_view cell, char sign) {
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  const std::size_t mark = cell.find(sign);
   return mark != std::string_view::npos && mark >= 1 && mark <= 3 && cell.size() == mark + 4 &&
          cell[0] != '0';
 }
@@ -84,18 +85,41 @@ bool may_group_thousands(std::string_view cell) {
 
 CsvTable::CsvTable(InputFile file, std::string_view key)
     : name_(file.name()), text_(as_ascii(file.read_rest())), unread_(text_) {
-  while (next_line()) {
-    for (const char separator : kSeparators) {
-      separator_ = separator;
-      split_line();
-      if (separator == ' ' && !cells_.empty() && cells_[0] == "#") cells_.erase(cells_.begin());
-      header_.resize(cells_.size());
-      std::ranges::transform(cells_, header_.begin(), heading);
-      if (column(key)) return;
-    }
+  std::string_view body;
+  std::size_t lines_above_body = 0;
+  bool comment_will_do = true;
+  while (next_line() && !line_is_in_body(key)) {
+    if ((line_is_comment() && !comment_will_do) || !take_as_header(key)) continue;
+    comment_will_do = line_is_comment();
+    body = unread_;
+    lines_above_body = lines_read_;
   }
-  fail("{} has no header line with a column '{}'; give a CSV file like those that me-cli writes",
-       name_, key);
+  if (header_.empty()) {
+    fail("{} has no header line with a column '{}'; give a CSV file like those that me-cli writes",
+         name_, key);
+  }
+  unread_ = body;
+  lines_read_ = lines_above_body;
+}
+
+bool CsvTable::take_as_header(std::string_view key) {
+  for (const char separator : kSeparators) {
+    split_line(separator);
+    if (separator == ' ' && !cells_.empty() && cells_[0] == "#") cells_.erase(cells_.begin());
+    if (std::ranges::find(cells_, key, heading) == cells_.end()) continue;
+    separator_ = separator;
+    header_.resize(cells_.size());
+    std::ranges::transform(cells_, header_.begin(), heading);
+    return true;
+  }
+  return false;
+}
+
+bool CsvTable::line_is_in_body(std::string_view key) {
+  if (header_.empty() || line_is_comment()) return false;
+  split_line(separator_);
+  const auto at = static_cast<std::size_t>(std::ranges::find(header_, key) - header_.begin());
+  return line_is_header() || (at < cells_.size() && parse_number(cells_[at]));
 }
 
 std::optional<std::size_t> CsvTable::column(std::string_view name) const {
@@ -119,32 +143,35 @@ bool CsvTable::next_line() {
   line_ = unread_.substr(0, length);
   unread_.remove_prefix(length);
   unread_.remove_prefix(unread_.starts_with("\r\n") ? 2 : std::min<std::size_t>(unread_.size(), 1));
-  ++line_number_;
+  line_number_ = lines_read_ + 1;
+  lines_read_ = line_number_ + static_cast<std::size_t>(std::max(std::ranges::count(line_, '\n'),
+                                                                 std::ranges::count(line_, '\r')));
   return true;
 }
 
-void CsvTable::split_line() {
+void CsvTable::split_line(char separator) {
   cells_.clear();
   bool quoted = false;
   std::size_t first = 0;
   for (std::size_t at = 0; at <= line_.size(); ++at) {
     if (at < line_.size()) {
       quoted = quoted != (line_[at] == '"');
-      if (quoted || line_[at] != separator_) continue;
+      if (quoted || line_[at] != separator) continue;
     }
-    if (separator_ != ' ' || at > first)
-      cells_.push_back(unquoted(line_.substr(first, at - first)));
+    if (separator != ' ' || at > first) cells_.push_back(unquoted(line_.substr(first, at - first)));
     first = at + 1;
   }
 }
+
+bool CsvTable::line_is_comment() const { return trimmed(line_).starts_with('#'); }
 
 /// Files that were joined end to end repeat it.
 bool CsvTable::line_is_header() const { return std::ranges::equal(cells_, header_, {}, heading); }
 
 bool CsvTable::next_row() {
   while (next_line()) {
-    if (trimmed(line_).starts_with('#')) continue;
-    split_line();
+    if (line_is_comment()) continue;
+    split_line(separator_);
     while (cells_.size() > header_.size() && cells_.back().empty()) cells_.pop_back();
     if (std::ranges::all_of(cells_, &std::string_view::empty) || line_is_header()) continue;
     if (cells_.size() > header_.size()) {
@@ -165,6 +192,10 @@ void CsvTable::fail_at(std::size_t column, std::string_view wanted) const {
 double CsvTable::number(std::size_t column) const {
   const auto value = parse_number(cells_[column]);
   if (!value) fail_at(column, "a number");
+  // Only semicolons show that commas are decimal.
+  if (separator_ != ';' && may_group_thousands(cells_[column], ',')) {
+    fail_at(column, "it with a decimal point, and without a thousands separator");
+  }
   return *value;
 }
 
@@ -173,9 +204,7 @@ int CsvTable::integer(std::size_t column, int least) const {
   if (value != std::floor(value) || value < least || value > INT_MAX) {
     fail_at(column, text("a whole number from {}", least));
   }
-  const std::string_view cell = cells_[column];
-  if (may_group_thousands(cell) &&
-      (cell.find(',') != std::string_view::npos) == (separator_ == ',')) {
+  if (separator_ != ',' && may_group_thousands(cells_[column], '.')) {
     fail_at(column, "it without a thousands separator");
   }
   return static_cast<int>(value);

@@ -15,7 +15,8 @@ namespace mvfield::io {
 /// quotes, decimal commas, lines above the header, blank lines, and comments that start with #.
 class CsvTable {
  public:
-  /// The header is the first line that has a cell named `key`, in any case.
+  /// The header is the last line above the numbers that has a cell named `key`, in any case, since
+  /// a title may name it too. A comment counts only if no other line does.
   CsvTable(InputFile file, std::string_view key);
   CsvTable(const CsvTable&) = delete;
   CsvTable& operator=(const CsvTable&) = delete;
@@ -30,7 +31,10 @@ class CsvTable {
 
  private:
   bool next_line();
-  void split_line();
+  void split_line(char separator);
+  bool take_as_header(std::string_view key);
+  bool line_is_in_body(std::string_view key);
+  bool line_is_comment() const;
   bool line_is_header() const;
   [[noreturn]] void fail_at(std::size_t column, std::string_view wanted) const;
 
@@ -38,7 +42,8 @@ class CsvTable {
   std::string text_;
   std::string_view unread_;
   std::string_view line_;
-  std::size_t line_number_ = 0;
+  std::size_t line_number_ = 0;  ///< Where `line_` starts. A quoted cell may span lines.
+  std::size_t lines_read_ = 0;
   char separator_ = ',';
   std::vector<std::string> header_;
   std::vector<std::string_view> cells_;

@@ -209,7 +209,7 @@ bool is_mvf_path(const std::string& path) { return extension_of(path) == ".mvf";
 
 void check_field_path(const std::string& path) {
   const std::string extension = extension_of(path);
-  if (path != "-" && extension != ".csv" && extension != ".npy" && extension != ".flo" &&
+  if (!is_plain_stream(path) && extension != ".csv" && extension != ".npy" && extension != ".flo" &&
       !is_mvf_path(path)) {
     reject("cannot tell what to write to {}; end the name with .csv, .npy, .flo or .mvf", path);
   }

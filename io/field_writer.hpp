@@ -52,7 +52,7 @@ class FieldWriter {
   virtual void commit() = 0;
 };
 
-/// Throws InvalidArgument unless the extension names a format. "-" is CSV on standard output.
+/// Throws InvalidArgument unless the extension names a format. A stream without one gets CSV.
 void check_field_path(const std::string& path);
 bool is_mvf_path(const std::string& path);
 

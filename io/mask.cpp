@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <deque>
+#include <iterator>
 
+#include "io/raw_names.hpp"
 #include "io/text.hpp"
 
 namespace mvfield::io {
@@ -28,13 +30,24 @@ bool marks_nothing(const Image& mask) {
   return std::all_of(first, first + packed_bytes(mask.format), [](auto byte) { return byte == 0; });
 }
 
+/// A raw video may have a mask of any kind, and a raw mask may have a layout of its own.
+ReadOptions options_for_mask(const std::string& path, ReadOptions options) {
+  options.chroma = false;
+  options.alpha = true;
+  if (!is_raw(path)) options.size.reset();
+  if (!is_raw(path) || !clues_in(path).pixel_format.empty()) options.pixel_format.clear();
+  return options;
+}
+
 class MaskedReader final : public VideoReader {
  public:
-  MaskedReader(std::unique_ptr<VideoReader> video, const std::string& path)
+  MaskedReader(std::unique_ptr<VideoReader> video, const std::string& path,
+               const ReadOptions& options)
       : VideoReader(video->info()),
         video_(std::move(video)),
         path_(path),
-        masks_(open_video(path, {.chroma = false, .alpha = true})) {
+        masks_(open_video(path, options_for_mask(path, options))) {
+    std::ranges::copy(masks_->info().notes, std::back_inserter(mutable_info().notes));
     const auto first = masks_->read();
     if (!first) fail("the mask {} has no picture; check the file", path_);
     if (const auto second = masks_->read()) {
@@ -106,8 +119,8 @@ class MaskedReader final : public VideoReader {
 }  // namespace
 
 std::unique_ptr<VideoReader> with_mask(std::unique_ptr<VideoReader> video,
-                                       const std::string& mask_path) {
-  return std::make_unique<MaskedReader>(std::move(video), mask_path);
+                                       const std::string& mask_path, const ReadOptions& options) {
+  return std::make_unique<MaskedReader>(std::move(video), mask_path, options);
 }
 
 }  // namespace mvfield::io

@@ -9,8 +9,9 @@ namespace mvfield::io {
 
 /// Gives each frame of `video` a PictureView::mask, from an image or from a video with a mask for
 /// each frame. Samples are ignored where the mask is transparent or, if it has no transparency,
-/// where its luma is at half scale or above.
+/// where its luma is at half scale or above. `options` are those of the video.
 std::unique_ptr<VideoReader> with_mask(std::unique_ptr<VideoReader> video,
-                                       const std::string& mask_path);
+                                       const std::string& mask_path,
+                                       const ReadOptions& options = {});
 
 }  // namespace mvfield::io

@@ -76,6 +76,10 @@ bool is_written_in_place(const std::string& path) {
          (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
+bool is_plain_stream(const std::string& path) {
+  return extension_of(path).empty() && is_written_in_place(path);
+}
+
 OutputFile::OutputFile(const std::string& path, std::size_t kept)
     : path_(path),
       working_path_(working_path_for(path)),

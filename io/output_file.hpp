@@ -22,6 +22,8 @@ std::string partial_of(const std::string& path);
 bool is_standard_output(const std::string& path);
 /// A descriptor, a pipe or a device, which has no partial file.
 bool is_written_in_place(const std::string& path);
+/// One of those with no extension to pick a format, as "-" and /dev/null.
+bool is_plain_stream(const std::string& path);
 
 /// Written as PATH.partial, and renamed by commit(). Without a commit, the partial file stays and
 /// any old file is intact. "-" (standard output), pipes and devices are written in place.

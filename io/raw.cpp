@@ -88,8 +88,8 @@ ReadOptions completed(ReadOptions options, const InputFile& file, VideoInfo& inf
     options.pixel_format = clues.pixel_format;
     taken += " --pix-fmt " + clues.pixel_format;
   }
-  options.pixel_format =
-      options.pixel_format.empty() ? "yuv420p" : pixel_format_name(options.pixel_format);
+  const bool assumed = options.pixel_format.empty();
+  options.pixel_format = assumed ? "yuv420p" : pixel_format_name(options.pixel_format);
   if (!options.size) {
     const auto layout = raw_layout({}, options.pixel_format);
     const auto length = file.remaining();
@@ -97,17 +97,12 @@ ReadOptions completed(ReadOptions options, const InputFile& file, VideoInfo& inf
            layout && length ? fitting_options(*length, layout->format) : "");
   }
   if (!taken.empty()) info.notes.push_back(text("took{} from the name {}", taken, file.name()));
+  if (assumed) info.notes.push_back(text("assumed --pix-fmt yuv420p for {}", file.name()));
   if (clues.frame_rate > 0) info.frame_rate = {clues.frame_rate, 1};
   return options;
 }
 
 }  // namespace
-
-Format raw_format(std::string_view size, std::string_view pixel_format) {
-  const auto layout = raw_layout(parse_size(size), pixel_format);
-  if (!layout || layout->cr_first) reject_pixel_format(pixel_format);
-  return layout->format;
-}
 
 void reject_pixel_format(std::string_view name) {
   reject(
@@ -117,14 +112,10 @@ void reject_pixel_format(std::string_view name) {
 }
 
 bool is_raw_extension(std::string_view extension) {
-  return extension == ".yuv" || extension == ".raw" || extension == ".gray" || extension == ".nv12";
+  return extension == ".yuv" || extension == ".raw";
 }
 
 std::unique_ptr<VideoReader> read_raw(InputFile file, const ReadOptions& options) {
-  if (options.raw) {
-    return std::make_unique<RawReader>(std::move(file), RawLayout{*options.raw}, options,
-                                       VideoInfo{});
-  }
   VideoInfo info;
   const ReadOptions full = completed(options, file, info);
   if (const auto layout = raw_layout(*full.size, full.pixel_format)) {

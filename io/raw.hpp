@@ -10,10 +10,9 @@
 
 namespace mvfield::io {
 
-/// Parses "WxH", and a pixel format as FFmpeg names it. Throws InvalidArgument.
-Format raw_format(std::string_view size, std::string_view pixel_format);
 [[noreturn]] void reject_pixel_format(std::string_view name);
 
+/// One that names no layout, and so suits any.
 bool is_raw_extension(std::string_view extension);
 
 std::unique_ptr<VideoReader> read_raw(InputFile file, const ReadOptions& options);

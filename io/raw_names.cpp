@@ -50,6 +50,13 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"uyvy", "uyvy422"},     {"yvyu", "yvyu422"},
 });
 
+/// The layouts that only FFmpeg reads, less any depth and byte order.
+constexpr std::string_view kForeignStems =
+    "yuv410p yuv440p yuvj411p yuvj440p yuva420p yuva422p yuva444p yuyv422 uyvy422 yvyu422 "
+    "uyyvyy411 nv20 nv21 nv42 y210 ayuv64 xyz12 ya8 ya16 grayf32 monow monob pal8 gbrp gbrap "
+    "rgb8 rgb24 rgb48 rgb444 rgb555 rgb565 rgba rgba64 argb rgb0 0rgb x2rgb10 "
+    "bgr8 bgr24 bgr48 bgr444 bgr555 bgr565 bgra bgra64 abgr bgr0 0bgr x2bgr10";
+
 struct NamedSize {
   std::string_view name;
   Size size;
@@ -106,14 +113,25 @@ std::optional<Size> only_size(const std::vector<std::string_view>& words, auto p
   return only;
 }
 
+bool is_pixel_format(std::string_view name) {
+  if (name.ends_with("le") || name.ends_with("be")) name.remove_suffix(2);
+  const auto is_stem = [&](std::string_view stem) {
+    if (!name.starts_with(stem)) return false;
+    const std::string_view depth = name.substr(stem.size());
+    return depth.empty() || (stem.ends_with('p') && (depth == "f32" || parse_integer(depth)));
+  };
+  static const std::vector kStems = split(kForeignStems, ' ');
+  return raw_layout({1, 1}, name) || std::ranges::any_of(kStems, is_stem);
+}
+
 std::string pixel_format_in(const std::vector<std::string_view>& words) {
   std::string format;
   std::string_view depth;
   for (const std::string_view word : words) {
     const std::string name = pixel_format_name(word);
     // "gray" is an ordinary word, except as the extension.
-    const bool plain = name == "gray" && word.data() != words.back().data();
-    if (!plain && (raw_layout({1, 1}, name) || name != word || name == "nv21")) format = name;
+    const bool plain = (word == "gray" || word == "grey") && word.data() != words.back().data();
+    if (!plain && is_pixel_format(name)) format = name;
     for (const std::string_view bits : {"10", "12", "14", "16"}) {
       if (word == text("{}bit", bits) || word == text("{}bits", bits)) depth = bits;
     }

@@ -138,6 +138,7 @@ void collect_rows(const FrameFields& fields, const FieldLayout& layout, FrameRow
   frame.frame = fields.frame;
   frame.origin = fields.origin;
   if (!fields.pairs.empty()) frame.origin.size = fields.pairs[0].field.grid().picture;
+  frame.origin.links.resize(std::max(frame.origin.links.size(), fields.pairs.size()));
   frame.rows.clear();
   RowCollector collector(frame.rows);
   list_rows(fields, layout, collector);

@@ -5,6 +5,7 @@
 #include "io/ffmpeg_module.hpp"
 #include "io/input_file.hpp"
 #include "io/numbered.hpp"
+#include "io/output_file.hpp"
 #include "io/pgm.hpp"
 #include "io/raw.hpp"
 #include "io/raw_names.hpp"
@@ -28,7 +29,7 @@ bool is_indirect(const std::string& path, const ReadOptions& options) {
 }  // namespace
 
 bool is_raw(const std::string& path, const ReadOptions& options) {
-  if (options.raw || options.size || !options.pixel_format.empty()) return true;
+  if (options.size || !options.pixel_format.empty()) return true;
   // Formats' names serve as extensions too, as in clip.i420.
   const std::string extension = extension_of(path);
   return is_raw_extension(extension) || !clues_in(extension).pixel_format.empty();
@@ -58,7 +59,7 @@ std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptio
 
 std::unique_ptr<VideoWriter> create_video(const std::string& path, const VideoInfo& info) {
   const std::string extension = extension_of(path);
-  const bool y4m = path == "-" || extension == ".y4m";
+  const bool y4m = is_plain_stream(path) || extension == ".y4m";
   if (!info.codec.empty() && (y4m || is_raw_extension(extension))) {
     reject("{} holds plain samples; drop --codec, or write .mkv", path);
   }

@@ -67,14 +67,14 @@ class VideoWriter {
 };
 
 struct ReadOptions {
-  std::optional<Format> raw{};  ///< How to read a file that is not Y4M and has no header.
-  bool chroma = true;           ///< Without it, frames come as Chroma::none.
+  bool chroma = true;  ///< Without it, frames come as Chroma::none.
   bool alpha = false;
   int threads = 0;  ///< For a decoder. 0 uses every core.
-  /// Instead of `raw`: what the user said of such a file. Its name may tell the rest.
+  /// What the user said of a file that has no header. Its name may tell the rest.
   std::optional<Size> size{};
   std::string pixel_format{};
   bool network = false;  ///< Whether the path, or a playlist, may name a network address.
+  std::vector<std::string> outputs{};  ///< Of the job, which must not replace a playlist's media.
 };
 
 /// Whether open_video() takes the file for bare frames, unless it starts as Y4M.
@@ -86,7 +86,7 @@ std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptio
 /// Throws InvalidArgument unless raw frames of this pixel format can be read.
 void check_pixel_format(const std::string& name);
 
-/// The extension picks the format. "-" is Y4M on standard output.
+/// The extension picks the format. A stream without one, such as "-", gets Y4M.
 std::unique_ptr<VideoWriter> create_video(const std::string& path, const VideoInfo& info);
 
 }  // namespace mvfield::io

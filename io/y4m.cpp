@@ -113,7 +113,7 @@ Header read_header(InputFile& file) {
 
 /// They may be meant for a raw reference, so they are refused only if they contradict the header.
 void check_options(const ReadOptions& options, const Format& format, const std::string& name) {
-  if ((options.raw ? options.raw->size : options.size.value_or(format.size)) != format.size) {
+  if (options.size.value_or(format.size) != format.size) {
     reject("{} is Y4M of {}, and --size does not scale; drop it", name, describe(format));
   }
   if (options.pixel_format.empty()) return;

@@ -1,21 +1,14 @@
-if(MVFIELD_FFMPEG STREQUAL "AUTO")
-  set(need QUIET)
-else()
-  set(need REQUIRED)
-endif()
-find_package(PkgConfig ${need})
-if(PkgConfig_FOUND)
-  pkg_check_modules(FFMPEG ${need} IMPORTED_TARGET
-    libavformat>=59 libavcodec>=59 libavutil libswscale)
-endif()
-if(NOT FFMPEG_FOUND)
+mvfield_find_part(FFMPEG libavformat>=59 libavcodec>=59 libavutil libswscale)
+if(NOT TARGET PkgConfig::FFMPEG)
   message(STATUS "FFmpeg's libraries were not found: me-cli will read only Y4M, PGM and raw YUV")
   return()
 endif()
 
 add_library(mvfield-ffmpeg MODULE
-  libav.cpp module.cpp muxer.cpp opening.cpp pixels.cpp playback.cpp reader.cpp writer.cpp)
-set_target_properties(mvfield-ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
+  damage.cpp libav.cpp module.cpp muxer.cpp opening.cpp pixels.cpp playback.cpp reader.cpp
+  writer.cpp)
+set_target_properties(mvfield-ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(mvfield-ffmpeg PRIVATE mvfield::io PkgConfig::FFMPEG)
 target_link_options(mvfield-ffmpeg PRIVATE LINKER:--exclude-libs,ALL)
 mvfield_warnings(mvfield-ffmpeg)

@@ -1,7 +1,6 @@
 // FFmpeg's headers, and owners for its objects.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -10,6 +9,7 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -54,8 +54,5 @@ std::string take_logged_error();
 enum class Omission : std::uint8_t { none, missing_segment, network_address };
 /// What was left out on this thread since the call before.
 Omission take_omission();
-/// Sets `flag` when the decoder logs that it concealed damage. With frame threads, the damaged
-/// frame's own flags may be set too late to be seen.
-void watch_concealment(AVCodecContext& decoder, std::atomic<bool>& flag);
 
 }  // namespace mvfield::io::ffmpeg

@@ -73,6 +73,10 @@ Opening opening_of(const std::string& path, const ReadOptions& options) {
   return opening;
 }
 
+bool is_playlist(const AVFormatContext& file) {
+  return av_match_name(file.iformat->name, "concat,dash,hls,imf") != 0;
+}
+
 int moving_stream(const AVFormatContext& file) {
   const std::span streams(file.streams, file.nb_streams);
   const auto best = std::ranges::max_element(streams, {}, motion_in);

@@ -22,6 +22,9 @@ Opening opening_of(const std::string& path, const ReadOptions& options);
 Opening stream_opening(const ReadOptions& options);
 Opening raw_opening(const ReadOptions& options);
 
+/// Whether the file names others, which hold the frames.
+bool is_playlist(const AVFormatContext& file);
+
 /// The video stream to take in place of cover art, or -1 to leave the choice to FFmpeg.
 int moving_stream(const AVFormatContext& file);
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "io/clashes.hpp"
+#include "io/ffmpeg/damage.hpp"
 #include "io/ffmpeg/opening.hpp"
 #include "io/ffmpeg/pixels.hpp"
 #include "io/ffmpeg/playback.hpp"
@@ -60,7 +62,7 @@ class Decoder final : public VideoReader {
  public:
   Decoder(const std::string& path, const ReadOptions& options) : name_(path), importer_(options) {
     open_file(opening_of(path, options));
-    open_codec(options.threads);
+    open_codec(options);
   }
 
   /// With `raw`, the bytes are bare frames as the options describe them.
@@ -70,7 +72,7 @@ class Decoder final : public VideoReader {
     pipe_context_ = own(
         avio_alloc_context(buffer, kStreamBufferBytes, 0, &*pipe_, read_stream, nullptr, nullptr));
     open_file(raw_ ? raw_opening(options) : stream_opening(options));
-    open_codec(options.threads);
+    open_codec(options);
     if (!raw_) return;
     mutable_info().frame_rate = raw->frame_rate;
     mutable_info().notes = raw->notes;
@@ -110,7 +112,8 @@ class Decoder final : public VideoReader {
     }
   }
 
-  void open_codec(int threads) {
+  void open_codec(const ReadOptions& options) {
+    if (is_playlist(*file_)) check_playlist_clashes(name_, options.outputs);
     const AVCodec* codec = nullptr;
     stream_ =
         av_find_best_stream(file_.get(), AVMEDIA_TYPE_VIDEO, moving_stream(*file_), -1, &codec, 0);
@@ -123,8 +126,8 @@ class Decoder final : public VideoReader {
     AVStream& stream = *file_->streams[stream_];
     mutable_info() = info_of(*file_, stream);
     codec_ = own(avcodec_alloc_context3(codec));
-    watch_concealment(*codec_, concealed_);
-    codec_->thread_count = threads;
+    codec_->err_recognition |= AV_EF_CRCCHECK;
+    codec_->thread_count = options.threads;
     codec_->pkt_timebase = stream.time_base;
     // Without the first, a crop on the left is rounded. Without the second, MPEG-era decoders vary
     // with the processor.
@@ -144,6 +147,7 @@ class Decoder final : public VideoReader {
       check_for_omission();
       if (status >= 0 && packet_->stream_index != stream_) continue;
       if (status >= 0 && (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) status = AVERROR_INVALIDDATA;
+      if (status >= 0) watch_.tag_next_packet(*codec_);
       if (status >= 0) status = avcodec_send_packet(codec_.get(), packet_.get());
       if (status >= 0) return;
       // Some demuxers meet a truncated file with a line in the log and an ordinary end.
@@ -157,10 +161,13 @@ class Decoder final : public VideoReader {
     auto frame = own(av_frame_alloc());
     int status = 0;
     while ((status = avcodec_receive_frame(codec_.get(), frame.get())) == AVERROR(EAGAIN)) feed();
-    if (status == AVERROR_EOF && concealed_) fault_ = "part of an earlier picture is missing";
+    if (status == AVERROR_EOF && fault_.empty()) fault_ = watch_.any_damage();
     if (status == AVERROR_EOF && fault_.empty()) return nullptr;
     if (status < 0) fail_as_damaged(fault_.empty() ? explain(status) : fault_);
     if (frame->decode_error_flags != 0) fail_as_damaged("part of the picture is missing");
+    if (const auto damage = watch_.damage_up_to(next_, *codec_); !damage.empty()) {
+      fail_as_damaged(damage);
+    }
     ++next_;
     return frame;
   }
@@ -191,7 +198,7 @@ class Decoder final : public VideoReader {
   std::string name_;
   Importer importer_;
   bool raw_ = false;
-  std::atomic<bool> concealed_ = false;
+  DamageWatch watch_;
   std::optional<InputFile> pipe_;
   Owned<AVIOContext> pipe_context_;
   Owned<AVFormatContext> file_;

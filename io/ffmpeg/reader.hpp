@@ -8,7 +8,7 @@
 
 namespace mvfield::io::ffmpeg {
 
-/// Both give each coded frame once, as it is stored: none is repeated, dropped or rotated.
+/// A reader gives each coded frame once, as it is stored: none is repeated, dropped or rotated.
 std::unique_ptr<VideoReader> open_path(const std::string& path, const ReadOptions& options);
 std::unique_ptr<VideoReader> open_stream(InputFile stream, const ReadOptions& options);
 std::unique_ptr<VideoReader> open_raw(InputFile file, const ReadOptions& options,

@@ -1,10 +1,14 @@
 #include "io/mvf/convert.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <map>
 #include <memory>
 #include <optional>
 
 #include "io/clashes.hpp"
+#include "io/interrupt.hpp"
 #include "io/mvf/writer.hpp"
 #include "io/text.hpp"
 
@@ -51,27 +55,54 @@ void check_for_gaps(const std::vector<Part>& parts) {
   if (!gaps.empty()) fail("the parts leave a gap: {} missing; add a part made with {}", gaps, cure);
 }
 
-/// Whether the references of a frame in `from` are the pictures that `to` searched.
-bool links_agree(MvfReader& from, std::int64_t frame, MvfReader& to) {
-  if (!from.header().value("reference").empty()) return true;
-  return std::ranges::all_of(from.origin(frame).links, [&](const Origin::Link& link) {
-    return !to.holds(link.reference) || to.origin(link.reference).samples == link.samples;
-  });
+[[noreturn]] void fail_as_strangers(const std::string& part, const std::string& earlier) {
+  fail("{} was made from another source than {}; join only the parts of one job", part, earlier);
 }
 
-/// Two inputs can have one name, but where their parts meet the fingerprints differ.
-void check_seam(MvfReader& before, MvfReader& after) {
-  bool same =
-      links_agree(before, before.end() - 1, after) && links_agree(after, after.first(), before);
-  const std::int64_t end = std::min(before.end(), after.end());
-  for (std::int64_t frame = after.first(); same && frame < end; ++frame) {
-    same = before.body(frame) == after.body(frame);
-  }
-  if (!same) {
-    fail("{} was made from another source than {}; join only the parts of one job", after.path(),
-         before.path());
+void check_overlap(MvfReader& before, MvfReader& after) {
+  for (std::int64_t frame = after.first(); frame < std::min(before.end(), after.end()); ++frame) {
+    if (before.body(frame) != after.body(frame)) fail_as_strangers(after.path(), before.path());
   }
 }
+
+/// Two inputs can have one name, but a picture that two parts read then has two fingerprints.
+class SharedPictures {
+ public:
+  explicit SharedPictures(const MvfHeader& header)
+      : own_reference_(header.value("reference").empty()) {
+    for (const std::string_view word : split(header.value("refs"), ',')) {
+      const auto offset =
+          std::clamp<std::int64_t>(parse_integer(word).value_or(0), -INT_MAX, INT_MAX);
+      reach_ = std::max(reach_, 2 * std::abs(offset));
+    }
+  }
+
+  /// Takes the frames in order.
+  void check(const Part& part, MvfReader& reader, std::int64_t frame) {
+    if (frame - part.first >= reach_ && part.end - frame > reach_) return;
+    seen_.erase(seen_.begin(), seen_.lower_bound(frame - reach_));
+    const Origin origin = reader.origin(frame);
+    if (own_reference_) compare(frame, {&part, origin.samples});
+    for (const Origin::Link& link : origin.links) compare(link.reference, {&part, link.samples});
+  }
+
+ private:
+  struct Sighting {
+    const Part* part;
+    std::uint32_t samples;
+  };
+
+  void compare(std::int64_t picture, Sighting now) {
+    const Sighting& first = seen_.try_emplace(picture, now).first->second;
+    if (first.part != now.part && first.samples != now.samples) {
+      fail_as_strangers(now.part->path, first.part->path);
+    }
+  }
+
+  bool own_reference_;
+  std::int64_t reach_ = 0;  ///< Frames that are further apart read no picture in common.
+  std::map<std::int64_t, Sighting> seen_;
+};
 
 class Exports {
  public:
@@ -89,6 +120,7 @@ class Exports {
   }
 
   void add(MvfReader& part, std::int64_t frame) {
+    const auto whole_frame = hold_interrupts();
     for (MvfWriter* writer : copies_) writer->copy(frame, part.body(frame));
     if (others_.empty() && !copies_.empty()) return;
     const FrameRows rows = part.read(frame);
@@ -96,6 +128,7 @@ class Exports {
   }
 
   void commit() {
+    const auto all_or_none = hold_interrupts();
     for (const auto& writer : all_) writer->finish();
     for (const auto& writer : all_) writer->commit();
   }
@@ -119,14 +152,18 @@ Conversion convert_mvf(std::span<const std::string> parts, std::span<const std::
   check_for_gaps(ordered);
 
   Exports exports(outputs, result.header);
+  SharedPictures pictures(result.header);
   result.first = ordered.front().first;
   std::int64_t next = result.first;
   std::optional<MvfReader> furthest;
   for (const Part& part : ordered) {
     MvfReader reader(part.path);
-    if (furthest) check_seam(*furthest, reader);
+    if (furthest) check_overlap(*furthest, reader);
     if (part.end <= next) continue;
-    while (next < part.end) exports.add(reader, next++);
+    for (; next < part.end; ++next) {
+      pictures.check(part, reader, next);
+      exports.add(reader, next);
+    }
     furthest.emplace(std::move(reader));
   }
   exports.commit();

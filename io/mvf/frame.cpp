@@ -50,6 +50,12 @@ class Guesser {
     return kDistortion + (layout_.joint ? 1 : 0) + (layout_.settings.candidates > 1 ? 1 : 0);
   }
 
+  /// Each pair may fill every place at every rank, and a joint search adds two rows to a place.
+  std::size_t most_rows(std::size_t pairs) const {
+    const auto ranks = static_cast<std::size_t>(layout_.settings.candidates);
+    return static_cast<std::size_t>(places_.count()) * (pairs * ranks + 2);
+  }
+
   /// False if a row has no place.
   template <typename AnyRow, typename Coder>
   bool walk(std::span<AnyRow> rows, Coder coder) const {
@@ -249,6 +255,7 @@ std::optional<FrameRows> decode_frame(std::string_view body, const FieldLayout& 
   if (rows == 0) return frame;
 
   const Guesser guesser(layout, frame->origin.size, bits.get_wide(64));
+  if (rows > guesser.most_rows(frame->origin.links.size())) return std::nullopt;
   std::vector<std::uint64_t> misses(guesser.series() * rows);
   for (std::size_t series = 0; series < guesser.series(); ++series) {
     get_series(bits, std::span(misses).subspan(series * rows, rows));

@@ -57,6 +57,10 @@ def test_a_wrong_command_line(clip, old_file, words, cause):
     assert not list(Path().glob("*.partial"))
 
 
+def test_audit_blocks_need_an_audit(clip):
+    assert "requires --audit" in refusal("verify", clip, "--audit-blocks", 3, status=2)
+
+
 @pytest.mark.parametrize("words", ["", "guess clip.y4m", "estimate", "compensate clip.y4m"])
 def test_an_incomplete_command_line(words):
     assert "--help" in refusal(*words.split(), status=2)

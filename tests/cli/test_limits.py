@@ -1,6 +1,7 @@
 """What is too large is refused in little memory, and no output harms an input."""
 
 import fcntl
+import json
 import os
 import resource
 import struct
@@ -19,6 +20,7 @@ from support import (
     pan,
     refusal,
     rows,
+    texture,
     write_pgm,
     write_y4m,
 )
@@ -67,6 +69,31 @@ def test_a_promise_of_many_vectors_allocates_nothing(clip, field):
     struct.pack_into("<I", data, end, zlib.crc32(data[record:end]))
     Path("a.mvf").write_bytes(data)
     assert "damaged" in refusal("convert", "a.mvf", status=1, preexec_fn=cap_memory)
+
+
+@needs_plain_memory
+def test_a_frame_holds_no_more_rows_than_its_picture(clip):
+    me_cli("estimate", clip, "--start", 5, "-o", "a.mvf")
+    data = Path("a.mvf").read_bytes()
+    start = data.index(b"FRAM")
+    body = data[start + 8 : start + 34] + struct.pack("<I", 8_000_000) + bytes(1_000_100)
+    record = b"FRAM" + struct.pack("<I", len(body)) + body
+    Path("a.mvf.partial").write_bytes(data[:start] + record + struct.pack("<I", zlib.crc32(record)))
+    assert "damaged" in refusal("convert", "a.mvf.partial", status=1, preexec_fn=cap_memory)
+
+
+@pytest.mark.skipif(SANITIZED, reason="takes minutes under the sanitizers")
+def test_a_picture_of_16384_squared_is_searched_to_its_last_block():
+    side, corner = 16384, texture(128, 128)
+    video = np.memmap("sparse.gray", np.uint8, "w+", shape=(2, side, side))
+    video[0, -128:, -128:] = corner
+    video[1, -128:, -128:] = np.roll(corner, (2, 3), (0, 1))
+    video.flush()
+    me_cli("estimate", "sparse.gray", "--size", f"{side}x{side}", "--preset", "fast", "-o", "a.npy")
+    field = np.load("a.npy", mmap_mode="r")
+    assert len(field) == (side // 16) ** 2
+    last = field[["x", "y", "mvx", "mvy", "distortion"]][-1].tolist()
+    assert last == (side - 16, side - 16, -3, -2, 0)
 
 
 @pytest.mark.parametrize("axis", ["x", "y"])
@@ -133,6 +160,14 @@ def test_a_descriptor_is_written_in_place(clip):
     with Path("stats").open("w") as stats:
         me_cli("estimate", clip, "--stats", f"/dev/fd/{stats.fileno()}", pass_fds=[stats.fileno()])
     assert len(Path("stats").read_text().splitlines()) == 6
+
+
+def test_a_device_gets_what_a_dash_would(clip):
+    assert me_cli("estimate", clip, "-o", "/dev/stdout").stdout.decode() == csv(clip)
+    copied = me_cli("compensate", clip, "--refs=9", "-o", "/dev/stdout", "--stats", "/dev/null")
+    assert copied.stdout == clip.read_bytes()
+    lines = me_cli("estimate", clip, "-o", "/dev/null", "--stats", "/dev/stdout").stdout
+    assert [json.loads(line)["frame"] for line in lines.splitlines()] == list(range(6))
 
 
 def test_a_closed_pipe_fails_and_completes_no_file(clip):

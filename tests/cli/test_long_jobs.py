@@ -103,6 +103,14 @@ def test_parts_of_other_jobs_are_refused(clip, start):
     assert not Path("c.mvf").exists()
 
 
+@pytest.mark.parametrize("words", ["--refs=-3", "--refs=0,1 --reference clip.y4m"])
+def test_a_picture_that_two_parts_read_must_be_the_same(clip, words):
+    parts = [part(clip, f"{start}.mvf", start, 1, *words.split()) for start in range(4)]
+    me_cli("convert", *parts)
+    part(write_y4m(clip, pan(seed=1)), "3.mvf", 3, 1, *words.split())
+    assert "3.mvf was made from another source" in refusal("convert", *parts, status=1)
+
+
 def test_damage_is_named_and_the_frames_before_it_can_be_had(clip):
     me_cli("estimate", clip, "-o", "a.mvf")
     _, start, _ = list(records("a.mvf"))[4]
@@ -199,6 +207,17 @@ def test_resuming_refuses_another_job(clip, words, cause):
     command = ["estimate", "--hints", "hints.csv", *words.split(), "-o", "a.mvf", "--resume"]
     assert cause in refusal(*command, status=1)
     assert contents("a.mvf.partial") == before
+
+
+def test_resuming_on_another_video_leaves_every_partial_file(clip):
+    command = ["estimate", clip, "-o", "a.mvf", "-o", "a.csv", "--stats", "a.jsonl", "--resume"]
+    clip.write_bytes(clip.read_bytes()[:-9])
+    refusal(*command, status=1)
+    partials = sorted(Path().glob("*.partial"))
+    before = contents(*partials)
+    write_y4m(clip, pan(seed=1))
+    assert "as frame 0 shows" in refusal(*command, status=1)
+    assert (len(partials), contents(*partials)) == (3, before)
 
 
 def kill_past(command, data, partial, length):

@@ -62,5 +62,6 @@ def test_other_formats_hold_the_same_frames(clip, name, tolerance):
 
 
 @needs_ffmpeg
-def test_an_unknown_format_is_a_wrong_command_line(clip):
-    assert ".y4m" in refusal("compensate", clip, "-o", "out.csv", status=2)
+@pytest.mark.parametrize("name", ["out.csv", "out.nv12", "out.gray"])
+def test_an_unknown_format_is_a_wrong_command_line(clip, name):
+    assert ".y4m" in refusal("compensate", clip, "-o", name, status=2)

@@ -84,6 +84,21 @@ def test_a_raw_file_is_described_by_its_name(name, size, depth, taken):
     assert f"took {taken} from the name" in notes_on(name)
 
 
+def test_an_assumed_pixel_format_is_noted():
+    assert "assumed --pix-fmt yuv420p" in notes_on(write_raw("a_88x56.yuv", pan(2)))
+    assert "assumed" not in notes_on("a_88x56.yuv", "--pix-fmt", "yuv420p")
+
+
+@pytest.mark.parametrize("name", ["mask.gray", "mask_y8.yuv", "mask.yuv", "mask.pgm"])
+def test_a_mask_is_raw_only_if_its_name_says_so(clip, name):
+    mask = 255 * (pan(1)[0] > 128).astype("u1")
+    expected = csv(clip, "--mask", write_pgm("mask.pgm", [mask]))
+    if name != "mask.pgm":
+        Path(name).write_bytes(planes(mask) if name == "mask.yuv" else mask.tobytes())
+    raw = [write_raw("a.yuv", pan()), "--size", "88x56", "--pix-fmt", "yuv420p"]
+    assert csv(*raw, "--mask", name) == expected != csv(clip)
+
+
 def test_options_outrank_the_name_which_also_gives_the_rate(clip):
     name = write_raw("clip_176x112_50.yuv", pan())
     assert csv(name, "--size", "88X56") == csv(clip)
@@ -119,6 +134,7 @@ def test_other_raw_layouts_come_through_ffmpeg(clip, written, named):
     ffmpeg(f"-f rawvideo -pix_fmt {written} -s 88x56 -i a_88x56.yuv -c:v rawvideo a.nut")
     words = ["a_88x56.yuv", "--pix-fmt", named, "--chroma"]
     assert csv(*words) == csv("a.nut", "--chroma")
+    assert csv(shutil.copy("a_88x56.yuv", f"a_88x56_{named}.raw"), "--chroma") == csv(*words)
     os.truncate("a_88x56.yuv", Path("a_88x56.yuv").stat().st_size - 1)
     assert "at frame 5" in refusal("estimate", *words, status=1)
 
@@ -177,6 +193,53 @@ def test_a_hole_in_a_container_is_reported_and_no_frame_slips(name):
     Path(name).write_bytes(data)
     assert "damaged" in refusal("estimate", name, "-o", "a.csv", "--threads", 1, status=1)
     assert Path("a.csv.partial").read_text().startswith(csv(clip, "--frames", 10))
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_bad_checksum_is_reported_at_its_frame(threads):
+    clip = write_y4m("clip.y4m", pan(9))
+    ffmpeg("-c:v ffv1 -level 3 -g 1 a.mkv", clip)
+    data = bytearray(Path("a.mkv").read_bytes())
+    data[len(data) // 2] ^= 0xFF
+    Path("a.mkv").write_bytes(data)
+    words = ["a.mkv", "--threads", threads]
+    assert "at frame 4 (slice CRC" in refusal("estimate", *words, "-o", "a.csv", status=1)
+    assert Path("a.csv.partial").read_text() == csv(*words, "--frames", 4)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.gif"])
+def test_damage_that_is_only_logged_is_an_error(clip, name):
+    ffmpeg(f"-frames:v 1 {name}", clip)
+    me_cli("estimate", name)
+    data = bytearray(Path(name).read_bytes())
+    at = len(data) * 3 // 5
+    if name == "a.jpg":
+        del data[at:]
+    else:
+        data[at : at + 16] = b"\xff" * 16
+    Path(name).write_bytes(data)
+    assert "damaged" in refusal("estimate", name, status=1)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("codec", ["x264", "x265"])
+def test_a_stream_may_start_with_an_open_gop(codec):
+    options = f"-{codec}-params open-gop=1:keyint=8:b-adapt=0:bframes=3:scenecut=0"
+    ffmpeg(f"-c:v lib{codec} {options} whole.mkv", write_y4m("clip.y4m", pan(24, 96, 64)))
+    ffmpeg("-ss 0.04 -c copy rest.mkv", "whole.mkv")
+    assert summary("estimate", "rest.mkv", "--start", 2)["frames"] == 14
+
+
+@needs_ffmpeg
+def test_a_harmless_message_is_no_damage(clip):
+    ffmpeg("-s qcif -c:v h261 a.avi", clip)
+    assert summary("estimate", "a.avi")["frames"] == 6
+    ffmpeg("-frames:v 1 a.jpg", clip)
+    data = Path("a.jpg").read_bytes()
+    Path("b.jpg").write_bytes(data[:2] + b"\xff\xe1\0\4ab" + data[2:])
+    assert csv("b.jpg", "--reference", "a.jpg") == csv("a.jpg", "--reference", "a.jpg")
 
 
 NAMES = ["my clip", "a:b", "http:clip", "100%", "my%20data", "f%d", "видео 動画", "a\x1b[2J\nb"]
@@ -264,6 +327,8 @@ def test_the_network_is_used_only_when_the_user_asks(clip, server):
     assert csv(playlist, "--allow-network") == csv(clip)
     assert csv(f"{address}/part0.ts", "--allow-network") == csv(clip, "--frames", 3)
     assert callers
+    mask = ["--mask", f"{address}/part0.ts", "--frames", 2]
+    assert csv(clip, *mask, "--allow-network") == csv(clip, "--mask", "part0.ts", "--frames", 2)
 
 
 @needs_ffmpeg
@@ -271,6 +336,26 @@ def test_a_playlist_with_a_missing_segment_is_refused(clip):
     ffmpeg("-c:v libx264 -g 3 -hls_time 0.1 part.m3u8", clip)
     playlist = write_playlist("part0.ts", "part1.ts", "lost.ts")
     assert "segment" in refusal("estimate", playlist, status=1)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    "words",
+    [
+        "draw part.m3u8 -o part0.ts",
+        "compensate list.txt --residual -o part0.ts",
+        "compensate clip.y4m --reference list.txt -o part%d.ts",
+        "estimate clip.y4m --mask part.m3u8 --stats part0.ts",
+    ],
+)
+def test_no_output_overwrites_what_a_playlist_names(clip, words):
+    ffmpeg("-c:v libx264 part.m3u8", clip)
+    Path("list.txt").write_text("ffconcat version 1.0\nfile part0.ts\n")
+    before = Path("part0.ts").read_bytes()
+    assert "playlist" in refusal(*words.split(), status=2)
+    assert Path("part0.ts").read_bytes() == before
+    Path("old.jsonl").touch()
+    me_cli("compensate", "list.txt", "-o", "new.y4m", "--stats", "old.jsonl")
 
 
 def test_a_range_larger_than_the_picture_and_a_hint_of_32767():

@@ -107,3 +107,9 @@ def test_a_wrong_option_is_refused(words, cause):
     clip = write_y4m("clip.y4m", pan(2))
     assert cause in refusal("draw", clip, "-o", "out.y4m", *words, status=2)
     assert not list(Path().glob("out*"))
+
+
+def test_the_last_word_on_the_legend_counts():
+    flow = [write_y4m("wide.y4m", pan(2, 320, 240)), "--draw", "flow"]
+    assert drawn(*flow, "--no-legend", "--legend") == drawn(*flow)
+    assert drawn(*flow, "--legend", "--no-legend") != drawn(*flow)

@@ -1,5 +1,6 @@
 """A failure is one line, and loses nothing."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,8 @@ def refusal(line, status, **options):
         ("clip.y4m -o out.hevc --recon out.hevc.partial", 2, "two outputs"),
         ("clip.y4m -o out.hevc --preset balanced", 2, "ultrafast"),
         ("clip.y4m -o out.hevc --tune film", 2, "psnr"),
+        ("clip.y4m -o out.hevc --tune grain --lookahead 9", 2, "--lookahead"),
+        ("clip.y4m -o out.hevc --tune zerolatency --lookahead 9", 2, "--lookahead"),
         ("clip.y4m -o out.hevc --crf 52", 2, "--crf"),
         ("clip.y4m -o out.hevc --crf nan", 2, "--crf"),
         ("clip.y4m -o out.hevc --backend abacus", 2, "abacus"),
@@ -51,6 +54,16 @@ def test_no_output_overwrites_the_input(line):
     with clip.open("rb") as stdin:
         assert "both an input and an output" in refusal(line, 2, stdin=stdin)
     assert clip.read_bytes() == before
+
+
+def test_a_closed_pipe_is_a_failure_like_any_other():
+    def close_the_reader():
+        reader, writer = os.pipe()
+        os.dup2(writer, 1)
+        os.close(reader)
+
+    clip = write_y4m("clip.y4m", moving(2))
+    assert "Broken pipe" in refusal(f"{clip} -o -", 1, preexec_fn=close_the_reader)
 
 
 @needs_ffmpeg

@@ -118,3 +118,14 @@ def test_neither_threads_nor_back_end_change_the_stream():
 def test_bd_rate_is_the_change_in_size_at_equal_quality():
     psnr = np.array([30.0, 33, 36, 39])
     assert bd_rate((2**psnr, psnr), (0.8 * 2 ** (psnr + 1), psnr + 1)) == pytest.approx(-20)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a_64x64_422.yuv", ""), ("a_422.yuv", "--size 64x64"), ("a_64x64.yuv", "--pix-fmt yuv422p")],
+)
+def test_a_raw_name_tells_what_the_options_do_not(name, options):
+    Path(name).write_bytes(bytes(3 * 64 * 64 * 2))
+    summary = encode(f"{name} {options} -o /dev/null --preset ultrafast --backend cpu")
+    assert (summary["frames"], summary["backend"], summary["backend_warning"]) == (3, "cpu", "")
+    assert "from the name" in summary["notes"][0]

@@ -175,7 +175,7 @@ void fuzz_options(std::string_view bytes) {
     const std::string value(line.substr(std::min(name.size() + 1, line.size())));
     if (name == "refs") attempt([&] { cli::parse_offsets(value); });
     if (name == "size") attempt([&] { parse_size(value); });
-    if (name == "pix-fmt") attempt([&] { raw_format("2x2", value); });
+    if (name == "pix-fmt") raw_layout({2, 2}, value);
     attempt([&] { set_option(style, name, value); });
     if (!attempt([&] { set_option(settings, execution, name, value); })) continue;
     Settings again = settings;

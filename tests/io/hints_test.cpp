@@ -22,6 +22,9 @@ TEST_F(Hints, ReadsTheSameHintHoweverItIsSaved) {
       "\"mvy\",\"mvx\",note,x,y,width,height\n\"2\",\"-1,25\",\"a,\nb\",16.0,32,8,4\n",
       "# frame x y w h mvx mvy\n# a comment\n  3.000e+00  16 32 8 4 -1.2 2.1\n",
       "x|y|w|h|mvx|mvy\n16|32|8|4|-1.25|2\nx|y|w|h|mvx|mvy\n",
+      "Table of mvx and mvy\nTake 2\nx,y,w,h,mvx,mvy\n16,32,8,4,-1.250,2\n",
+      "# hints: mvx in pixels\nx;y;w;h;mvx;mvy\n# mvx is to the right\n16;32;8;4;-1,250;2\n",
+      "# mvx and mvy in pixels\n# x y w h mvx mvy\n16 32 8 4 -1.25 2\n",
       as_utf16("x\ty\tw\th\tmvx\tmvy\r\n16\t32\t8\t4\t-1.25\t2\r\n"),
   };
   for (const std::string& bytes : files) {
@@ -56,6 +59,10 @@ TEST_F(Hints, NamesEachFault) {
       {"mvx,mvy\n1,5,2\n", "has 3 cells"},
       {"frame,mvx,mvy\n1.5,0,0\n", "a whole number"},
       {"frame,mvx,mvy\n\"1,000\",0,0\n", "thousands"},
+      {"mvx,mvy\n\"-1,024\",0\n", "thousands"},
+      {"mvx\tmvy\n1,024\t0\n", "thousands"},
+      {"\"two\r\nlines\"\nmvx,mvy,note\n1,1,\"a\nb\"\nx,1\n", "line 6"},
+      {"mvx,mvy\nx,1\nmvx,mvy\n1,1\n", "line 2"},
       {"frame;mvx;mvy\n1.000;0;0\n", "thousands"},
       {"x,y,w,h,mvx,mvy\n0,0,0,8,0,0\n", "a whole number from 1"},
   };

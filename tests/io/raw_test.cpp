@@ -1,5 +1,4 @@
-#include "io/raw.hpp"
-
+#include "io/raw_names.hpp"
 #include "tests/io/scratch.hpp"
 
 namespace mvfield::io {
@@ -12,22 +11,35 @@ using Pgm = Scratch;
 
 TEST_F(Raw, ParsesFormatNames) {
   const Size size{6, 4};
-  EXPECT_EQ(raw_format("6x4", "yuv420p"), (Format{size, 8, Chroma::yuv420}));
-  EXPECT_EQ(raw_format("6X4", "yuv422p10le"), (Format{size, 10, Chroma::yuv422}));
-  EXPECT_EQ(raw_format("6x4", "gray16"), (Format{size, 16}));
-  EXPECT_EQ(raw_format("6x4", "NV12"), Format::nv12(size));
-  EXPECT_EQ(raw_format("6x4", "p010le"), Format::p010(size));
+  const auto format = [&](const char* name) { return raw_layout(size, name).value().format; };
+  EXPECT_EQ(format("yuv420p"), (Format{size, 8, Chroma::yuv420}));
+  EXPECT_EQ(format("yuv422p10le"), (Format{size, 10, Chroma::yuv422}));
+  EXPECT_EQ(format("gray16"), (Format{size, 16}));
+  EXPECT_EQ(format("NV12"), Format::nv12(size));
+  EXPECT_EQ(format("p010le"), Format::p010(size));
   for (const char* name : {"rgb24", "yuv420p10be", "yuv420p7", "p0", "nv1210", ""}) {
-    EXPECT_THROW(raw_format("6x4", name), InvalidArgument) << name;
+    EXPECT_FALSE(raw_layout(size, name)) << name;
   }
+}
+
+TEST_F(Raw, ParsesSizes) {
+  EXPECT_EQ(parse_size("6X4"), (Size{6, 4}));
   for (const char* wrong : {"6", "6x", "0x4", "6x4x2", "6x40000", "-6x4"}) {
-    EXPECT_THROW(raw_format(wrong, "gray"), InvalidArgument) << wrong;
+    EXPECT_THROW(parse_size(wrong), InvalidArgument) << wrong;
   }
+}
+
+TEST_F(Raw, FindsThePixelFormatInAName) {
+  for (const std::string name : {"rgb24", "yuv420p10be", "uyvy422", "gbrp12le", "p010be", "bgra"}) {
+    EXPECT_EQ(clues_in("a_6x4_" + name + ".raw").pixel_format, name);
+  }
+  EXPECT_EQ(clues_in("rgb_cube_rgb2yuv_gray_table_6x4.yuv").pixel_format, "");
+  EXPECT_TRUE(is_raw("a.gray") && is_raw("a.NV12") && !is_raw("a_nv12.mkv"));
 }
 
 TEST_F(Raw, TurnsP010IntoPlanes) {
   const std::string frame = "\x40\0\x80\0\xc0\0\xc0\xff\0\x01\0\x02"s;
-  const Image image = read_all(save("a.yuv", frame), {.raw = Format::p010({2, 2})}).at(0);
+  const Image image = read_all(save("a_2x2.p010", frame)).at(0);
   BufferPool pool;
   const Image planes = planar(image, pool);
   EXPECT_EQ(planes.format, (Format{{2, 2}, 10, Chroma::yuv420}));
@@ -39,9 +51,13 @@ TEST_F(Raw, TurnsP010IntoPlanes) {
 TEST_F(Raw, NamesAWrongSizeOrDepth) {
   const std::string file = save("a.yuv", std::string(20, '\xff'));
   EXPECT_THROW(open_video(file), InvalidArgument);
-  EXPECT_THAT(error_of([&] { read_all(file, {.raw = raw_format("4x2", "yuv420p")}); }),
+  EXPECT_THAT(error_of([&] {
+                read_all(file, {.size = Size{4, 2}});
+              }),
               HasSubstr("ends inside frame 1"));
-  EXPECT_THAT(error_of([&] { read_all(file, {.raw = raw_format("5x2", "gray10")}); }),
+  EXPECT_THAT(error_of([&] {
+                read_all(file, {.size = Size{5, 2}, .pixel_format = "gray10"});
+              }),
               HasSubstr("more than 10 bits"));
 }
 

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(me-cli
-  bench.cpp clips.cpp difference.cpp draw.cpp estimate.cpp interrupt.cpp jobs.cpp main.cpp
+  bench.cpp clips.cpp difference.cpp draw.cpp estimate.cpp jobs.cpp main.cpp
   outputs.cpp prediction.cpp progress.cpp report.cpp request.cpp searcher.cpp verify.cpp
   resume.cpp command_line.cpp json.cpp)
 target_link_libraries(me-cli PRIVATE

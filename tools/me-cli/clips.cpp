@@ -64,9 +64,10 @@ Clips open_clips(const Request& request) {
                                 .threads = request.execution.threads,
                                 .size = request.size,
                                 .pixel_format = request.pixel_format,
-                                .network = request.network};
+                                .network = request.network,
+                                .outputs = request.files_written()};
   auto input = io::open_video(request.input, options);
-  if (!request.mask.empty()) input = io::with_mask(std::move(input), request.mask);
+  if (!request.mask.empty()) input = io::with_mask(std::move(input), request.mask, options);
   const auto [least, most] = std::ranges::minmax(request.offsets);
   const int own_least = request.stats.empty() ? 0 : -1;
   if (request.reference.empty()) {

@@ -107,8 +107,9 @@ class CommandOptions {
   }
 
   template <typename Target>
-  void integer(const std::string& name, int least, const std::string& help, Target& target) {
-    value(name, "N", help, [&target, name, least](const std::string& word) {
+  CLI::Option* integer(const std::string& name, int least, const std::string& help,
+                       Target& target) {
+    return value(name, "N", help, [&target, name, least](const std::string& word) {
       const auto number = io::parse_integer(word);
       if (!number || *number < least || *number > INT_MAX) {
         reject("{} cannot be '{}'; give a whole number from {}", name, io::printable(word), least);
@@ -199,10 +200,12 @@ class CommandOptions {
 
   void declare_audit() {
     group_ = "Audit";
-    flag("--audit", "Also compare sampled blocks with an exhaustive search", request_.audit);
+    CLI::Option* audit =
+        flag("--audit", "Also compare sampled blocks with an exhaustive search", request_.audit);
     integer("--audit-blocks", 1,
             text("Blocks to sample in each pair (default: {})", request_.audit_blocks),
-            request_.audit_blocks);
+            request_.audit_blocks)
+        ->needs(audit);
   }
 
   void declare_search() {
@@ -235,7 +238,8 @@ class CommandOptions {
         const bool on = option.fallback == "on";
         if (on) help += text(" (default); --no-{} does not", option.name);
         app_.add_flag_function(on ? text("{},!--no-{}", name, option.name) : name, toggle, help)
-            ->group(group_);
+            ->group(group_)
+            ->take_last();
         continue;
       }
       if (!option.fallback.empty()) help += text(" (default: {})", option.fallback);

@@ -71,6 +71,7 @@ EstimateResult estimate(const Request& request) {
       std::max<std::int64_t>(expected_frames(request, info) - earlier.frames(), 0);
   const std::vector notes = notes_on(clips);
   JobSource jobs(request, std::move(clips));
+  earlier.check_first_frame(jobs, hints);
 
   Execution execution = request.execution;
   execution.expected_pairs = frames * std::ssize(request.offsets);

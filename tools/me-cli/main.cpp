@@ -3,10 +3,10 @@
 #include <exception>
 #include <new>
 
+#include "io/interrupt.hpp"
 #include "io/output_file.hpp"
 #include "io/text.hpp"
 #include "tools/me-cli/commands.hpp"
-#include "tools/me-cli/interrupt.hpp"
 #include "tools/me-cli/report.hpp"
 
 namespace mvfield::cli {
@@ -53,7 +53,8 @@ int complain(const char* message, int status) {
 int main(int argc, char** argv) {
   using namespace mvfield::cli;
   try {
-    watch_for_interrupts();
+    mvfield::io::let_writes_fail();
+    mvfield::io::watch_for_interrupts();
     if (const auto request = parse_command_line(argc, argv)) run(*request);
     return 0;
   } catch (const mvfield::InvalidArgument& error) {

@@ -1,7 +1,7 @@
 #include "tools/me-cli/outputs.hpp"
 
+#include "io/interrupt.hpp"
 #include "tools/me-cli/draw.hpp"
-#include "tools/me-cli/interrupt.hpp"
 #include "tools/me-cli/report.hpp"
 #include "tools/me-cli/searcher.hpp"
 
@@ -54,7 +54,7 @@ void Outputs::write(const Job& job) {
   io::Image picture = picture_of(job);
   picture.time = job.frame->image.time;
   const std::string stats = stats_ ? stats_line(job.frame->number, analyse(job)) : "";
-  const auto whole_frame = hold_interrupts();
+  const auto whole_frame = io::hold_interrupts();
   for (const auto& writer : fields_) writer->write(job.fields);
   for (const auto& writer : videos_) writer->write(job.frame->number, picture);
   if (stats_) stats_->append({stats});
@@ -62,13 +62,13 @@ void Outputs::write(const Job& job) {
 
 void Outputs::replay(const Job& job, const io::FrameRows& rows) {
   const std::string stats = stats_ ? stats_line(job.frame->number, analyse(job)) : "";
-  const auto whole_frame = hold_interrupts();
+  const auto whole_frame = io::hold_interrupts();
   for (const auto& writer : fields_) writer->write(rows);
   if (stats_) stats_->append({stats});
 }
 
 void Outputs::commit() {
-  const auto all_or_none = hold_interrupts();
+  const auto all_or_none = io::hold_interrupts();
   for (const auto& writer : fields_) writer->finish();
   for (const auto& writer : videos_) writer->finish();
   if (stats_) stats_->commit();

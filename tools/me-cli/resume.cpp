@@ -1,6 +1,7 @@
 #include "tools/me-cli/resume.hpp"
 
 #include <filesystem>
+#include <utility>
 
 #include "io/mvf/writer.hpp"
 #include "io/text.hpp"
@@ -9,8 +10,6 @@
 
 namespace mvfield::cli {
 namespace {
-
-using io::partial_of;
 
 /// A run that was killed before its header was whole left nothing to go on with.
 bool has_begun(const std::string& path, const io::MvfHeader& header) {
@@ -25,7 +24,7 @@ bool has_begun(const std::string& path, const io::MvfHeader& header) {
 EarlierRun::EarlierRun(const Request& request) : request_(request) {
   if (!request.resume) return;
   const io::MvfHeader header(request.layout(), request.source());
-  for (const std::string& path : {partial_of(request.first_mvf()), request.first_mvf()}) {
+  for (const std::string& path : {io::partial_of(request.first_mvf()), request.first_mvf()}) {
     if (!file_ && has_begun(path, header)) file_.emplace(path);
   }
   if (!file_) return;
@@ -41,21 +40,30 @@ EarlierRun::EarlierRun(const Request& request) : request_(request) {
   }
 }
 
+Job EarlierRun::checked_job(std::int64_t frame, JobSource& jobs, const io::HintFile& hints) {
+  std::optional<Job> job = jobs.next();
+  if (!job) refuse(io::text("it was made from another source, which had a frame {}", frame));
+  for (std::size_t pair = 0; pair < job->references.size(); ++pair) hints_for(*job, pair, hints);
+  if (job->fields.origin != file_->origin(frame)) {
+    refuse(io::text("it was made from another source, mask or hints, as frame {} shows", frame));
+  }
+  return std::move(*job);
+}
+
+void EarlierRun::check_first_frame(JobSource& jobs, const io::HintFile& hints) {
+  if (frames() > 0) first_job_ = checked_job(file_->first(), jobs, hints);
+}
+
 void EarlierRun::catch_up(JobSource& jobs, const io::HintFile& hints, Outputs& outputs) {
   if (!file_) return;
   Progress progress(frames());
   for (std::int64_t frame = file_->first(); frame < file_->end(); ++frame) {
-    std::optional<Job> job = jobs.next();
-    if (!job) refuse(io::text("it was made from another source, which had a frame {}", frame));
-    for (std::size_t pair = 0; pair < job->references.size(); ++pair) hints_for(*job, pair, hints);
-    if (job->fields.origin != file_->origin(frame)) {
-      refuse(io::text("it was made from another source, mask or hints, as frame {} shows", frame));
-    }
-    outputs.replay(*job, request_.outputs.size() > 1 ? file_->read(frame) : io::FrameRows{});
+    const Job job = first_job_ ? *std::exchange(first_job_, {}) : checked_job(frame, jobs, hints);
+    outputs.replay(job, request_.outputs.size() > 1 ? file_->read(frame) : io::FrameRows{});
     progress.show(frame + 1 - file_->first());
   }
   if (file_->path() == output()) {
-    std::filesystem::copy_file(output(), partial_of(output()),
+    std::filesystem::copy_file(output(), io::partial_of(output()),
                                std::filesystem::copy_options::overwrite_existing);
   }
   outputs.add(std::make_unique<io::MvfWriter>(output(), *file_));

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "io/clashes.hpp"
-#include "io/raw.hpp"
+#include "io/raw_names.hpp"
 #include "io/text.hpp"
 #include "mvfield/devices.hpp"
 #include "mvfield/options.hpp"
@@ -30,10 +30,14 @@ CLI::Validator range(Number least, Number most) {
 void declare_input(CLI::App& app, Request& request) {
   app.option_defaults()->group("Input");
   app.add_option("INPUT", request.input, "A video, or - for standard input")->required();
-  CLI::Option* size = app.add_option("--size", "The size of raw frames")->type_name("WxH");
-  app.add_option("--pix-fmt", "The layout of raw frames, as FFmpeg names it (default: yuv420p)")
-      ->type_name("NAME")
-      ->needs(size);
+  app.add_option_function<std::string>(
+         "--size", [&](const std::string& word) { request.size = io::parse_size(word); },
+         "The size of raw frames (default: from the file's name)")
+      ->type_name("WxH");
+  app.add_option("--pix-fmt", request.pixel_format,
+                 "The layout of raw frames (default: from the file's name, or yuv420p)")
+      ->type_name("NAME");
+  app.add_flag("--allow-network", request.network, "Let the input name a network address");
   app.add_option("--start", request.start, "The first frame to encode, counted from 0")
       ->check(range(0, INT_MAX));
   app.add_option("--frames", request.frames, "How many frames to encode (default: all)")
@@ -87,6 +91,7 @@ void declare_machine(CLI::App& app, Request& request) {
 
 void check(const Request& request) {
   if (std::isnan(request.crf)) io::reject("--crf is not a number; give one from 0 to 51");
+  if (!request.pixel_format.empty()) io::check_pixel_format(request.pixel_format);
   check_stream_path(request.output);
   io::check_clashes({&request.input, 1}, request.files_written());
 }
@@ -109,11 +114,6 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     io::reject("{}; see 'me-encode --help'", error.what());
-  }
-  if (app.count("--size") > 0) {
-    const bool named = app.count("--pix-fmt") > 0;
-    request.raw = io::raw_format(app["--size"]->as<std::string>(),
-                                 named ? app["--pix-fmt"]->as<std::string>() : "yuv420p");
   }
   check(request);
   return request;

@@ -18,8 +18,11 @@ class Input {
  public:
   explicit Input(const Request& request)
       : request_(request),
-        reader_(io::open_video(request.input,
-                               {.raw = request.raw, .threads = request.execution.threads})) {
+        reader_(io::open_video(request.input, {.threads = request.execution.threads,
+                                               .size = request.size,
+                                               .pixel_format = request.pixel_format,
+                                               .network = request.network,
+                                               .outputs = request.files_written()})) {
     for (std::int64_t skipped = 0; skipped < request.start && reader_->skip();) ++skipped;
   }
 
@@ -158,6 +161,7 @@ Summary encode(const Request& request) {
   pipeline.drain();
   if (broken_input) std::rethrow_exception(broken_input);
   Summary summary = pipeline.commit();
+  summary.notes = input.info().notes;
   const auto [frames, seconds] = input.info().frame_rate;
   summary.kilobits_per_second = 8e-3 * static_cast<double>(summary.bytes) * frames / seconds /
                                 static_cast<double>(summary.frames);

@@ -14,6 +14,7 @@ struct Summary {
   std::size_t bytes = 0;  ///< Of HEVC, without any container.
   double kilobits_per_second = 0;
   BackendInfo backend;
+  std::vector<std::string> notes{};  ///< What was assumed about the input.
 };
 
 Summary encode(const Request& request);

@@ -13,7 +13,8 @@ constexpr auto kBareExtensions = std::to_array<std::string_view>({".hevc", ".h26
 constexpr auto kContainerExtensions = std::to_array<std::string_view>({".mp4", ".mov", ".mkv"});
 
 bool is_bare(const std::string& path) {
-  return path == "-" || std::ranges::count(kBareExtensions, io::extension_of(path)) > 0;
+  return io::is_plain_stream(path) ||
+         std::ranges::count(kBareExtensions, io::extension_of(path)) > 0;
 }
 
 /// HEVC's own byte stream, which has a frame rate but no timestamps.

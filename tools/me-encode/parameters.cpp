@@ -101,6 +101,9 @@ x265_param preset_parameters(const x265_api& api, const Request& request, const 
                              const io::VideoInfo& info) {
   x265_param parameters{};
   apply_preset(api, request, parameters);
+  if (request.lookahead > 0 && !parameters.rc.cuTree) {
+    io::reject("--tune {} does not look ahead; drop it, or --lookahead", request.tune);
+  }
   parameters.internalCsp = colour_space(format);
   check_size(format, static_cast<int>(parameters.maxCUSize));
   parameters.sourceWidth = format.size.width;

@@ -16,7 +16,9 @@ enum class Vectors : std::uint8_t { searched, zero, random };
 
 struct Request {
   std::string input;
-  std::optional<Format> raw;
+  std::optional<Size> size;
+  std::string pixel_format;
+  bool network = false;
   std::int64_t start = 0;
   std::optional<std::int64_t> frames;
 

@@ -78,6 +78,13 @@ Searcher::Searcher(const Rules& rules, const Request& request)
       scenes_(format_, request.execution),
       cells_(search_.grid()) {}
 
+const BackendInfo& Searcher::backend() const {
+  for (const Estimator* estimator : {&quick_, &fades_}) {
+    if (!estimator->backend().warning.empty()) return estimator->backend();
+  }
+  return search_.backend();
+}
+
 // x265 pads a picture in the same way.
 io::Image Searcher::coded_luma(const io::Image& image) {
   if (io::luma_only(image.format) == format_) return image;
@@ -126,7 +133,7 @@ void Searcher::take(const Field& field, const Source& frame, Link& link) const {
 }
 
 bool Searcher::is_cut(const Source& frame, const Source& previous) const {
-  return scenes_.analyse(frame.luma.view, previous.luma.view).scene_cut;
+  return scenes_.is_cut(frame.luma.view, previous.luma.view);
 }
 
 }  // namespace mvfield::encode

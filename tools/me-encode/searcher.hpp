@@ -37,7 +37,8 @@ class Searcher {
   Searcher(const Rules& rules, const Request& request);
 
   const Grid& cells() const { return cells_; }
-  const BackendInfo& backend() const { return search_.backend(); }
+  /// That of a search which the CPU took over, if there is one.
+  const BackendInfo& backend() const;
 
   std::shared_ptr<const Source> prepare(std::int64_t number, io::Image image);
   /// At whole pixels, for all but a P frame's nearest reference. The units find the fractions for

@@ -1,4 +1,4 @@
-#include "tools/me-cli/interrupt.hpp"
+#include "io/interrupt.hpp"
 
 #include <pthread.h>
 
@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-namespace mvfield::cli {
+namespace mvfield::io {
 namespace {
 
 /// A write to a stalled pipe never ends.
@@ -27,11 +27,12 @@ void die_of_next(sigset_t signals) {
 
 }  // namespace
 
-void watch_for_interrupts() {
-  // A write past the file size limit then fails as on a full disk, and is undone.
+void let_writes_fail() {
   std::signal(SIGXFSZ, SIG_IGN);
-  // So does a write to a closed pipe, which would otherwise kill us inside another output's frame.
   std::signal(SIGPIPE, SIG_IGN);
+}
+
+void watch_for_interrupts() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -49,4 +50,4 @@ std::unique_lock<std::timed_mutex> hold_interrupts() {
   return std::unique_lock(writing);
 }
 
-}  // namespace mvfield::cli
+}  // namespace mvfield::io
