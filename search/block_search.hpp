@@ -64,7 +64,10 @@ struct Exhaustive {
   bool exhausted = false;  ///< The rank before was not filled, so this one cannot be.
 
   MVFIELD_SHARED Exhaustive(const StageView& view, Cell cell)
-      : area(view.area(cell)), window(view.limits(area)), rate(lone_rate<Cost>(view, cell)) {
+      : Exhaustive(view, cell, lone_rate<Cost>(view, cell)) {}
+
+  MVFIELD_SHARED Exhaustive(const StageView& view, Cell cell, const Rate<Cost>& known_rate)
+      : area(view.area(cell)), window(view.limits(area)), rate(known_rate) {
     if (view.stage->other_slot < 0) return;
     const Match& before = view.job->matches[view.stage->other_slot + view.index(cell)];
     exhausted = before.cost == kNoCost;

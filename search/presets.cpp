@@ -79,11 +79,12 @@ Slot add_exhaustive_top(Builder& builder) {
 }
 
 /// Scans the whole range only for blocks that a walk from zero does not explain.
-Slot add_quick_top(Builder& builder) {
+Slot add_quick_top(Builder& builder, Effort effort) {
   Draft draft = guide_draft(top_level(builder));
   const int across = 2 * divide_up(builder.range(), 1 << draft.shape.level);
+  const int gate = effort == Effort::rough ? 2000 : 500;
   draft.moves = {near(), walk(kDiamond, kPixel, 4),
-                 window(vector_of(-across, -across), vector_of(across, across)).above(500)};
+                 window(vector_of(-across, -across), vector_of(across, across)).above(gate)};
   return builder.add(draft);
 }
 
@@ -91,7 +92,7 @@ Slot add_guide(Builder& builder, int level, Slot prior, Effort effort) {
   Draft draft = guide_draft(level);
   draft.prior = prior;
   draft.patch = {4, 4};
-  draft.moves = effort == Effort::quick
+  draft.moves = effort != Effort::thorough
                     ? Moves{near(), walk(kDiamond, kPixel, 8).above(100)}
                     : Moves{near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
   // An object that is too small for the level above may be further away than a walk goes.
@@ -102,9 +103,8 @@ Slot add_guide(Builder& builder, int level, Slot prior, Effort effort) {
 }
 
 /// A guide block covers about two blocks each way.
-Slot add_pyramid_for(Builder& builder, const Shape& shape) {
-  return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2,
-                     Effort::quick);
+Slot add_pyramid_for(Builder& builder, const Shape& shape, Effort effort) {
+  return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2, effort);
 }
 
 /// No scouts: the best match far away is rarely where a block really went.
@@ -142,7 +142,8 @@ int top_level(const Builder& builder) {
 
 // Level 3 has no stage, because a walk at level 2 covers the same ground at the same cost.
 Slot add_pyramid(Builder& builder, int last_level, Effort effort) {
-  Slot slot = effort == Effort::quick ? add_quick_top(builder) : add_exhaustive_top(builder);
+  Slot slot =
+      effort == Effort::thorough ? add_exhaustive_top(builder) : add_quick_top(builder, effort);
   for (int level = std::min(slot.shape.level - 1, 2); level >= last_level; --level) {
     slot = add_guide(builder, level, slot, effort);
   }
@@ -150,7 +151,7 @@ Slot add_pyramid(Builder& builder, int last_level, Effort effort) {
 }
 
 Slot add_rough_search(Builder& builder, const Shape& shape) {
-  const Slot guide = add_pyramid_for(builder, shape);
+  const Slot guide = add_pyramid_for(builder, shape, Effort::rough);
   return builder.add(
       {.shape = shape, .prior = guide, .moves = descent(), .patch = kPatch, .guide = true});
 }
@@ -159,7 +160,7 @@ Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int grai
   if (preset == Preset::smooth) return add_true_motion(builder, shape, grain, target);
   const auto [first, second] =
       (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), grain);
-  Slot slot = add_pyramid_for(builder, shape);
+  Slot slot = add_pyramid_for(builder, shape, Effort::quick);
   slot = builder.add({.shape = shape, .prior = slot, .moves = first, .patch = kPatch});
   return builder.add(
       {.shape = shape, .grain = grain, .prior = slot, .moves = second, .patch = kPatch}, target);

@@ -5,7 +5,8 @@
 
 namespace mvfield::search {
 
-enum class Effort : std::uint8_t { quick, thorough };
+/// `rough` is for seeds that an exhaustive search follows, which finds what they miss.
+enum class Effort : std::uint8_t { rough, quick, thorough };
 
 /// The level at which a pyramid starts.
 int top_level(const Builder& builder);

@@ -66,7 +66,6 @@ void BoxSums::hold(int first_row, const search::Surface& plane, search::Outside 
                    const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels) {
   constexpr int kStep = BoxKernels<Sample>::kColumns;
   const int end_row = first_row + pitch();
-  if (end_row == end_row_) return;
   const int small_from = end_row_ > first_row && end_row_ < end_row ? end_row_ : first_row;
   const int large_from = std::max(small_from - 1, first_row);
   const int left = layout_.cells.x;

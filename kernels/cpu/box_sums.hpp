@@ -66,6 +66,7 @@ class BoxSums {
   void hold(int first_row, const search::Surface& plane, search::Outside outside,
             const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels);
 
+  bool holds(int first_row) const { return first_row + pitch() == end_row_; }
   int pitch() const { return layout_.pitch; }
 
   Cells at(int column, int row) {

@@ -33,27 +33,20 @@ class HalfPixelCache {
   /// For a block whose corner is in pixel (x, y). Valid until the next call.
   Halves fetch(int x, int y, Vector v) {
     x = std::clamp(x, -kLeft, right_);
-    const Place<int> place = place_of(x, y);
-    if (!holds(place.square, place.row)) make_square(place.square, place.row);
-    return halves(place.offset, phase_of(+v.x, +v.y));
+    const int row = (y + kTop) >> kRowShift;
+    const int square = ((x + kLeft) >> kColumnShift << ring_shift_) + (row & (ring() - 1));
+    if (!holds(square, row)) make_square(square, row);
+    return halves(((y + kTop) & (ring() * kHalfTile.height - 1)) * static_cast<int>(pitch_) + x,
+                  (v.y & 3) * 4 + (v.x & 3));
   }
 
-  // The parts of fetch(), for callers that work out many places at once.
-  template <class Int>
-  struct Place {
-    Int square;
-    Int row;
-    Int offset;
-  };
-  template <class Int>
-  [[gnu::always_inline]] Place<Int> place_of(const Int& x, const Int& y) const {
-    const Int row = (y + kTop) >> kRowShift;
-    return {((x + kLeft) >> kColumnShift << ring_shift_) + (row & (ring() - 1)), row,
-            ((y + kTop) & (ring() * kHalfTile.height - 1)) * static_cast<int>(pitch_) + x};
-  }
-  static int phase_of(int quarter_x, int quarter_y) {
-    return (quarter_y & 3) * 4 + (quarter_x & 3);
-  }
+  // The parts of fetch(), for simd/lane_halves.hpp, which works out many places at once.
+  static constexpr int kRowShift = 4;
+  static constexpr int kColumnShift = 6;
+  static constexpr int kLeft = kHalfTile.width;
+  static constexpr int kTop = kHalfTile.height / 2;  ///< So that small vectors share their tiles.
+  int ring() const { return 1 << ring_shift_; }
+  int right() const { return right_; }
   bool holds(int square, int row) const { return squares_[square] == row; }
   void make_square(int square, int row);
   Halves halves(int offset, int phase) const {
@@ -64,15 +57,10 @@ class HalfPixelCache {
   void predict(Rect area, Vector v, Rows<Sample> to);
 
  private:
-  static constexpr int kRowShift = 4;
-  static constexpr int kColumnShift = 6;
-  static constexpr int kLeft = kHalfTile.width;
-  static constexpr int kTop = kHalfTile.height / 2;  ///< So that small vectors share their tiles.
   static constexpr int kNoRow = INT32_MIN;
   static_assert(kHalfTile == Size{1 << kColumnShift, 1 << kRowShift} && kChunk <= kHalfTile.height);
 
   void reset(const search::Surface& plane, int ring_shift);
-  int ring() const { return 1 << ring_shift_; }
   void make_tile(int column, int row);
 
   std::uint64_t key_ = 0;

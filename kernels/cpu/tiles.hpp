@@ -28,9 +28,10 @@ inline bool lies_inside(Rect tile, Size plane) {
   return tile.x >= 0 && tile.y >= 0 && tile.right() <= plane.width && tile.bottom() <= plane.height;
 }
 
+/// Not inlined, because it is rare and would weigh on the loops that might need it.
 template <class Sample>
-void gather_tile(const search::Surface& plane, search::Outside outside, Rect tile,
-                 Rows<Sample> to) {
+[[gnu::noinline]] void gather_tile(const search::Surface& plane, search::Outside outside, Rect tile,
+                                   Rows<Sample> to) {
   const int left = std::clamp(-tile.x, 0, tile.width);
   const int right = std::clamp(plane.size.width - tile.x, left, tile.width);
   const auto fill = static_cast<Sample>(outside.value);

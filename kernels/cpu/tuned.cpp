@@ -18,7 +18,10 @@ bool overflows_lanes(const search::StageView& view) {
   return view.stage->metric == Metric::ssd && peak * peak * block.width * block.height >= 1 << 30;
 }
 
-bool has_short_stride(const search::Surface& plane) { return std::abs(plane.stride) <= INT16_MAX; }
+bool fits_16_bits(const search::Surface& plane) {
+  return std::abs(plane.stride) <= INT16_MAX &&
+         std::max(plane.size.width, plane.size.height) <= kLanePlaneSide;
+}
 
 }  // namespace
 
@@ -34,7 +37,7 @@ bool fits_lanes(const search::StageView& view) {
   return stage.kind == search::StageKind::steps && fits_tiles(view) && !view.hinted &&
          std::max(stage.patch.width, stage.patch.height) <= kLanePatchSide &&
          reference.width >= view.grid.block.width && reference.height >= view.grid.block.height &&
-         has_short_stride(view.reference()) && has_short_stride(view.current()) &&
+         fits_16_bits(view.reference()) && fits_16_bits(view.current()) &&
          search::scaled_lambda(greatest_lambda(view), stage.metric, view.rules->depth) <= INT16_MAX;
 }
 

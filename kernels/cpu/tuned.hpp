@@ -21,11 +21,27 @@ struct LaneBatch {
 
   alignas(64) int costs[kSize];
   int offsets[kSize];  ///< In the plane.
-  // A HalfPixelCache::Place, and the phase.
+  Vector vectors[kSize];
+  // What HalfPixelCache::fetch() works out.
   int squares[kSize];
   int rows[kSize];
   int cache_offsets[kSize];
   int phases[kSize];
+};
+
+/// A place in a plane for each lane.
+template <class Sample>
+struct Places {
+  Rows<const Sample> plane;
+  int offsets[LaneBatch::kSize / 4];
+};
+
+/// The tiles to pack, and rows that will be read later. Those may lie anywhere.
+template <class Sample>
+struct Packing {
+  Places<Sample> tiles;
+  /// For each tile, a quarter of its rows are fetched from both, at four times its width.
+  Places<Sample> later[2];
 };
 
 /// One size of tile, and one metric. A tile of the current frame is first packed, in the order in
@@ -40,7 +56,7 @@ struct TileKernels {
   std::uint32_t (*of_average)(const Sample* packed, In first, const Sample* second);
 
   // The same for each bit that is set. Row i of `packed` is for lane i, and costs are added to.
-  void (*pack_each)(std::uint64_t lanes, In plane, const int* offsets, Rows<Sample> packed);
+  void (*pack_each)(std::uint64_t lanes, const Packing<Sample>& packing, Rows<Sample> packed);
   void (*score_each)(std::uint64_t candidates, In packed, In plane, LaneBatch& batch);
   void (*score_cached)(std::uint64_t candidates, In packed, HalfPixelCache<Sample>& cache,
                        LaneBatch& batch);
@@ -78,6 +94,8 @@ struct InstructionSet {
 
 /// The most blocks along a side of a patch that lanes can hold.
 inline constexpr int kLanePatchSide = 16;
+/// The most samples along a side of a plane that leave lanes room for a vector in 16 bits.
+inline constexpr int kLanePlaneSide = INT16_MAX - kMaxRange - 4 * kMaxBlockSide;
 /// The cost of a 16x8 block of a tree must fit 16 bits.
 inline constexpr int kMostTreeLambda = 512;
 

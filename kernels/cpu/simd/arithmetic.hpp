@@ -35,12 +35,15 @@ MVFIELD_BINARY(sub16, std::uint16_t, a - b)
 MVFIELD_BINARY(sub32, std::uint32_t, a - b)
 MVFIELD_BINARY(mul16, std::uint16_t, a * b)
 MVFIELD_BINARY(mul32, std::uint32_t, a * b)
+MVFIELD_BINARY(min_i32, std::int32_t, a < b ? a : b)
+MVFIELD_BINARY(max_i32, std::int32_t, a > b ? a : b)
 
 // All ones where they hold.
 MVFIELD_BINARY(equal16, std::int16_t, a == b)
 MVFIELD_BINARY(equal32, std::int32_t, a == b)
 MVFIELD_BINARY(greater_i8, std::int8_t, a > b)
 MVFIELD_BINARY(greater_i16, std::int16_t, a > b)
+MVFIELD_BINARY(greater_i32, std::int32_t, a > b)
 
 MVFIELD_SHIFT(left16, std::uint16_t, a << count)
 MVFIELD_SHIFT(left32, std::uint32_t, a << count)

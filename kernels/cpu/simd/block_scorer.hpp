@@ -40,7 +40,7 @@ class BlockScorer {
     return distortion_of(match_at(v, {}, spare.rows()));
   }
 
-  /// Whether the next three functions may be used on this block.
+  /// Whether the next four functions may be used on this block.
   bool is_tiled() const { return tiled_; }
 
   /// The reference at a whole-pixel vector, with more samples to the right and below.
@@ -58,6 +58,21 @@ class BlockScorer {
       sum += tiling_.kernels->distortion(packed_ + start, match.at(x, y));
     });
     return sum;
+  }
+
+  /// At those of 4x4 positions whose bits are set.
+  const int* distortions_in_cell(In strip, std::uint32_t bits) {
+    if (!is_packed_) pack();
+    scored_ += std::popcount(bits);
+    store(cell_.costs, V64{});
+    for (int row = 0; row < 4; ++row) {
+      store(cell_.offsets + 4 * row, add32(pattern<V16, int>(0, 1, 2, 3),
+                                           dwords<V16>(row * static_cast<int>(strip.stride))));
+    }
+    tiling_.for_each([&](int x, int y, int start) {
+      tiling_.kernels->score_each(bits, {packed_ + start, 0}, strip.at(x, y), cell_);
+    });
+    return cell_.costs;
   }
 
   /// TunedKernels::slide_cell(). Returns false if there is none for this block.
@@ -174,6 +189,7 @@ class BlockScorer {
   }
 
   alignas(64) Sample packed_[kMaxBlockSide * kMaxBlockSide];
+  LaneBatch cell_;
   Scorer<Sample> generic_;
   const PixelKernels<Sample>& pixels_;
   const TunedKernels<Sample>& tuned_;

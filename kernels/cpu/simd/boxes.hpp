@@ -52,12 +52,24 @@ template <class Sample>
   }
 }
 
+/// Stores would wait for these one after another. The small sums are made sooner, so further ahead.
+inline void prefetch_cells(const Cells& cells, std::ptrdiff_t cell, std::ptrdiff_t pitch) {
+  constexpr std::ptrdiff_t kBytes = sizeof(CellSums);
+  for (const int line : {0, 64, 128}) {
+    prefetch(cells.large, cell * kBytes + line);
+    prefetch(cells.small, (cell + 4 * pitch) * kBytes + line);
+  }
+  prefetch(cells.least, 2 * cell);
+  prefetch(cells.greatest, 2 * cell);
+}
+
 [[gnu::flatten]] inline void sum_large(const Cells& first, Size count, std::ptrdiff_t pitch) {
   const Cells cells = first;
   const auto across = [&](std::ptrdiff_t i) {
     return add16(load<V32>(cells.small + i), load<V32>(cells.small + i + pitch));
   };
   for (std::ptrdiff_t top = 0; top < count.width * pitch; top += pitch) {
+    prefetch_cells(cells, top + 4 * pitch, pitch);
     V32 upper = across(top);
     for (std::ptrdiff_t i = top; i < top + count.height; ++i) {
       const V32 lower = across(i + 1);

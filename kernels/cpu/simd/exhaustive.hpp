@@ -13,8 +13,9 @@ namespace mvfield::kernels::cpu::MVFIELD_ISA {
 template <class Sample>
 class Scan {
  public:
-  Scan(const search::StageView& view, search::Cell cell, BlockScorer<Sample>& scorer)
-      : task_(view, cell),
+  Scan(const search::StageView& view, search::Cell cell, const Rate& rate,
+       BlockScorer<Sample>& scorer)
+      : task_(view, cell, rate),
         scorer_(scorer),
         rate_shift_(view.stage->metric == Metric::satd ? 1 : 0) {
     scorer.turn_to(task_.area);
@@ -75,11 +76,12 @@ class Scan {
                    [&](std::size_t i) { admit(cell[i], sums.at[i]); });
       return;
     }
-    store(&sums, right_u16(cell.rates, rate_shift_));
-    for_each_bit(cell.bits, [&](std::size_t i) {
-      const Cost distortion = scorer_.distortion_of(strip.at(i % 4, i / 4));
-      if (distortion + sums.at[i] <= best_.cost) admit(cell[i], distortion);
-    });
+    const V64 rates = join(widen_u16(low_half(cell.rates)), widen_u16(high_half(cell.rates)));
+    const int* distortions = scorer_.distortions_in_cell(strip, cell.bits);
+    const V64 costs = add32(load<V64>(distortions), right_u32(rates, rate_shift_));
+    const V64 bar = dwords<V64>(static_cast<std::uint32_t>(std::min<Cost>(best_.cost, INT32_MAX)));
+    for_each_bit(cell.bits & ~bits_of32(where_greater(costs, bar)),
+                 [&](std::size_t i) { admit(cell[i], static_cast<Cost>(distortions[i])); });
   }
 
   search::Exhaustive<Cost> task_;
@@ -87,6 +89,13 @@ class Scan {
   int rate_shift_;
   Choice best_;
 };
+
+inline Vector median_of(const Match& left, const Match& up, const Match& corner) {
+  const V16 a = load8(&left);
+  const V16 b = load8(&up);
+  const V16 median = max_i16(min_i16(a, b), min_i16(max_i16(a, b), load8(&corner)));
+  return std::bit_cast<Vector>(Lanes<int, 16>(median)[0]);
+}
 
 template <class Sample>
 class PrunedSweep {
@@ -97,23 +106,54 @@ class PrunedSweep {
         view_(share.view),
         scorer_(scorer),
         sums_(BoxSums::of_thread(sums_layout(share))),
-        rates_(view_.stage->limits, sums_.pitch()) {}
+        rates_(view_.stage->limits, sums_.pitch()),
+        resumes_(view_.prior != nullptr && view_.stage->resumes) {}
 
-  [[gnu::flatten]] Match search(search::Cell cell) {
-    Scan scan(view_, cell, scorer_);
+  [[gnu::flatten]] void search(search::Cell cell) {
+    Match& result = view_.results[view_.index(cell)];
+    prefetch(&result, view_.grid.columns * std::ptrdiff_t{sizeof result});
+    const Rate rate = rate_of(cell);
+    if (is_unbeatable(cell, rate)) {
+      const Cost distortion = seed_of(cell).distortion;
+      result = {rate.predictor, rate.predictor, distortion, distortion + 2 * rate.lambda};
+      return;
+    }
+    Scan scan(view_, cell, rate, scorer_);
     if (!scan.task().exhausted) {
       guess_well(scan, cell);
       finish(scan);
     }
-    return search::match_of(scan.best(), scan.task().rate);
+    result = search::match_of(scan.best(), scan.task().rate);
   }
 
  private:
+  const Match& seed_of(search::Cell cell) const { return view_.prior[view_.index(cell)]; }
+
+  /// search::lone_rate(), which need not map cells if the seeds have the same grid.
+  Rate rate_of(search::Cell cell) const {
+    const int columns = view_.grid.columns;
+    const bool usual = resumes_ && view_.predictors == nullptr &&
+                       view_.stage->predictor == search::PredictorRule::median && cell.row > 0 &&
+                       cell.column > 0 && cell.column + 1 < columns;
+    if (!usual) return any_rate_of(cell);
+    const Match* seed = &seed_of(cell);
+    prefetch(seed, columns * std::ptrdiff_t{sizeof *seed});
+    return {median_of(seed[-1], seed[-columns], seed[1 - columns]),
+            search::lambda_of<Cost>(view_, cell)};
+  }
+
+  [[gnu::noinline]] Rate any_rate_of(search::Cell cell) const {
+    return search::lone_rate<Cost>(view_, cell);
+  }
+
+  /// Every other whole pixel takes six more bits than the predictor does.
+  bool is_unbeatable(search::Cell cell, const Rate& rate) const {
+    return resumes_ && seed_of(cell).distortion < 6 * rate.lambda &&
+           seed_of(cell).vector == rate.predictor && view_.stage->other_slot < 0;
+  }
+
   void guess_well(Scan<Sample>& scan, search::Cell cell) const {
-    if (view_.prior != nullptr && view_.stage->resumes) {
-      const Match& seed = view_.prior[view_.index(cell)];
-      return scan.admit(seed.vector, seed.distortion);
-    }
+    if (resumes_) return scan.admit(seed_of(cell).vector, seed_of(cell).distortion);
     guess_afresh(scan, cell);
   }
 
@@ -133,9 +173,7 @@ class PrunedSweep {
     const search::Window reach = scan.reach();
     if (reach.min == reach.max) return scan.score(reach.min);
     if (area.width < 8 || area.height < 8) return scan.scan_all();
-    sums_.hold(area.y / 4 + (view_.stage->limits.min.y >> kCellShift), view_.reference(),
-               search::luma_outside(*view_.rules), set_.table.of<Sample>(),
-               set_.tuned.of<Sample>().boxes);
+    hold_sums_from(area.y / 4 + (view_.stage->limits.min.y >> kCellShift));
     const int side = area.width == area.height ? area.width : 0;
     if (side == 8) return prune<8>(scan, reach);
     if (side == 16) return prune<16>(scan, reach);
@@ -143,13 +181,27 @@ class PrunedSweep {
     prune<0>(scan, reach);
   }
 
+  void hold_sums_from(int row) {
+    if (sums_.holds(row)) return;
+    sums_.hold(row, view_.reference(), search::luma_outside(*view_.rules), set_.table.of<Sample>(),
+               set_.tuned.of<Sample>().boxes);
+  }
+
   template <int Side>
   [[gnu::flatten, gnu::noinline]] void prune(Scan<Sample>& scan, const search::Window& reach) {
     const Rect area = scan.task().area;
-    Pruner<Sample, Side>(sums_, rates_, view_.stage->metric,
-                         rows_of<Sample>(view_.current(), area.x, area.y), area)
-        .scan(reach, scan.task().rate, scan.best(),
-              [&](const Survivors& cell) { scan.score(cell); });
+    const Rate& rate = scan.task().rate;
+    const Metric metric = view_.stage->metric;
+    // Only SAD is in the units of the bounds. The others do without the rate, or with less of it.
+    const Cost lambda = metric == Metric::ssd ? 0 : rate.lambda << (metric == Metric::satd ? 1 : 0);
+    rates_.set(reach, rate.predictor, static_cast<int>(std::min<Cost>(lambda, kMostWordLambda)));
+    const BlockBounds<Sample, Side> bounds(rows_of<Sample>(view_.current(), area.x, area.y),
+                                           {area.width, area.height},
+                                           sums_.at(area.x / 4 + (reach.min.x >> kCellShift),
+                                                    area.y / 4 + (reach.min.y >> kCellShift)),
+                                           sums_.pitch());
+    Pruner(bounds, rates_, metric, area.width * area.height)
+        .scan(scan.best(), [&](const Survivors& cell) { scan.score(cell); });
   }
 
   const InstructionSet& set_;
@@ -158,6 +210,7 @@ class PrunedSweep {
   BlockScorer<Sample>& scorer_;
   BoxSums& sums_;
   CellRates rates_;
+  bool resumes_;
 };
 
 /// It goes down one stripe of the picture at a time, so that the sums stay in a cache of 512 KB.
@@ -173,16 +226,14 @@ void sweep_pruned(const InstructionSet& set, const Share& share, BlockScorer<Sam
     const Rect patches{all.x + left, all.y, all.width * (i + 1) / stripes - left, all.height};
     const Share stripe{view, patches, share.job_serial};
     PrunedSweep<Sample> sweep(set, stripe, scorer);
-    for_each_cell(stripe, [&](Rect /*patch*/, search::Cell cell) {
-      view.results[view.index(cell)] = sweep.search(cell);
-    });
+    for_each_cell(stripe, [&](Rect /*patch*/, search::Cell cell) { sweep.search(cell); });
   }
 }
 
 template <class Sample>
 Match search_unpruned(const search::StageView& view, search::Cell cell,
                       BlockScorer<Sample>& scorer) {
-  Scan scan(view, cell, scorer);
+  Scan scan(view, cell, search::lone_rate<Cost>(view, cell), scorer);
   if (!scan.task().exhausted) {
     scan.guess(scan.task().rate.predictor);
     scan.scan_all();

@@ -81,14 +81,20 @@ inline void down_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
   }
 }
 
+/// The cache is too large to stay in a processor's first, and stores would wait there in turn.
+inline void prefetch_planes(const void* row, std::ptrdiff_t plane_bytes) {
+  for (int plane = 0; plane < 4; ++plane) prefetch(row, plane * plane_bytes);
+}
+
 inline void across_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
-                         std::ptrdiff_t plane_step) {
+                         std::ptrdiff_t plane_step, bool starts_lines) {
   Wide low[kSumRows];
   Wide high[kSumRows];
   for (int i = 0; i < kSumRows; ++i) {
     low[i] = taps_across(from[i - 2]);
     high[i] = taps_across(from[i - 2] + 8);
-    prefetch(from[i - 2], kHalfTile.height * from.stride);
+    prefetch_far(from[i - 2], kHalfTile.height * from.stride);
+    if (starts_lines && i < kHalfTile.height) prefetch_planes(to[i], plane_step);
   }
   for (int y = 0; y < kHalfTile.height; ++y) {
     store(to[y] + plane_step, to_bytes<5>(low[y + 2], high[y + 2]));
@@ -100,7 +106,7 @@ inline void across_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
 [[gnu::flatten]] inline void half_planes8(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
                                           std::ptrdiff_t plane_step, int /*peak*/) {
   for (int x = 0; x < kHalfTile.width; x += kWideBytes) {
-    across_strip(from.at(x, 0), to.at(x, 0), plane_step);
+    across_strip(from.at(x, 0), to.at(x, 0), plane_step, x == 0);
     down_strip(from.at(x, 0), to.at(x, 0), plane_step);
   }
 }
@@ -134,11 +140,15 @@ inline Wide centre_from(const Wide* pairs) {
 }
 
 inline void strip10(Rows<const std::uint16_t> from, Rows<std::uint16_t> to,
-                    std::ptrdiff_t plane_step, Wide peak) {
+                    std::ptrdiff_t plane_step, Wide peak, bool starts_lines) {
   Wide sums[kSumRows];
   Wide low[kSumRows - 1];
   Wide high[kSumRows - 1];
-  for (int i = 0; i < kSumRows; ++i) sums[i] = biased_taps(from[i - 2], 1);
+  for (int i = 0; i < kSumRows; ++i) {
+    sums[i] = biased_taps(from[i - 2], 1);
+    prefetch_far(from[i - 2], 2 * from.stride * kHalfTile.height);
+    if (starts_lines && i < kHalfTile.height) prefetch_planes(to[i], 2 * plane_step);
+  }
   for (int i = 0; i + 1 < kSumRows; ++i) {
     low[i] = zip_low16(sums[i], sums[i + 1]);
     high[i] = zip_high16(sums[i], sums[i + 1]);
@@ -156,7 +166,7 @@ inline void strip10(Rows<const std::uint16_t> from, Rows<std::uint16_t> to,
                                            std::ptrdiff_t plane_step, int peak) {
   if (peak > 1023) return Loops<std::uint16_t>::half_planes(from, to, plane_step, peak);
   for (int x = 0; x < kHalfTile.width; x += kWideBytes / 2)
-    strip10(from.at(x, 0), to.at(x, 0), plane_step, words<Wide>(peak));
+    strip10(from.at(x, 0), to.at(x, 0), plane_step, words<Wide>(peak), x % 32 == 0);
 }
 
 inline void add_half_planes(InstructionSet& set) {

@@ -12,8 +12,8 @@ struct Blocks {
   Mask present;  ///< Patches at the edge of the grid are smaller.
   Ints column;
   Ints row;
-  Ints x;
-  Ints y;
+  Ints index;
+  Vectors origin;  ///< In samples.
   Vectors left;
   Vectors up;
   Vectors corner;
@@ -24,12 +24,20 @@ struct Blocks {
   search::Cell place;
 };
 
+/// That of a block in the far corner of a plane.
+inline Vectors last_origin(Size plane, Size block) {
+  return each(plane.width - block.width, plane.height - block.height);
+}
+
 /// Holds what the blocks see: at first the prior field in and around each patch, and then each
 /// result in its place.
 class LanePatches {
  public:
   explicit LanePatches(const search::StageView& view)
-      : view_(view), stage_(*view.stage), lambda_(scaled(stage_.lambda)) {}
+      : view_(view),
+        stage_(*view.stage),
+        lambda_(scaled(stage_.lambda)),
+        last_origin_(last_origin(view.grid.picture, view.grid.block)) {}
 
   /// Takes up to kLanes patches of a share, from the one numbered `first`.
   void begin(Rect patches, int first) {
@@ -38,11 +46,13 @@ class LanePatches {
       const int i = std::min(first + lane, count - 1);
       const Rect patch = search::patch_at(view_.grid, stage_.patch, patches.x + i % patches.width,
                                           patches.y + i / patches.width);
-      column_[lane] = patch.x;
-      row_[lane] = patch.y;
-      width_[lane] = first + lane < count ? patch.width : 0;
-      height_[lane] = patch.height;
+      column_.set(lane, patch.x);
+      row_.set(lane, patch.y);
+      origin_.set(lane, origin_of(view_.area({patch.x, patch.y})));
+      width_.set(lane, first + lane < count ? patch.width : 0);
+      height_.set(lane, patch.height);
     }
+    index_ = row_ * view_.grid.columns + column_;
     load_prior();
   }
 
@@ -51,10 +61,11 @@ class LanePatches {
     blocks.present = (width_ > column) & (height_ > row);
     if (!any(blocks.present)) return false;
     // Lanes without a block repeat one that exists, so that their addresses stay valid.
-    blocks.column = column_ + (blocks.present & column);
-    blocks.row = row_ + (blocks.present & row);
-    blocks.x = (blocks.column + view_.grid.first_column) * view_.grid.step.width;
-    blocks.y = (blocks.row + view_.grid.first_row) * view_.grid.step.height;
+    blocks.column = column_ + select(blocks.present, each(column));
+    blocks.row = row_ + select(blocks.present, each(row));
+    blocks.index = index_ + select(blocks.present, each(row * view_.grid.columns + column));
+    const Size step = view_.grid.step;
+    blocks.origin = origin_ + select(blocks.present, each(column * step.width, row * step.height));
     blocks.place = {column, row};
     blocks.prior = seen(column, row);
     blocks.usual_cost = usual_cost(column, row);
@@ -79,7 +90,7 @@ class LanePatches {
   Choices first_choice(const Blocks& blocks) const {
     if (!stage_.resumes) return {Vectors{}, each(Choices::kUnscored)};
     return {blocks.prior,
-            fetch<&Match::distortion>(view_.prior, index_of(blocks)) + blocks.rate(blocks.prior)};
+            fetch<&Match::distortion>(view_.prior, blocks.index) + blocks.rate(blocks.prior)};
   }
 
   void store(int column, int row, const Blocks& blocks, const Choices& best) {
@@ -88,12 +99,11 @@ class LanePatches {
     Vectors& place = seen_[row + 1][column + 1];
     place = select(blocks.present, best.vector, place);
     costs_[column] = cost;
-    const Ints index = index_of(blocks);
     Match* results = view_.results;
     for_each_bit(bits_of(blocks.present), [&](std::size_t lane) {
       // As integers: through its members, GCC puts each vector together from two halves.
       const int vectors[] = {best.vector[lane], blocks.rate.predictor[lane]};
-      Match& result = results[index[lane]];
+      Match& result = results[blocks.index[lane]];
       std::memcpy(static_cast<void*>(&result), vectors, sizeof vectors);
       result.distortion = static_cast<std::uint32_t>(distortion[lane]);
       result.cost = static_cast<std::uint32_t>(cost[lane]);
@@ -102,9 +112,7 @@ class LanePatches {
 
  private:
   Vectors seen(int column, int row) const { return seen_[row + 1][column + 1]; }
-  Ints index_of(const Blocks& blocks) const {
-    return blocks.row * view_.grid.columns + blocks.column;
-  }
+  static Vector origin_of(Rect area) { return search::vector_of(area.x, area.y); }
 
   static Ints mapped(search::Mapping mapping, Ints index, int away, int count) {
     return clamp(((index * mapping.scale + mapping.bias) >> 16) + away, 0, count - 1);
@@ -119,7 +127,7 @@ class LanePatches {
   /// The first 32 bits of a member.
   template <auto Member>
   static Ints fetch(const Match* matches, Ints index) {
-    return ints(gather32(&(matches->*Member), wide(index * int{sizeof(Match) / 4})));
+    return {gather32(&(matches->*Member), (index * int{sizeof(Match) / 4}).lanes)};
   }
 
   int scaled(int lambda) const {
@@ -152,22 +160,21 @@ class LanePatches {
   Windows limits(const Blocks& blocks) const {
     const Windows all{each(stage_.limits.min), each(stage_.limits.max)};
     if (view_.rules->edge != Edge::inside) return all;
-    const Grid& grid = view_.grid;
-    const Ints right = greatest(grid.picture.width - grid.block.width - blocks.x, Ints{});
-    const Ints below = greatest(grid.picture.height - grid.block.height - blocks.y, Ints{});
-    return {all.nearest(vectors_of(blocks.x * -4, blocks.y * -4)),
-            all.nearest(vectors_of(right * 4, below * 4))};
+    const Windows pixels{both(-kMaxRange), both(kMaxRange)};
+    const Vectors room = upper(minus(last_origin_, blocks.origin), Vectors{});
+    return {all.nearest(in_quarters(pixels.nearest(minus(Vectors{}, blocks.origin)))),
+            all.nearest(in_quarters(pixels.nearest(room)))};
   }
 
   void find_neighbours(int column, int row, Blocks& blocks) const {
     const bool has_prior = view_.prior != nullptr;
     const Mask has_left = (has_prior ? blocks.column : each(column)) > 0;
     const Mask has_up = (has_prior ? blocks.row : each(row)) > 0;
-    const Mask has_right = (has_prior ? view_.grid.columns - column_ : width_) > column + 1;
-    blocks.left = has_left & seen(column - 1, row);
+    const Mask has_right = (has_prior ? each(view_.grid.columns) - column_ : width_) > column + 1;
+    blocks.left = select(has_left, seen(column - 1, row));
     blocks.up = select(has_up, seen(column, row - 1), blocks.left);
     const Vectors corner =
-        select(has_right, seen(column + 1, row - 1), has_left & seen(column - 1, row - 1));
+        select(has_right, seen(column + 1, row - 1), select(has_left, seen(column - 1, row - 1)));
     blocks.corner = select(has_up, corner, blocks.left);
   }
 
@@ -189,16 +196,19 @@ class LanePatches {
   void take_callers_rate(Blocks& blocks) const {
     const Ints index = index_in(view_.main_map, blocks.column, blocks.row);
     if (view_.predictors != nullptr) {
-      blocks.rate.predictor = ints(gather32(view_.predictors, wide(index)));
+      blocks.rate.predictor = {gather32(view_.predictors, index.lanes)};
     }
     for (int lane = 0; lane < kLanes && view_.lambdas != nullptr; ++lane) {
-      blocks.rate.lambda[lane] = scaled(view_.lambdas[index[lane]]) * 0x10001;
+      blocks.rate.lambda.set(lane, scaled(view_.lambdas[index[lane]]) * 0x10001);
     }
   }
 
   const search::StageView& view_;
   const search::Stage& stage_;
   int lambda_;
+  Vectors last_origin_;
+  Vectors origin_{};
+  Ints index_{};
   Ints column_{};
   Ints row_{};
   Ints width_{};

@@ -2,16 +2,24 @@
 #pragma once
 
 #include "kernels/cpu/simd/block_scorer.hpp"
+#include "kernels/cpu/simd/lane_halves.hpp"
+#include "kernels/cpu/simd/lane_offer.hpp"
 #include "kernels/cpu/simd/lane_patches.hpp"
+#include "kernels/cpu/simd/tile_metrics.hpp"
 
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
 
-/// What the candidates of a batch are like.
-enum class Spread {
-  seeds,    ///< They often repeat each other, and what was just tried.
-  close,    ///< They often repeat what was just tried.
-  distant,  ///< They are new, and most are so bad that half the block shows it.
+/// The four vectors that take one component from `centre`, and the other from a corner.
+struct Diamond {
+  Vectors centre;
+  Windows corners;
+
+  /// In the order of search::kDiamond.
+  Four<Vectors> points() const {
+    return {{mix(centre, corners.min), mix(corners.min, centre), mix(corners.max, centre),
+             mix(centre, corners.max)}};
+  }
 };
 
 /// Candidate kLanes * slot + lane of a batch is a bit of a word, so that one loop with one
@@ -27,38 +35,57 @@ class LaneScorer {
         finer_tiling_(halved(set.tuned.of<Sample>())),
         current_(view_.current()),
         reference_(view_.reference()),
-        cache_(single_.cache()) {
+        cache_(single_.cache()),
+        last_origin_(last_origin(view_.grid.picture, block_)),
+        last_match_(last_origin(reference_.size, block_)),
+        current_steps_(steps_in(current_)),
+        reference_steps_(steps_in(reference_)) {
     const std::ptrdiff_t samples = std::ptrdiff_t{block_.width} * block_.height;
     packed_ = {static_cast<Sample*>(thread_memory(kLanes * samples * sizeof(Sample))), samples};
+    if (cache_ != nullptr) halves_ = LaneHalves(*cache_);
   }
 
   void turn_to(const Blocks& blocks) {
     blocks_ = &blocks;
-    const Ints right = view_.grid.picture.width - block_.width - blocks.x;
-    whole_ =
-        blocks.present & (right >= 0) & (blocks.y <= view_.grid.picture.height - block_.height);
-    unpacked_ = bits_of(whole_);
-    inside_ = {vectors_of(blocks.x * -4, blocks.y * -4),
-               vectors_of(right * 4, (reference_.size.height - block_.height - blocks.y) * 4)};
-    origins_ = blocks.y * static_cast<int>(reference_.stride) + blocks.x;
-    for (Vectors& vectors : tried_) vectors = each(kNoVector);
+    unpacked_ = bits_of(blocks.present & (lower(blocks.origin, last_origin_) == blocks.origin));
+    uncut_ = unpacked_ * kEverySlot;
+    inside_ = {minus(Vectors{}, blocks.origin), minus(last_match_, blocks.origin)};
+    offsets_ = dot(blocks.origin, reference_steps_);
   }
 
-  /// Where the caller puts a batch.
-  Vectors& operator[](int slot) { return vectors_[slot]; }
-
-  [[gnu::noinline, gnu::flatten]] void offer(int slots, Spread spread, Mask active, Choices& best) {
-    if (spread == Spread::distant) {
-      for (int slot = 0; slot < slots; ++slot) wanted_[slot] = active;
-    } else {
-      slots = drop_repeats(slots, spread, active, best);
-    }
-    for (int first = 0; first < slots; first += kSlotsAtOnce) {
-      const Round round{vectors_ + first, wanted_ + first, std::min(slots - first, kSlotsAtOnce),
-                        best.cost};
-      score(round, spread == Spread::distant ? finer_tiling_ : tiling_);
+  /// Most `distant` candidates are so bad that half the block shows it.
+  [[gnu::noinline, gnu::flatten]] void offer(std::span<const LaneOffer::Slot> slots, bool distant,
+                                             Choices& best) {
+    while (!slots.empty()) {
+      Round round{best.cost, static_cast<int>(std::min(slots.size(), kSlots))};
+      for (int i = 0; i < round.slots; ++i) {
+        enter(round, i, slots[i].vectors, blocks_->rate(slots[i].vectors), slots[i].wanted);
+        locate(round, i, slots[i].vectors);
+      }
+      score(round, distant ? finer_tiling_ : tiling_);
       choose(round, best);
+      slots = slots.subspan(round.slots);
     }
+  }
+
+  /// Most rounds are these, and their points share their rates.
+  void offer(const Diamond& diamond, const Four<Mask>& wanted, bool fractional, Choices& best) {
+    const Rates& rate = blocks_->rate;
+    const Four<Vectors> points = diamond.points();
+    const Four<Vectors> bits =
+        Diamond{rate.bits(diamond.centre),
+                {rate.bits(diamond.corners.min), rate.bits(diamond.corners.max)}}
+            .points();
+    Round round{best.cost, 4};
+    for (int i = 0; i < 4; ++i) {
+      enter(round, i, points.at[i], rate.price_of(bits.at[i]), wanted.at[i]);
+    }
+    if (round.wanted == 0) return;
+    if (!fractional || cache_ == nullptr) {
+      for (int i = 0; i < 4; ++i) locate(round, i, points.at[i]);
+    }
+    score(round, tiling_);
+    choose(round, best);
   }
 
   /// The scorer of one lane's block.
@@ -75,32 +102,20 @@ class LaneScorer {
   std::uint64_t scored() const { return scored_ + single_.scored(); }
 
  private:
-  static constexpr Vector kNoVector{INT16_MIN, INT16_MIN};
-  static constexpr int kSlots = search::kMaxBatch;
-  static constexpr int kSlotsAtOnce = std::min(kSlots, LaneBatch::kSize / kLanes);
+  static constexpr std::size_t kSlots = LaneBatch::kSize / kLanes;
   /// The bits of lane 0.
   static constexpr std::uint64_t kEverySlot = UINT64_MAX / ((1U << kLanes) - 1);
 
-  /// The slots that fill a LaneBatch.
+  /// The slots of a LaneBatch that are in use.
   struct Round {
-    const Vectors* vectors;
-    const Mask* wanted;
-    int slots;
     Ints bar;  ///< What a candidate must cost less than.
+    int slots;
+    std::uint64_t wanted = 0;
+    std::uint64_t in_plane = 0;  ///< The match is on whole pixels within the reference.
   };
 
-  /// The candidates to score, by where their samples come from.
-  struct Routes {
-    std::uint64_t direct = 0;
-    std::uint64_t cached = 0;
-    std::uint64_t others = 0;
-  };
-
-  static Ints get(const int* slots, int slot) {
-    return ints(load<Wide>(slots + std::ptrdiff_t{slot} * kLanes));
-  }
-  static void put(int* slots, int slot, Ints values) {
-    store(slots + std::ptrdiff_t{slot} * kLanes, wide(values));
+  static Vectors steps_in(const search::Surface& plane) {
+    return each(1, static_cast<int>(plane.stride));
   }
   static std::uint64_t bits_in(int slot, Mask mask) {
     return std::uint64_t{bits_of(mask)} << slot * kLanes;
@@ -117,97 +132,39 @@ class LaneScorer {
                                                             : tiling_;
   }
 
-  /// Fills wanted_, and drops the slots in which it has no lane. Returns how many are left.
-  int drop_repeats(int slots, Spread spread, Mask active, const Choices& best) {
-    const Vectors known = select(best.cost == Choices::kUnscored, each(kNoVector), best.vector);
-    int kept = 0;
-    for (int slot = 0; slot < slots; ++slot) {
-      const Vectors vectors = vectors_[slot];
-      Mask repeat = vectors == known;
-      for (const Vectors& tried : tried_) repeat |= vectors == tried;
-      const Mask wanted = active & ~repeat;
-      vectors_[kept] = vectors;
-      wanted_[kept] = wanted;
-      kept += any(wanted) ? 1 : 0;
-      if (spread == Spread::seeds) remember(vectors, wanted);
-    }
-    for (int slot = 0; slot < kept && spread != Spread::seeds; ++slot) {
-      remember(vectors_[slot], wanted_[slot]);
-    }
-    return kept;
+  /// A cost starts as the rate, and one whose rate alone is too high goes no further.
+  void enter(Round& round, int slot, Vectors vectors, Ints price, Mask lanes) {
+    const Ints costs = select(lanes, price, each(Choices::kUnscored));
+    put(batch_.vectors, slot, vectors);
+    put(batch_.costs, slot, costs);
+    round.wanted |= bits_in(slot, costs < round.bar);
   }
 
-  void remember(Vectors vectors, Mask lanes) {
-    Vectors& oldest = tried_[remembered_++ % kSlots];
-    oldest = select(lanes, vectors, oldest);
-  }
-
-  /// Sets each cost to the rate, and leaves out the candidates whose rate alone is too high.
-  Routes route(const Round& round) {
-    const Vectors steps = each(search::vector_of(1, static_cast<int>(reference_.stride)));
-    Routes routes;
-    for (int slot = 0; slot < round.slots; ++slot) {
-      const Vectors vectors = round.vectors[slot];
-      const Ints price = blocks_->rate(vectors);
-      const Mask wanted = round.wanted[slot] & (price < round.bar);
-      const Mask direct =
-          whole_ & ((inside_.nearest(vectors) & both(-search::kWholePixel)) == vectors);
-      put(batch_.costs, slot, select(wanted, price, each(Choices::kUnscored)));
-      put(batch_.offsets, slot, origins_ + dot(in_pixels(vectors), steps));
-      routes.direct |= bits_in(slot, direct);
-      routes.others |= bits_in(slot, wanted);
-    }
-    routes.direct &= routes.others;
-    routes.others &= ~routes.direct;
-    if (cache_ != nullptr && routes.others != 0) {
-      routes.cached = routes.others & find_phases(round);
-      routes.others &= ~routes.cached;
-    }
-    return routes;
-  }
-
-  /// Returns the candidates that the cache serves.
-  std::uint64_t find_phases(const Round& round) {
-    const int last_x = reference_.size.width - block_.width + tiling_.tile.width;
-    std::uint64_t served = 0;
-    for (int slot = 0; slot < round.slots; ++slot) {
-      const Ints x = blocks_->x + (x_of(round.vectors[slot]) >> 2);
-      const Ints phases = dot(round.vectors[slot] & both(3), each(Vector{1, 4}));
-      put(batch_.phases, slot, phases);
-      served |= bits_in(slot, whole_ & (phases != 0) & (x == clamp(x, -kMaxBlockSide, last_x)));
-    }
-    return served;
-  }
-
-  void place_in_cache(const Round& round, int x, int y) {
-    const Ints left = blocks_->x + x;
-    const Ints top = blocks_->y + y;
-    for (int slot = 0; slot < round.slots; ++slot) {
-      const Vectors vectors = round.vectors[slot];
-      const auto place = cache_->place_of(left + (x_of(vectors) >> 2), top + (y_of(vectors) >> 2));
-      put(batch_.squares, slot, place.square);
-      put(batch_.rows, slot, place.row);
-      put(batch_.cache_offsets, slot, place.offset);
-    }
+  void locate(Round& round, int slot, Vectors vectors) {
+    const Vectors pixels = in_pixels(vectors);
+    put(batch_.offsets, slot, offsets_ + dot(pixels, reference_steps_));
+    round.in_plane |= bits_in(slot, in_quarters(inside_.nearest(pixels)) == vectors);
   }
 
   /// A candidate drops out as soon as the tiles so far cost too much.
   void score(const Round& round, const Tiling<Sample>& tiling) {
-    Routes routes = route(round);
-    if (unpacked_ != 0) pack(routes.direct | routes.cached);
-    scored_ += std::popcount(routes.direct | routes.cached);
+    const std::uint64_t direct = round.wanted & uncut_ & round.in_plane;
+    const std::uint64_t tiled = cache_ != nullptr ? round.wanted & uncut_ : direct;
+    if ((tiled & unpacked_ * kEverySlot) != 0) pack(tiled);
+    scored_ += std::popcount(tiled);
     tiling.for_each([&](int x, int y, int start) {
-      const std::uint64_t hopeful = start == 0 ? UINT64_MAX : below_the_bar(round);
+      const std::uint64_t hopeful = start == 0 ? tiled : tiled & below_the_bar(round);
       const Rows<const Sample> packed = packed_.at(start, 0);
-      if (const std::uint64_t direct = routes.direct & hopeful; direct != 0) {
-        tiling.kernels->score_each(direct, packed, rows_of<Sample>(reference_, x, y), batch_);
+      if ((hopeful & direct) != 0) {
+        tiling.kernels->score_each(hopeful & direct, packed, rows_of<Sample>(reference_, x, y),
+                                   batch_);
       }
-      if (const std::uint64_t cached = routes.cached & hopeful; cached != 0) {
-        place_in_cache(round, x, y);
-        tiling.kernels->score_cached(cached, packed, *cache_, batch_);
+      if ((hopeful & ~direct) != 0) {
+        halves_.place(plus(blocks_->origin, each(x, y)), round.slots, batch_);
+        tiling.kernels->score_cached(hopeful & ~direct, packed, *cache_, batch_);
       }
     });
-    if (routes.others != 0) score_singly(round.vectors, routes.others);
+    if (tiled != round.wanted) score_singly(round.wanted & ~tiled);
   }
 
   std::uint64_t below_the_bar(const Round& round) const {
@@ -219,26 +176,42 @@ class LaneScorer {
   }
 
   /// In a later stage, most blocks have nothing new to try, and their samples are never read.
-  void pack(std::uint64_t candidates) {
+  [[gnu::noinline]] void pack(std::uint64_t candidates) {
     for (int half = 32; half >= kLanes; half /= 2) candidates |= candidates >> half;
-    int origins[kLanes];
-    put(origins, 0, blocks_->y * static_cast<int>(current_.stride) + blocks_->x);
     tiling_.for_each([&](int x, int y, int start) {
-      tiling_.kernels->pack_each(candidates & unpacked_, rows_of<Sample>(current_, x, y), origins,
-                                 packed_.at(start, 0));
+      tiling_.kernels->pack_each(candidates & unpacked_, packing(x, y), packed_.at(start, 0));
     });
     unpacked_ &= ~candidates;
   }
 
+  /// Processors do not foresee reads of so many rows. So the four blocks across a patch share the
+  /// fetching of the four below, and of their likely matches.
+  Packing<Sample> packing(int x, int y) const {
+    const int column = blocks_->place.column;
+    const Size step = view_.grid.step;
+    const Vectors below =
+        plus(blocks_->origin,
+             each(4 * x - column * step.width, y + step.height + column * tiling_.tile.height / 4));
+    const Vectors match = plus(plus(below, in_pixels(blocks_->prior)), each(2 * step.width, 1));
+    Packing<Sample> packing;
+    point(packing.tiles, current_, dot(plus(blocks_->origin, each(x, y)), current_steps_));
+    point(packing.later[0], current_, dot(below, current_steps_));
+    point(packing.later[1], reference_, dot(match, reference_steps_));
+    return packing;
+  }
+
+  static void point(Places<Sample>& places, const search::Surface& plane, Ints offsets) {
+    places.plane = rows_of<Sample>(plane, 0, 0);
+    put(places.offsets, 0, offsets);
+  }
+
   /// Blocks at the picture's edge, matches beyond it, and filters other than H.264's.
-  [[gnu::noinline, gnu::flatten]] void score_singly(const Vectors* vectors,
-                                                    std::uint64_t candidates) {
+  [[gnu::noinline, gnu::flatten]] void score_singly(std::uint64_t candidates) {
     while (candidates != 0) {
       const std::size_t lane = std::countr_zero(candidates) % kLanes;
       BlockScorer<Sample>& scorer = single(lane);
       for_each_bit(candidates & kEverySlot << lane, [&](std::size_t i) {
-        batch_.costs[i] +=
-            static_cast<int>(scorer.distortion(vector_in(vectors[i / kLanes][lane])));
+        batch_.costs[i] += static_cast<int>(scorer.distortion(batch_.vectors[i]));
       });
       candidates &= ~(kEverySlot << lane);
     }
@@ -248,19 +221,15 @@ class LaneScorer {
     Choices best = choices;
     for (int slot = 0; slot < round.slots; ++slot) {
       const Ints costs = get(batch_.costs, slot);
-      best.vector = costs < best.cost ? round.vectors[slot] : best.vector;
+      best.vector = select(costs < best.cost, get(batch_.vectors, slot), best.vector);
       best.cost = least(costs, best.cost);
     }
     choices = best;
   }
 
   LaneBatch batch_;
-  Mask whole_{};
-  Windows inside_{};  ///< The vectors that keep a block within the reference.
-  Ints origins_{};
-  Vectors tried_[kSlots];
-  Vectors vectors_[kSlots];
-  Mask wanted_[kSlots];
+  Windows inside_{};  ///< In pixels, the vectors that keep a block within the reference.
+  Ints offsets_{};
 
   BlockScorer<Sample> single_;
   const search::StageView& view_;
@@ -270,10 +239,15 @@ class LaneScorer {
   search::Surface current_;
   search::Surface reference_;
   HalfPixelCache<Sample>* cache_;
+  LaneHalves<Sample> halves_;
+  Vectors last_origin_;
+  Vectors last_match_;
+  Vectors current_steps_;
+  Vectors reference_steps_;
   Rows<Sample> packed_{};  ///< A row for each lane.
   const Blocks* blocks_ = nullptr;
   std::uint64_t unpacked_ = 0;
-  std::uint64_t remembered_ = 0;
+  std::uint64_t uncut_ = 0;  ///< In every slot, the blocks that the picture's edge leaves whole.
   std::uint64_t scored_ = 0;
 };
 

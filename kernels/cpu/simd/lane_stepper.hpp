@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/simd/lane_scorer.hpp"
+#include "search/moves.hpp"
 
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
@@ -22,23 +23,40 @@ class LaneStepper {
   Choices run(const search::Stage& stage) {
     Mask open = blocks_.present;
     for (const Step& step : std::span(stage.steps, stage.step_count)) {
+      if (!joins_seeds(step)) score_seeds();
       if (step.gated) open &= is_above_gate(step);
       if (!any(open)) break;
       if (step.anchors) anchor_ = best_.vector;
       if (const Mask active = open & holds(step.when); any(active)) take(step, active);
     }
+    score_seeds();
     return best_;
   }
 
  private:
+  /// Whether a step can do without the scores of StepKind::near, and share a round with it.
+  static bool joins_seeds(const Step& step) {
+    return step.kind == StepKind::around && step.when == search::When::always && !step.gated &&
+           !step.anchors;
+  }
+
+  static bool is_diamond_walk(const Step& step) {
+    return step.kind == StepKind::walk && step.count == 4 &&
+           std::memcmp(step.offsets, &search::kDiamond, sizeof search::kDiamond) == 0;
+  }
+
+  void score_seeds() {
+    if (const auto slots = offer_.take(); !slots.empty()) scorer_.offer(slots, false, best_);
+  }
+
   Mask is_above_gate(const Step& step) const {
     return best_.cost >
-           static_cast<int>(step.gate) + (blocks_.usual_cost >> 4) * int{step.relative_gate};
+           (blocks_.usual_cost >> 4) * step.relative_gate + static_cast<int>(step.gate);
   }
 
   Mask holds(search::When when) const {
-    if (when == search::When::always) return each(-1);
-    if (when == search::When::moved) return best_.vector != anchor_;
+    if (when == search::When::always) return blocks_.present;
+    if (when == search::When::moved) return ~(best_.vector == anchor_);
     const Vectors away = minus(best_.vector, anchor_);
     const Mask within =
         Windows{both(-search::kWholePixel), both(search::kWholePixel)}.nearest(away) == away;
@@ -47,63 +65,93 @@ class LaneStepper {
 
   void take(const Step& step, Mask active) {
     const Windows limits = blocks_.limits.on_grain(step.grain);
-    if (step.kind == StepKind::near || step.kind == StepKind::around)
-      return offer_seeds(step, limits, active);
+    if (step.kind == StepKind::near) return offer_near(step, limits, active);
+    if (is_diamond_walk(step)) return walk_diamonds(step, limits, active);
+    if (step.kind == StepKind::around) return offer_around(step, limits, active);
     if (step.kind == StepKind::window) return scan(step, limits, active);
     if (step.kind == StepKind::scout) return send_scouts(step, limits, active);
     if (step.kind == StepKind::rings) return offer_rings(step, limits, active);
     repeat_pattern(step, limits, active);
   }
 
-  void offer_seeds(const Step& step, const Windows& limits, Mask active) {
-    int slots = 0;
-    const auto put = [&](Vectors seed) {
-      scorer_[slots++] = limits.nearest(snap(seed, step.grain));
-    };
-    if (step.kind == StepKind::near) {
-      for (const Vectors& seed : {blocks_.rate.predictor, blocks_.left, blocks_.up, blocks_.corner,
-                                  blocks_.prior, Vectors{}})
-        put(seed);
-    }
-    for (const Vector away : std::span(step.offsets, step.count))
-      put(patches_.prior_vector(blocks_, away));
-    scorer_.offer(slots, Spread::seeds, active, best_);
+  void offer_near(const Step& step, const Windows& limits, Mask active) {
+    LaneOffer::Near seeds{blocks_.rate.predictor, blocks_.left,  blocks_.up,
+                          blocks_.corner,         blocks_.prior, Vectors{}};
+    for (Vectors& seed : seeds) seed = limits.nearest(snap(seed, step.grain));
+    offer_.add_near(seeds, best_.known(), active);
   }
 
-  void put_pattern(const Step& step, Vectors centre, Vectors stride, const Windows& limits) {
-    centre = snap(centre, step.grain);
-    for (int slot = 0; slot < step.count; ++slot) {
-      scorer_[slot] = limits.nearest(plus(centre, times(each(step.offsets[slot]), stride)));
+  void offer_around(const Step& step, const Windows& limits, Mask active) {
+    Vectors seeds[search::kMaxBatch];
+    for (int i = 0; i < step.count; ++i) {
+      seeds[i] = limits.nearest(snap(patches_.prior_vector(blocks_, step.offsets[i]), step.grain));
     }
+    offer_.add_untried<true>({seeds, step.count}, best_.known(), active);
+    score_seeds();
+  }
+
+  void walk_diamonds(const Step& step, const Windows& limits, Mask active) {
+    if (step.stride < step.grain) return;
+    const Vectors stride = both(step.stride);
+    const bool fractional = step.stride % search::kWholePixel != 0;
+    Vectors before = each(kNoVector);
+    for (int round = 0; round < step.repeats && any(active); ++round) {
+      const Choices start = best_;
+      const Vectors centre = snap(start.vector, step.grain);
+      const Diamond diamond{
+          limits.nearest(centre),
+          {limits.nearest(minus(centre, stride)), limits.nearest(plus(centre, stride))}};
+      const Four<Vectors> points = diamond.points();
+      const auto untried = [&](int i) { return offer_.untried(points.at[i], active); };
+      const auto onward = [&](int i) { return unless_equal(active, points.at[i], before); };
+      const Four<Mask> wanted = round == 0 ? four_of<Mask>(untried) : four_of<Mask>(onward);
+      scorer_.offer(diamond, wanted, fractional, best_);
+      active &= best_.cost < start.cost;
+      before = start.known();
+    }
+  }
+
+  static Vectors point_of(const Step& step, int i, Vectors centre, Vectors stride) {
+    return plus(centre, times(each(step.offsets[i]), stride));
   }
 
   void offer_rings(const Step& step, const Windows& limits, Mask active) {
+    const Vectors centre = snap(anchor_, step.grain);
     for (int ring = 1; ring <= step.repeats && step.stride >= step.grain; ++ring) {
-      put_pattern(step, anchor_, both(ring * step.stride), limits);
-      scorer_.offer(step.count, Spread::distant, active, best_);
+      for (int i = 0; i < step.count; ++i) {
+        offer_.add(limits.nearest(point_of(step, i, centre, both(ring * step.stride))), active);
+      }
+      scorer_.offer(offer_.take(), true, best_);
     }
   }
 
   void send_scouts(const Step& step, const Windows& limits, Mask active) {
-    for (int slot = 0; slot < step.count; ++slot) {
+    for (const Vector offset : std::span(step.offsets, step.count)) {
       Vectors found{};
       for_each_bit(bits_of(active), [&](std::size_t lane) {
-        found[lane] =
-            std::bit_cast<int>(scorer_.scout(lane, vector_in(anchor_[lane]), step.offsets[slot]));
+        found.set(lane, scorer_.scout(lane, vector_in(anchor_[lane]), offset));
       });
-      scorer_[slot] = limits.nearest(found);
+      offer_.add(limits.nearest(found), active);
     }
-    scorer_.offer(step.count, Spread::distant, active, best_);
+    scorer_.offer(offer_.take(), true, best_);
+  }
+
+  void offer_pattern(const Step& step, Vectors stride, const Windows& limits, Mask active) {
+    const Vectors centre = snap(best_.vector, step.grain);
+    Vectors points[search::kMaxBatch];
+    for (int i = 0; i < step.count; ++i)
+      points[i] = limits.nearest(point_of(step, i, centre, stride));
+    offer_.add_untried<false>({points, step.count}, best_.known(), active);
+    scorer_.offer(offer_.take(), false, best_);
   }
 
   void repeat_pattern(const Step& step, const Windows& limits, Mask active) {
     Ints stride = each(step.stride);
     for (int round = 0; round < step.repeats; ++round) {
-      active &= stride >= int{step.grain};
+      active &= stride > step.grain - 1;
       if (!any(active)) break;
       const Ints before = best_.cost;
-      put_pattern(step, best_.vector, stride | stride << 16, limits);
-      scorer_.offer(step.count, Spread::close, active, best_);
+      offer_pattern(step, stride * 0x10001, limits, active);
       const Mask centre_won = best_.cost == before;
       if (step.kind == StepKind::walk) {
         active &= ~centre_won;
@@ -126,14 +174,15 @@ class LaneStepper {
       Choice best{vector_in(best_.vector[lane]), static_cast<Cost>(best_.cost[lane])};
       scorer_.single(lane).scan({vector_in(windows.min[lane]), vector_in(windows.max[lane])}, rate,
                                 {}, best);
-      best_.vector[lane] = std::bit_cast<int>(best.vector);
-      best_.cost[lane] = static_cast<int>(best.cost);
+      best_.vector.set(lane, best.vector);
+      best_.cost.set(lane, static_cast<int>(best.cost));
     });
   }
 
   const LanePatches& patches_;
   const Blocks& blocks_;
   Scorer& scorer_;
+  LaneOffer offer_;
   Choices best_;
   Vectors anchor_;
 };

@@ -14,49 +14,86 @@
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
 
-using Ints = Lanes<std::int32_t, kWideBytes>;
-/// All ones or all zeros in each lane, as comparisons give.
-using Mask = Ints;
+struct Ints {
+  Wide lanes;
+
+  int operator[](std::size_t lane) const {
+    return static_cast<int>(load_dword(reinterpret_cast<const char*>(&lanes) + 4 * lane));
+  }
+  template <class Value>
+  void set(std::size_t lane, Value value) {
+    static_assert(sizeof value == 4);
+    std::memcpy(reinterpret_cast<char*>(&lanes) + 4 * lane, &value, sizeof value);
+  }
+};
+
 /// A Vector in each lane.
 using Vectors = Ints;
 
-inline Ints each(int value) { return Ints{} + value; }
+inline Ints each(int value) { return {dwords<Wide>(value)}; }
 inline Vectors each(Vector v) { return each(std::bit_cast<int>(v)); }
+inline Vectors each(int x, int y) { return each(search::vector_of(x, y)); }
 inline Vector vector_in(int lane) { return std::bit_cast<Vector>(lane); }
 
-inline Wide wide(Ints lanes) { return __builtin_bit_cast(Wide, lanes); }
-inline Ints ints(Wide vector) { return __builtin_bit_cast(Ints, vector); }
-
-inline unsigned bits_of(Mask mask) { return bits_of32(wide(mask)); }
-inline bool any(Mask mask) { return bits_of(mask) != 0; }
-inline Ints select(Mask mask, Ints yes, Ints no) {
-  return ints(blend(wide(mask), wide(yes), wide(no)));
+// An array holds a slot of kLanes values after another.
+template <class Lane>
+Ints get(const Lane* slots, std::ptrdiff_t slot) {
+  return {load<Wide>(slots + slot * kLanes)};
 }
-inline Ints least(Ints a, Ints b) { return a < b ? a : b; }
-inline Ints greatest(Ints a, Ints b) { return a > b ? a : b; }
+template <class Lane>
+void put(Lane* slots, std::ptrdiff_t slot, Ints values) {
+  store(slots + slot * kLanes, values.lanes);
+}
+
+inline Ints operator+(Ints a, Ints b) { return {add32(a.lanes, b.lanes)}; }
+inline Ints operator-(Ints a, Ints b) { return {sub32(a.lanes, b.lanes)}; }
+inline Ints operator&(Ints a, Ints b) { return {a.lanes & b.lanes}; }
+inline Ints operator+(Ints a, int b) { return a + each(b); }
+inline Ints operator*(Ints a, int b) { return {mul32(a.lanes, each(b).lanes)}; }
+inline Ints operator>>(Ints a, int count) { return {right_i32(a.lanes, count)}; }
+inline Ints least(Ints a, Ints b) { return {min_i32(a.lanes, b.lanes)}; }
 inline Ints clamp(Ints value, int low, int high) {
-  return least(greatest(value, each(low)), each(high));
+  return least({max_i32(value.lanes, each(low).lanes)}, each(high));
 }
 
-inline Ints x_of(Vectors v) { return ints(left32(wide(v), 16)) >> 16; }
-inline Ints y_of(Vectors v) { return v >> 16; }
-/// Components beyond 16 bits saturate.
-inline Vectors vectors_of(Ints x, Ints y) {
-  return ints(pack_i16(zip_low32(wide(x), wide(y)), zip_high32(wide(x), wide(y))));
+/// Some of the lanes.
+struct Mask {
+  using Lanes = decltype(where_equal(Wide{}, Wide{}));
+  Lanes lanes;
+};
+
+inline Mask operator&(Mask a, Mask b) { return {Mask::Lanes(a.lanes & b.lanes)}; }
+inline Mask operator~(Mask a) { return {Mask::Lanes(~a.lanes)}; }
+inline Mask& operator&=(Mask& a, Mask b) { return a = a & b; }
+inline Mask operator==(Ints a, Ints b) { return {where_equal(a.lanes, b.lanes)}; }
+inline Mask operator>(Ints a, Ints b) { return {where_greater(a.lanes, b.lanes)}; }
+inline Mask operator<(Ints a, Ints b) { return b > a; }
+inline Mask operator>(Ints a, int b) { return a > each(b); }
+inline Mask unless_equal(Mask mask, Ints a, Ints b) {
+  return {where_different(mask.lanes, a.lanes, b.lanes)};
+}
+
+inline unsigned bits_of(Mask mask) { return bits_of32(mask.lanes); }
+inline bool any(Mask mask) { return bits_of(mask) != 0; }
+inline Ints select(Mask mask, Ints yes, Ints no = Ints{}) {
+  return {blend(mask.lanes, yes.lanes, no.lanes)};
 }
 
 // These work on each component.
-inline Vectors plus(Vectors a, Vectors b) { return ints(add16(wide(a), wide(b))); }
-inline Vectors minus(Vectors a, Vectors b) { return ints(sub16(wide(a), wide(b))); }
-inline Vectors times(Vectors a, Vectors b) { return ints(mul16(wide(a), wide(b))); }
-inline Vectors lower(Vectors a, Vectors b) { return ints(min_i16(wide(a), wide(b))); }
-inline Vectors upper(Vectors a, Vectors b) { return ints(max_i16(wide(a), wide(b))); }
-inline Vectors both(int component) { return ints(words<Wide>(component)); }
+inline Vectors plus(Vectors a, Vectors b) { return {add16(a.lanes, b.lanes)}; }
+inline Vectors minus(Vectors a, Vectors b) { return {sub16(a.lanes, b.lanes)}; }
+inline Vectors times(Vectors a, Vectors b) { return {mul16(a.lanes, b.lanes)}; }
+inline Vectors lower(Vectors a, Vectors b) { return {min_i16(a.lanes, b.lanes)}; }
+inline Vectors upper(Vectors a, Vectors b) { return {max_i16(a.lanes, b.lanes)}; }
+inline Vectors both(int component) { return {words<Wide>(component)}; }
 inline Vectors snap(Vectors v, int grain) { return plus(v, both(grain >> 1)) & both(-grain); }
-inline Vectors in_pixels(Vectors v) { return ints(right_i16(wide(v), 2)); }
+inline Vectors in_pixels(Vectors v) { return {right_i16(v.lanes, 2)}; }
+inline Vectors in_quarters(Vectors pixels) { return {left16(pixels.lanes, 2)}; }
 
+/// The x of one and the y of another.
+inline Vectors mix(Vectors for_x, Vectors for_y) { return {weave16(for_x.lanes, for_y.lanes)}; }
 /// a.x * b.x + a.y * b.y
-inline Ints dot(Vectors a, Vectors b) { return ints(dot_i16(wide(a), wide(b))); }
+inline Ints dot(Vectors a, Vectors b) { return {dot_i16(a.lanes, b.lanes)}; }
 
 struct Windows {
   Vectors min;
@@ -79,19 +116,25 @@ struct Rates {
   bool coupled;
   Vectors pulls[search::kPulls];
 
-  Ints own(Vectors v) const { return dot(bits(v, predictor), lambda); }
+  Ints own(Vectors v) const { return price_of(bits(v, predictor)); }
+  Ints operator()(Vectors v) const { return price_of(bits(v)); }
 
-  Ints operator()(Vectors v) const {
+  /// Of each component.
+  Vectors bits(Vectors v) const {
     Vectors sum = bits(v, predictor);
     if (coupled) {
       for (const Vectors& pull : pulls) sum = plus(sum, bits(v, pull));
     }
-    return dot(sum, lambda);
+    return sum;
   }
+  Ints price_of(Vectors bits) const { return dot(bits, lambda); }
 
  private:
-  static Vectors bits(Vectors v, Vectors from) { return ints(golomb_bits(wide(minus(v, from)))); }
+  static Vectors bits(Vectors v, Vectors from) { return {golomb_bits(minus(v, from).lanes)}; }
 };
+
+/// No search comes near it.
+inline constexpr Vector kNoVector{INT16_MIN, INT16_MIN};
 
 /// search::Choice.
 struct Choices {
@@ -99,6 +142,9 @@ struct Choices {
 
   Vectors vector;
   Ints cost;
+
+  /// The vectors that have been scored, and kNoVector elsewhere.
+  Vectors known() const { return select(cost == each(kUnscored), each(kNoVector), vector); }
 };
 
 }  // namespace mvfield::kernels::cpu::MVFIELD_ISA

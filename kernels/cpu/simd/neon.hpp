@@ -47,6 +47,7 @@ MVFIELD_NEON(zip_high16, uint16x8_t, vzip2q_u16(a, b))
 MVFIELD_NEON(zip_high32, uint32x4_t, vzip2q_u32(a, b))
 MVFIELD_NEON(zip_high64, uint64x2_t, vzip2q_u64(a, b))
 
+MVFIELD_NEON(weave16, uint16x8_t, vbslq_u16(uint16x8_t(dwords<V16>(0xffff)), a, b))
 MVFIELD_NEON(look_up, uint8x16_t, vqtbl1q_u8(a, b))
 MVFIELD_NEON(mul_q15, int16x8_t, vqrdmulhq_s16(a, b))
 MVFIELD_NEON(dot_i16, int16x8_t,

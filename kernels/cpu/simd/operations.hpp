@@ -19,6 +19,20 @@ Pair<Half> slide(Pair<Half> row, Pair<Half> quad) {
 }
 MVFIELD_PAIRED(blend)
 
+// Masks of 32-bit lanes, in the form that blend() and bits_of32() are quickest with.
+template <class V>
+V where_equal(V a, V b) {
+  return equal32(a, b);
+}
+template <class V>
+V where_greater(V a, V b) {
+  return greater_i32(a, b);
+}
+template <class V>
+V where_different(V among, V a, V b) {
+  return among & ~equal32(a, b);
+}
+
 /// The SADs of bytes 0 to 3 of a block at four positions along `row`, then those of bytes 4 to 7.
 /// `quads` has each four twice.
 template <class V>
@@ -56,6 +70,16 @@ template <class V, int Bytes, class Place>
   } else {
     return join(load_pieces<HalfOf<V>, Bytes>(place, first),
                 load_pieces<HalfOf<V>, Bytes>(place, first + int{sizeof(V)} / 2 / Bytes));
+  }
+}
+
+/// make(0) if that is a whole vector, and otherwise make(second) after it.
+template <class V, class Make>
+[[gnu::always_inline]] inline V joined(Make make, int second) {
+  if constexpr (sizeof(make(0)) == sizeof(V)) {
+    return make(0);
+  } else {
+    return join(make(0), make(second));
   }
 }
 
@@ -103,6 +127,15 @@ inline void prefetch(const void* base, std::ptrdiff_t offset) {
 #else
   // It is assembly because GCC drops calls to functions that only prefetch.
   asm volatile("prefetcht0 (%0,%1)" : : "r"(base), "r"(offset));
+#endif
+}
+
+/// The same for what is not needed yet, and would crowd the first cache.
+inline void prefetch_far(const void* base, std::ptrdiff_t offset) {
+#ifdef __aarch64__
+  asm volatile("prfm pldl2keep, [%0,%1]" : : "r"(base), "r"(offset));
+#else
+  asm volatile("prefetcht1 (%0,%1)" : : "r"(base), "r"(offset));
 #endif
 }
 

@@ -30,6 +30,17 @@ inline V16 rates_from(int difference, int lambda) {
   return mul16(golomb_bits(add16(words<V16>(difference), pixels)), words<V16>(lambda));
 }
 
+/// 0, 1, 2 and so on through all the 16-bit lanes.
+template <class V>
+V counting_words() {
+  if constexpr (sizeof(V) == 16) {
+    return pattern<V16, std::int16_t>(0, 1, 2, 3, 4, 5, 6, 7);
+  } else {
+    const auto half = counting_words<HalfOf<V>>();
+    return join(half, add16(half, words<HalfOf<V>>(sizeof(V) / 4)));
+  }
+}
+
 /// All ones in the 16-bit lanes from `count` on.
 inline V16 words_from(int count) {
   return greater_i16(pattern<V16, std::int16_t>(1, 2, 3, 4, 5, 6, 7, 8), words<V16>(count));

@@ -28,10 +28,13 @@ struct TileFunctions {
                       typename T::Averaged{InPlane(first), InPlane({second, first.stride})});
   }
 
-  [[gnu::flatten]] static void pack_each(std::uint64_t lanes, In plane, const int* offsets,
+  [[gnu::flatten]] static void pack_each(std::uint64_t lanes, const Packing<Sample>& packing,
                                          Rows<Sample> packed) {
+    const In planes[] = {packing.tiles.plane, packing.later[0].plane, packing.later[1].plane};
     for_each_bit(lanes, [&](std::size_t i) {
-      call<pack>(plane.at(offsets[i], 0), packed.data + i * packed.stride);
+      call<pack>(planes[0].at(packing.tiles.offsets[i], 0), packed.data + i * packed.stride);
+      fetch_rows(planes[1], packing.later[0].offsets[i]);
+      fetch_rows(planes[2], packing.later[1].offsets[i]);
     });
   }
 
@@ -58,6 +61,15 @@ struct TileFunctions {
                                                 pack_each, score_each, score_cached};
 
  private:
+  static void fetch_rows(In plane, std::ptrdiff_t offset) {
+    constexpr std::ptrdiff_t kBytes = sizeof(Sample);
+    for (int y = 0; y < Height / 4; ++y) {
+      for (int line = 0; line < 4 * Width * kBytes; line += 64) {
+        prefetch_far(plane.data, (offset + y * plane.stride) * kBytes + line);
+      }
+    }
+  }
+
   /// Only short kernels gain enough from a second copy in each loop.
   template <auto Kernel, class... Arguments>
   static auto call(Arguments... arguments) {

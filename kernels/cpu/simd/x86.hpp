@@ -92,6 +92,19 @@ V slide(V row, V quad) {
   }
 }
 
+/// The even 16-bit lanes of one vector, and the odd ones of another.
+template <Register V>
+V weave16(V even, V odd) {
+  if constexpr (sizeof(V) == 16) {
+    return _mm_blend_epi16(even, odd, 0xaa);
+  } else if constexpr (sizeof(V) == 32) {
+    return _mm256_blend_epi16(even, odd, 0xaa);
+  } else {
+    return _mm512_ternarylogic_epi32(even, odd, dwords<V>(0xffff), 0xe4);
+  }
+}
+MVFIELD_PAIRED(weave16)
+
 inline V16 load8(const void* from) { return _mm_loadu_si64(from); }
 inline V16 load8_pair(const void* low, const void* high) {
   return V16(_mm_loadh_pi(__m128(load8(low)), static_cast<const __m64*>(high)));
@@ -137,8 +150,13 @@ inline V64 in_order(V64 packed) {
   return _mm512_permutexvar_epi64(V64{0, 2, 4, 6, 1, 3, 5, 7}, packed);
 }
 
-inline std::uint32_t bits_of32(V64 mask) { return _mm512_movepi32_mask(mask); }
-inline V64 blend(V64 mask, V64 yes, V64 no) { return (mask & yes) | (~mask & no); }
+inline __mmask16 where_equal(V64 a, V64 b) { return _mm512_cmpeq_epi32_mask(a, b); }
+inline __mmask16 where_greater(V64 a, V64 b) { return _mm512_cmpgt_epi32_mask(a, b); }
+inline __mmask16 where_different(__mmask16 among, V64 a, V64 b) {
+  return _mm512_mask_cmpneq_epi32_mask(among, a, b);
+}
+inline std::uint32_t bits_of32(__mmask16 mask) { return mask; }
+inline V64 blend(__mmask16 mask, V64 yes, V64 no) { return _mm512_mask_blend_epi32(mask, no, yes); }
 
 inline std::uint32_t bits_at_most(V32 a, V32 b) { return _mm256_cmple_epu16_mask(a, b); }
 inline std::uint32_t bits_at_most(V64 a, V64 b) { return _mm512_cmple_epu16_mask(a, b); }
