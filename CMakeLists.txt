@@ -38,5 +38,5 @@ if(MVFIELD_TESTS)
 endif()
 
 if(MVFIELD_BENCHMARKS)
-  add_subdirectory(tools/benchmarks)
+  add_subdirectory(tools/kernel-benchmarks)
 endif()

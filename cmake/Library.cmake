@@ -11,7 +11,8 @@ mvfield_warnings(mvfield)
 # A project that embeds this one may have no build type, and would get a search many times too slow.
 target_compile_options(mvfield PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 
-set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set(exports ${PROJECT_BINARY_DIR}/exports.map)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map ${exports} @ONLY)
 add_library(mvfield_shared SHARED $<TARGET_OBJECTS:mvfield>)
 # oneTBB's workers may still be in our code when a plugin that links it is closed, so it stays.
 target_link_options(mvfield_shared PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)

@@ -17,7 +17,7 @@ struct Channel {
 
   Channel(const Format& format, int index)
       : plane(index),
-        shift(format.high_aligned && format.depth > 8 ? 16 - format.depth : 0),
+        shift(format.sample_shift()),
         size(index == 0 ? format.size : format.chroma_size()) {
     if (index > 0 && format.interleaved_chroma) plane = 1, first = index - 1, step = 2;
   }

@@ -242,12 +242,12 @@ void check_channel(const Request& request, int index) {
   }
 }
 
-void predict(const Format& format, Settings settings, const Field& field,
-             std::span<const PictureView> references, const MutablePicture& prediction) {
+void predict(const Format& format, const Field& field, std::span<const PictureView> references,
+             const MutablePicture& prediction) {
+  Settings settings = field.settings();
   const int lost_bits = settings.top_8_bits ? format.depth - 8 : 0;
-  settings.top_8_bits = false;
-  const Request request{format, field, references, prediction,
-                        search::rules_for(format, resolved(settings))};
+  settings.top_8_bits = settings.chroma = false;
+  const Request request{format, field, references, prediction, search::rules_for(format, settings)};
   detail::check_field(field, format.size);
   if (field.is_joint() != (references.size() == 2)) {
     throw InvalidArgument("a joint field needs two references, and any other field one");
@@ -264,15 +264,14 @@ void predict(const Format& format, Settings settings, const Field& field,
 
 }  // namespace
 
-void compensate(const Format& format, const Settings& settings, const Field& field,
-                const PictureView& reference, const MutablePicture& prediction) {
-  predict(format, settings, field, {&reference, 1}, prediction);
+void compensate(const Format& format, const Field& field, const PictureView& reference,
+                const MutablePicture& prediction) {
+  predict(format, field, {&reference, 1}, prediction);
 }
 
-void compensate(const Format& format, const Settings& settings, const Field& joint,
-                const PictureView& first_reference, const PictureView& second_reference,
-                const MutablePicture& prediction) {
-  predict(format, settings, joint, std::array{first_reference, second_reference}, prediction);
+void compensate(const Format& format, const Field& joint, const PictureView& first_reference,
+                const PictureView& second_reference, const MutablePicture& prediction) {
+  predict(format, joint, std::array{first_reference, second_reference}, prediction);
 }
 
 }  // namespace mvfield

@@ -75,7 +75,7 @@ struct Thumbnail {
     double squares = 0;
     for (const double sum : sums) squares += (sum - mean) * (sum - mean);
     const double deviation = std::sqrt(squares / count);
-    const int bits = format.high_aligned && format.depth > 8 ? 16 : format.depth;
+    const int bits = format.depth + format.sample_shift();
     contrast = std::ldexp(deviation / (factor * factor), 8 - bits);
     const double gain = deviation > 0 ? kCommonContrast / deviation : 0;
     for (const double sum : sums) {

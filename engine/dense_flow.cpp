@@ -186,12 +186,8 @@ void dense_flow(const Grid& grid, std::span<const Block> blocks, std::span<float
     return;
   }
   for (const Block& block : blocks) {
-    const Rect area = block.area;
-    if (area.empty() || area.x < 0 || area.y < 0 || area.x > width - area.width ||
-        area.y > height - area.height) {
-      throw InvalidArgument("a block lies outside the picture; give the grid of its field");
-    }
-    fill(area, block.match.vector, width, flow);
+    detail::check_inside("block", block.area, grid.picture);
+    fill(block.area, block.match.vector, width, flow);
   }
 }
 

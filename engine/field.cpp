@@ -55,6 +55,8 @@ const detail::FieldState& Field::state() const {
   return *state_;
 }
 
+const Settings& Field::settings() const { return state().core->settings; }
+
 int Field::layer_count() const { return static_cast<int>(state().layers.size()); }
 
 Layer Field::layer(int index) const {
@@ -65,7 +67,7 @@ Layer Field::layer(int index) const {
 bool Field::is_joint() const { return state().joint; }
 
 std::uint64_t Field::margin(int block) const {
-  if (state().joint || state().core->settings.candidates < 2) {
+  if (state().joint || settings().candidates < 2) {
     throw InvalidArgument("the field has no runner-up; ask for two candidates or more");
   }
   const std::uint64_t second = layer(1).block(block).match.cost;

@@ -35,31 +35,22 @@ struct FlagCodec {
   static std::string print(bool value) { return value ? "1" : "0"; }
 };
 
-struct IntegerCodec {
-  static constexpr OptionType type = OptionType::integer;
-  int low;
-  int high;
+template <class Number>
+struct RangeCodec {
+  static constexpr OptionType type =
+      std::is_integral_v<Number> ? OptionType::integer : OptionType::number;
+  Number low;
+  Number high;
 
   std::string values() const { return fmt::format("{}..{}", low, high); }
-  std::optional<int> parse(std::string_view text) const {
-    const auto value = parse_number<int>(text);
+  std::optional<Number> parse(std::string_view text) const {
+    const auto value = parse_number<Number>(text);
     return value && *value >= low && *value <= high ? value : std::nullopt;
   }
-  static std::string print(int value) { return std::to_string(value); }
+  static std::string print(Number value) { return fmt::format("{}", value); }
 };
-
-struct NumberCodec {
-  static constexpr OptionType type = OptionType::number;
-  double low;
-  double high;
-
-  std::string values() const { return fmt::format("{}..{}", low, high); }
-  std::optional<double> parse(std::string_view text) const {
-    const auto value = parse_number<double>(text);
-    return value && *value >= low && *value <= high ? value : std::nullopt;
-  }
-  static std::string print(double value) { return fmt::format("{}", value); }
-};
+using IntegerCodec = RangeCodec<int>;
+using NumberCodec = RangeCodec<double>;
 
 /// A value may have several names. It is printed by its first.
 template <class Value>

@@ -28,7 +28,7 @@ void extract_component(const Image& image, std::size_t component, const Canvas& 
   const bool woven = component > 0 && image.format.interleaved_chroma;
   const PlaneView from = image.view.planes[woven ? 1 : component];
   const std::ptrdiff_t step = woven ? 2 : 1;
-  const int shift = sample_shift(image.format);
+  const int shift = image.format.sample_shift();
   const PlaneShape shape = plane_shape(to.image.format, component);
   for (int y = 0; y < shape.rows; ++y) {
     const Sample* in = row_of<Sample>(from, y) + (woven ? component - 1 : 0);
@@ -79,8 +79,6 @@ Format luma_only(Format format) {
   format.interleaved_chroma = false;
   return format;
 }
-
-int sample_shift(const Format& format) { return format.high_aligned ? 16 - format.depth : 0; }
 
 std::string describe(const Format& format) {
   return text("{}x{} {}-bit{}{}{}", format.size.width, format.size.height, format.depth,

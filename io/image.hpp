@@ -56,8 +56,6 @@ PictureView packed_view(const Format& format, const std::byte* data);
 void pack_plane(PlaneView plane, PlaneShape shape, std::byte* to);
 
 Format luma_only(Format format);
-/// How far a stored sample is shifted up.
-int sample_shift(const Format& format);
 /// Such as "1920x1080 10-bit 4:2:0".
 std::string describe(const Format& format);
 /// Throws unless the library can search pictures of this size. `source` is the file to blame.

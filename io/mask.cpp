@@ -13,7 +13,7 @@ namespace {
 /// Marks the samples of `plane` that are bright, or those that are not.
 Image threshold(const Format& format, PlaneView plane, bool bright, BufferPool& pool) {
   const Canvas mask = make_canvas({format.size}, pool);
-  const int half = 1 << (format.depth + sample_shift(format) - 1);
+  const int half = 1 << (format.depth + format.sample_shift() - 1);
   with_sample_type(format, [&]<typename Sample>() {
     const Size size = format.size;
     for (int y = 0; y < size.height; ++y) {

@@ -41,9 +41,7 @@ struct Setup {
   bool uses_chroma() const { return plan.scoring.chroma; }
   bool deep() const { return plan.rules.depth > 8; }
   /// Takes a sample of the caller's to the depth of the search.
-  int import_shift() const {
-    return (format.high_aligned && format.depth > 8 ? 16 : format.depth) - plan.rules.depth;
-  }
+  int import_shift() const { return format.depth + format.sample_shift() - plan.rules.depth; }
 };
 
 /// A prepared frame.

@@ -16,7 +16,7 @@ int main() {
               block.area.y, block.match.vector.x / 4.0, block.match.vector.y / 4.0);
 
   Luma predicted(now.size());
-  mvfield::compensate(estimator.format(), estimator.settings(), field, view_of(before),
+  mvfield::compensate(estimator.format(), field, view_of(before),
                       {{{.data = predicted.data(), .stride = kSize.width}}});
   double error = 0;
   for (std::size_t i = 0; i < now.size(); ++i) error += std::abs(now[i] - predicted[i]);

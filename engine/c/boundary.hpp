@@ -47,7 +47,7 @@ mvfield_status create(Handle** handle, const char* name, Make make) noexcept {
 }
 
 /// The size of a growable struct in its first release. When one grows, specialise this with the
-/// offset of the first new member.
+/// offset of the first new member. That must lie beyond the old size, and not in its padding.
 template <class Struct>
 inline constexpr std::size_t kFirstSize = sizeof(Struct);
 
@@ -85,8 +85,9 @@ constexpr Rect rect_of(mvfield_rect rect) { return {rect.x, rect.y, rect.width, 
 constexpr mvfield_weight to_c(Weight weight) { return {weight.scale, weight.offset}; }
 
 constexpr mvfield_grid to_c(const Grid& grid) {
-  return {grid.block.width,  grid.block.height, grid.step.width, grid.step.height,
-          grid.first_column, grid.first_row,    grid.columns,    grid.rows};
+  return {grid.block.width,   grid.block.height,  grid.step.width, grid.step.height,
+          grid.first_column,  grid.first_row,     grid.columns,    grid.rows,
+          grid.picture.width, grid.picture.height};
 }
 
 }  // namespace mvfield::detail

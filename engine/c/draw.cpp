@@ -62,8 +62,7 @@ mvfield_status mvfield_draw(const mvfield_draw_input* input, const mvfield_surfa
                          {theirs.frame.data, theirs.frame.stride},
                          {theirs.reference.data, theirs.reference.stride},
                          theirs.later_reference != 0};
-    const Estimator& estimator = theirs.field->estimator;
-    draw(estimator.format(), estimator.settings(), ours, surface_of(surface),
+    draw(theirs.field->estimator.format(), ours, surface_of(surface),
          style != nullptr ? style->style : Style{});
   });
 }

@@ -19,9 +19,7 @@ mvfield_status mvfield_estimator_create(const mvfield_format* format,
                                         mvfield_estimator** estimator) {
   return create(estimator, "estimator", [&] {
     const auto [settings, execution] = options ? *options : mvfield_options{};
-    const Estimator made(format_of(format), settings, execution);
-    std::string backend(name_of(made.backend().backend));
-    return mvfield_estimator{made, execution, std::move(backend)};
+    return mvfield_estimator{Estimator(format_of(format), settings, execution), execution};
   });
 }
 
@@ -32,7 +30,7 @@ mvfield_status mvfield_estimator_describe(const mvfield_estimator* estimator,
   return guarded([&] {
     const BackendInfo& backend = estimator_of(estimator).backend();
     write_struct(info, "info",
-                 {.backend = backend.warning.empty() ? estimator->backend.c_str() : "cpu",
+                 {.backend = name_of(backend.backend).data(),
                   .device = backend.device.c_str(),
                   .instructions = backend.instructions.c_str(),
                   .threads = backend.threads,

@@ -74,15 +74,13 @@ mvfield_status mvfield_compensate(const mvfield_field* field, const mvfield_pict
   return guarded([&] {
     const Field& ours = finished(field);
     const Format& format = field->estimator.format();
-    const Settings& settings = field->estimator.settings();
     const PictureView first = picture_of(reference, "reference");
     MutablePicture planes;
     for (int i = 0; const auto& plane : array_of(prediction, planes.size(), "prediction")) {
       planes[i++] = {plane.data, plane.stride};
     }
-    if (second_reference == nullptr) return compensate(format, settings, ours, first, planes);
-    compensate(format, settings, ours, first, picture_of(second_reference, "second_reference"),
-               planes);
+    if (second_reference == nullptr) return compensate(format, ours, first, planes);
+    compensate(format, ours, first, picture_of(second_reference, "second_reference"), planes);
   });
 }
 

@@ -5,7 +5,6 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <string>
 
 #include "mvfield/analysis.hpp"
 #include "mvfield/estimator.hpp"
@@ -49,7 +48,6 @@ struct mvfield_options {
 struct mvfield_estimator {
   mvfield::Estimator estimator;
   mvfield::Execution execution;
-  std::string backend;
 };
 
 struct mvfield_frame {
@@ -57,7 +55,7 @@ struct mvfield_frame {
 };
 
 struct mvfield_field {
-  mvfield::Estimator estimator;  ///< For the format and the settings of the search.
+  mvfield::Estimator estimator;  ///< For the format of the search.
   bool on_device = false;
   std::shared_ptr<mvfield::detail::SharedWork> work{};  ///< Null if it was never in flight.
   mvfield::Field field{};

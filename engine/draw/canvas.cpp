@@ -57,7 +57,7 @@ std::array<Ink, 3> weights_of(const Surface& surface) {
 template <class Sample>
 void blend(Sample* samples, std::ptrdiff_t step, std::span<const Ink> inks, Ink weights,
            float opacity, const Format& format) {
-  const int shift = format.high_aligned && format.depth > 8 ? 16 - format.depth : 0;
+  const int shift = format.sample_shift();
   const int peak = (1 << format.depth) - 1;
   for (std::ptrdiff_t x = 0; x < std::ssize(inks); ++x) {
     const Ink ink = inks[x];

@@ -71,8 +71,8 @@ LengthScale Subject::logarithmic_scale() const {
 
 }  // namespace render
 
-void draw(const Format& format, const Settings& settings, const DrawInput& input,
-          const Surface& surface, const Style& style) {
+void draw(const Format& format, const DrawInput& input, const Surface& surface,
+          const Style& style) {
   using namespace render;
   check_style(style);
   if (format.depth < 8 || format.depth > 16) {
@@ -83,7 +83,7 @@ void draw(const Format& format, const Settings& settings, const DrawInput& input
   Canvas canvas(surface);
   if (opacity_of(style) == 0) return;
   canvas.set_opacity(opacity_of(style));
-  const Subject subject{format, settings, input, style};
+  const Subject subject{format, input, style};
   switch (style.drawing) {
     case Drawing::none: return;
     case Drawing::arrows: return draw_arrows(subject, canvas);

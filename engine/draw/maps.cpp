@@ -19,8 +19,9 @@ void fill(Canvas& canvas, Rect area, Ink ink) {
 /// Comparable between block sizes, depths and metrics.
 float levels_per_pixel(const Subject& subject, std::uint64_t cost, Rect area) {
   const float mean = float(cost) / float(area.width * area.height);
-  const int extra_bits = subject.settings.top_8_bits ? 0 : subject.format.depth - 8;
-  return (subject.settings.metric == Metric::ssd ? std::sqrt(mean) : mean) / float(1 << extra_bits);
+  const int extra_bits = subject.settings().top_8_bits ? 0 : subject.format.depth - 8;
+  return (subject.settings().metric == Metric::ssd ? std::sqrt(mean) : mean) /
+         float(1 << extra_bits);
 }
 
 }  // namespace
@@ -85,12 +86,10 @@ void draw_residual(const Subject& subject, Canvas& canvas) {
   Format luma = subject.format;
   luma.chroma = Chroma::none;
   luma.interleaved_chroma = false;
-  Settings settings = subject.settings;
-  settings.chroma = false;
   std::vector<std::uint16_t> samples(std::size_t(luma.size.width) * luma.size.height);
   const std::ptrdiff_t stride = std::ptrdiff_t{luma.size.width} * luma.sample_bytes();
   const DrawInput& input = subject.input;
-  compensate(luma, settings, input.field, {{input.reference}}, {{{samples.data(), stride}}});
+  compensate(luma, input.field, {{input.reference}}, {{{samples.data(), stride}}});
 
   const float gain = subject.scale_or(kResidualGain) / float(255 * subject.luma_unit());
   subject.with_luma([&](auto row) {

@@ -11,10 +11,10 @@ namespace mvfield::render {
 /// The checked arguments of draw().
 struct Subject {
   const Format& format;
-  const Settings& settings;
   const DrawInput& input;
   const Style& style;
 
+  const Settings& settings() const { return input.field.settings(); }
   const Grid& grid() const { return input.field.grid(); }
   int longer_side() const { return std::max(format.size.width, format.size.height); }
   float scale_or(float fallback) const { return float(style.scale.value_or(fallback)); }
@@ -34,9 +34,7 @@ struct Subject {
     return format.depth > 8 ? function(row_of<std::uint16_t>) : function(row_of<std::uint8_t>);
   }
   /// One 8-bit level, as luma is stored.
-  int luma_unit() const {
-    return 1 << (format.high_aligned && format.depth > 8 ? 8 : format.depth - 8);
-  }
+  int luma_unit() const { return 1 << (format.depth + format.sample_shift() - 8); }
 
  private:
   template <class Sample>

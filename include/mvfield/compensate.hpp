@@ -5,7 +5,6 @@
 
 #include "mvfield/field.hpp"
 #include "mvfield/picture.hpp"
-#include "mvfield/settings.hpp"
 
 namespace mvfield {
 
@@ -13,13 +12,13 @@ namespace mvfield {
 using MutablePicture = std::array<MutablePlaneView, 3>;
 
 /// Predicts the field's blocks (with partitions, its split) from `reference`, with the filter, the
-/// edge rule and the weight of the search. Overlapping blocks are blended.
-void compensate(const Format& format, const Settings& settings, const Field& field,
-                const PictureView& reference, const MutablePicture& prediction);
+/// edge rule and the weight of the search. Overlapping blocks are blended. `format` has the size
+/// and depth of the search, and any chroma.
+void compensate(const Format& format, const Field& field, const PictureView& reference,
+                const MutablePicture& prediction);
 
 /// The same for a field from Estimator::refine_jointly().
-void compensate(const Format& format, const Settings& settings, const Field& joint,
-                const PictureView& first_reference, const PictureView& second_reference,
-                const MutablePicture& prediction);
+void compensate(const Format& format, const Field& joint, const PictureView& first_reference,
+                const PictureView& second_reference, const MutablePicture& prediction);
 
 }  // namespace mvfield

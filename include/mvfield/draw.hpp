@@ -1,7 +1,7 @@
 // Draws a field on a picture, in that picture's own format and depth. All is in host memory.
 //
 //   const mvfield::DrawInput input{field, frame.planes[0], reference.planes[0]};
-//   mvfield::draw(format, settings, input, mvfield::Surface::yuv(format, planes));
+//   mvfield::draw(format, input, mvfield::Surface::yuv(format, planes));
 #pragma once
 
 #include <array>
@@ -80,9 +80,9 @@ struct DrawInput {
   bool later_reference = false;  ///< The content moves along the vectors, and not against them.
 };
 
-/// `format` and `settings` are those of the search. The surface has the same size, and any format.
+/// `format` is that of the search. The surface has the same size, and any format.
 /// Throws InvalidArgument, before it changes a pixel.
-void draw(const Format& format, const Settings& settings, const DrawInput& input,
-          const Surface& surface, const Style& style = {});
+void draw(const Format& format, const DrawInput& input, const Surface& surface,
+          const Style& style = {});
 
 }  // namespace mvfield

@@ -4,7 +4,8 @@
 
 namespace mvfield {
 
-/// Every failure that the library reports. The message is one line: the cause, then the cure.
+/// Every failure that the library reports, but for the standard library's own, such as
+/// std::bad_alloc. The message is one line: the cause, then the cure.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

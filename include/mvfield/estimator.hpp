@@ -47,7 +47,7 @@ struct Hint {
 struct Pair {
   Frame frame;
   Frame reference;
-  /// Searches only the blocks that this touches. Empty means the whole picture.
+  /// Searches only the blocks that this touches. All zero means the whole picture.
   Rect region{};
   std::span<const Hint> hints{};
   /// Empty, or one for each block of Estimator::grid(region).

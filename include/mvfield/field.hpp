@@ -7,6 +7,7 @@
 
 #include "mvfield/geometry.hpp"
 #include "mvfield/match.hpp"
+#include "mvfield/settings.hpp"
 
 namespace mvfield {
 
@@ -46,6 +47,9 @@ class Field {
   Field() = default;
   explicit Field(std::shared_ptr<const detail::FieldState> state) : state_(std::move(state)) {}
   explicit operator bool() const { return state_ != nullptr; }
+
+  /// Those of the search, with the preset's choices filled in.
+  const Settings& settings() const;
 
   /// The best match of each block: with Settings::partitions, of each 64x64 block.
   Layer best() const { return layer(0); }

@@ -76,6 +76,7 @@ typedef struct mvfield_grid {
   int step_x, step_y;  ///< Less than a block when blocks overlap.
   int first_column, first_row;
   int columns, rows;
+  int picture_width, picture_height;
 } mvfield_grid;
 
 // ---- Options
@@ -270,9 +271,9 @@ typedef struct mvfield_field_info {
   /// One, or with the option "candidates" one for each rank, best first. With "partitions" ten:
   /// 64x64, 64x32, 32x64, 32x32, 32x16, 16x32, 16x16, 16x8, 8x16, 8x8. A joint field has two.
   int layer_count;
-  int split_count;             ///< The blocks of MVFIELD_SPLIT. 0 without "partitions".
-  int reference_count;         ///< 2 for a joint field.
-  int skipped_hints;           ///< Those that broke the range or the edge rule.
+  int split_count;      ///< The blocks of MVFIELD_SPLIT. 0 without "partitions", or on the device.
+  int reference_count;  ///< 2 for a joint field.
+  int skipped_hints;    ///< Those that broke the range or the edge rule.
   mvfield_weight weights[2];   ///< For each reference. They are found with "fades".
   uint64_t candidates_scored;  ///< Unlike the matches, it depends on the back end.
 } mvfield_field_info;
@@ -347,7 +348,7 @@ typedef struct mvfield_frame_stats {
   mvfield_weight weight;  ///< The change of brightness, for 8-bit samples.
 } mvfield_frame_stats;
 
-/// An analyser runs a search of its own, so it takes only the options that change no field.
+/// An analyser runs a search of its own, so it ignores the options that change fields.
 mvfield_status mvfield_analyser_create(const mvfield_format* format, const mvfield_options* options,
                                        mvfield_analyser** analyser);
 void mvfield_analyser_free(mvfield_analyser* analyser);

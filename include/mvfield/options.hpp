@@ -32,6 +32,7 @@ void set_option(Settings& settings, Execution& execution, std::string_view name,
 /// An option's value as set_option() reads it, or "" if it is left to the preset.
 std::string get_option(const Settings& settings, const Execution& execution, std::string_view name);
 
+/// A null character follows it.
 std::string_view name_of(Backend backend);
 
 }  // namespace mvfield

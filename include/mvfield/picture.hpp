@@ -27,6 +27,8 @@ struct Format {
   static constexpr Format p010(Size size) { return {size, 10, Chroma::yuv420, true, true}; }
 
   constexpr int sample_bytes() const { return depth > 8 ? 2 : 1; }
+  /// The bits below a sample.
+  constexpr int sample_shift() const { return high_aligned && depth > 8 ? 16 - depth : 0; }
   constexpr int chroma_shift_x() const {
     if (chroma == Chroma::yuv411) return 2;
     return chroma == Chroma::yuv420 || chroma == Chroma::yuv422 ? 1 : 0;

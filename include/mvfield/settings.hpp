@@ -40,7 +40,7 @@ struct Settings {
   std::optional<Size> block{};   ///< 16x16; 8x8 for `smooth`; 64x64 with `partitions`.
   std::optional<int> overlap{};  ///< Pixels that neighbours share: 0; half a block for `smooth`.
   std::optional<int> range{};    ///< Pixels each way: 256; 32 for `full`.
-  std::optional<Interval> limit_x{};
+  std::optional<Interval> limit_x{};  ///< In quarter pixels, as vectors are.
   std::optional<Interval> limit_y{};
   std::optional<int> subpel{};  ///< Positions in a pixel: 1, 2 or 4.
   Filter filter = Filter::h264;

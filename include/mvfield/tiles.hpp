@@ -23,7 +23,7 @@ struct Plane {
 struct Tile {
   int x = 0;
   int y = 0;
-  Size size{};  ///< Empty means the layout's tile size.
+  Size size{};  ///< All zero means the layout's tile size.
   int plane = 0;
   bool enabled = true;  ///< A tile that is switched off keeps its slot, and is not touched.
 

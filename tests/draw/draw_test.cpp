@@ -77,7 +77,7 @@ struct Shot {
   }
 
   void draw_on(const Surface& surface, const Style& style = {}) const {
-    draw(rig.estimator.format(), rig.estimator.settings(), input, surface, style);
+    draw(rig.estimator.format(), input, surface, style);
   }
 };
 
@@ -217,8 +217,8 @@ TEST(Draw, CostIsHotterWhereTheMatchIsWorseAndHasAKey) {
   frame.luma().fill({32, 32, 16, 16}, 0);
   const DrawInput input{rig.estimate(frame, reference)};
   const Sheet with(kLarge), without(kLarge);
-  draw(kLarge, {}, input, with.surface, {Drawing::cost});
-  draw(kLarge, {}, input, without.surface, {.drawing = Drawing::cost, .legend = false});
+  draw(kLarge, input, with.surface, {Drawing::cost});
+  draw(kLarge, input, without.surface, {.drawing = Drawing::cost, .legend = false});
   EXPECT_GT(with.level(0, 40, 40), with.level(0, 100, 40) + 100);
   EXPECT_GT(with.level(0, 330, 131), without.level(0, 330, 131) + 100);
 }

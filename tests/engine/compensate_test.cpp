@@ -63,10 +63,10 @@ void expect_the_oracles_picture(const Case& c) {
     const Frame later = rig.prepare(images[2]);
     field = rig.estimator.refine_jointly({pair.frame, pair.reference, field, later,
                                           rig.estimator.estimate({pair.frame, later, c.region})});
-    compensate(c.format, c.settings, field, first.view(), rig.pictures.back().view(),
+    compensate(c.format, field, first.view(), rig.pictures.back().view(),
                prediction.mutable_planes());
   } else {
-    compensate(c.format, c.settings, field, first.view(), prediction.mutable_planes());
+    compensate(c.format, field, first.view(), prediction.mutable_planes());
   }
   const Image found = prediction.read();
   for (int plane = 0; plane < (c.format.chroma == Chroma::none ? 1 : 3); ++plane) {
@@ -90,7 +90,7 @@ TEST(Compensate, LeavesExactlyTheDistortionThatTheSearchReports) {
   Rig rig(format, settings);
   const Field field = rig.estimate({.motion = {2.3, -1.1, 1.02}, .fade = 0.2});
   const Picture prediction((Image(format)));
-  compensate(format, settings, field, rig.pictures[1].view(), prediction.mutable_planes());
+  compensate(format, field, rig.pictures[1].view(), prediction.mutable_planes());
   const Image predicted = prediction.read();
   const Oracle oracle(format, settings);
   for (const Block& block : std::vector(copy_of(field).layers[0])) {
@@ -105,7 +105,7 @@ TEST(Compensate, LeavesOutANullPlane) {
   const Field field = rig.estimate(Scene{});
   const Picture prediction(Image(format, kUntouched));
   const PictureView only_cr{{{{}, {}, rig.pictures[1].view().planes[2]}}};
-  compensate(format, {}, field, only_cr, {{{}, {}, prediction.mutable_planes()[2]}});
+  compensate(format, field, only_cr, {{{}, {}, prediction.mutable_planes()[2]}});
   EXPECT_TRUE(prediction.read().planes[2] == rig.pictures[0].image().planes[2]);
   EXPECT_TRUE(prediction.read().luma() == prediction.image().luma());
 }
@@ -117,19 +117,17 @@ TEST(Compensate, RefusesWhatDoesNotFit) {
   PictureView view = rig.pictures[1].view();
   const MutablePicture planes = rig.pictures[0].mutable_planes();
   expect_refusal("of a 32x32 picture, but the format is 16x32", [&] {
-    compensate({{16, 32}}, {}, field, view, planes);
+    compensate({{16, 32}}, field, view, planes);
   });
-  expect_refusal("a joint field needs two",
-                 [&] { compensate(format, {}, field, view, view, planes); });
+  expect_refusal("a joint field needs two", [&] { compensate(format, field, view, view, planes); });
   expect_refusal("overwrite its reference",
-                 [&] { compensate(format, {}, field, rig.pictures[0].view(), planes); });
-  expect_refusal("the reference's plane is null",
-                 [&] { compensate(format, {}, field, {}, planes); });
+                 [&] { compensate(format, field, rig.pictures[0].view(), planes); });
+  expect_refusal("the reference's plane is null", [&] { compensate(format, field, {}, planes); });
   expect_refusal("the prediction's stride is 8", [&] {
-    compensate(format, {}, field, view, {{{planes[0].data, 8}}});
+    compensate(format, field, view, {{{planes[0].data, 8}}});
   });
   view.memory = Memory::device;
-  expect_refusal("needs a copy on the host", [&] { compensate(format, {}, field, view, planes); });
+  expect_refusal("needs a copy on the host", [&] { compensate(format, field, view, planes); });
 }
 
 }  // namespace

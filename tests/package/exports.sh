@@ -13,7 +13,7 @@ fail_if_any() {
 }
 
 exported=$(nm -DC --defined-only --without-symbol-versions "$shared" | cut -d' ' -f3- | sort -u |
-  grep -vx MVFIELD_0)
+  grep -v '^MVFIELD_')
 # What is left of each is a function or a class of ours, if it is public.
 names=$(sed -E 's/^(void|vtable for|typeinfo( name)? for) //; s/^mvfield:://; s/[^A-Za-z0-9_].*//' \
   <<<"$exported" | sort -u)

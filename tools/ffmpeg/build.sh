@@ -28,32 +28,13 @@ build_library() {
   cmake --build "$build" --target mvfield --parallel "$(build_jobs)" >&2
 }
 
-# The system's own sources, as sources of source packages.
-write_source_lists() {
-  local file
-  for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-    [[ -r $file ]] || continue
-    sed -E '/^\s*deb-src\s/d; s/^\s*deb\s/deb-src /; s/^Types:.*/Types: deb-src/' "$file" \
-      >"$1/${file##*/}"
-  done
-}
-
 fetch_source() {
-  local state=$work/apt
   command -v apt-get >/dev/null || die "There is no apt-get to fetch FFmpeg; name its source tree."
   say "Fetching Debian's source of FFmpeg"
-  rm -rf "$state" "$1"
-  mkdir -p "$state"/{lists/partial,sources,unpacked}
-  write_source_lists "$state/sources"
-  local apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$state/sources"
-    -o "Dir::State::Lists=$state/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=
-    -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
-  "${apt[@]}" update >&2 || true # One dead source need not stop the others.
-  (cd "$state" && "${apt[@]}" source --tar-only ffmpeg >/dev/null) ||
+  install_packages dpkg-dev
+  rm -rf "$1"
+  debian_source ffmpeg "$1" ||
     die "apt-get could not fetch FFmpeg's source; download it yourself and name its folder."
-  tar -xf "$state"/ffmpeg_*.orig.tar.xz -C "$state/unpacked" --strip-components=1
-  mv "$state/unpacked" "$1"
-  rm -rf "$state"
 }
 
 check_tree() {

@@ -101,7 +101,7 @@ class Plugin {
                             plane_of(current_), plane_of(previous_)};
       const Surface surface =
           Surface::packed_rgb(size_, {pixels, size_.width * kPixelBytes}, "rgba");
-      draw(estimator_->format(), estimator_->settings(), input, surface, style_);
+      draw(estimator_->format(), input, surface, style_);
     }
     std::swap(current_, previous_);
   }

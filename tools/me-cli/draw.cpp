@@ -32,7 +32,7 @@ io::Image drawn(const Job& job, const Request& request, const io::VideoInfo& inf
                                                               : info.range == io::ColourRange::full;
   const DrawInput input{job.fields.pairs[0].field, frame.view.planes[0],
                         reference.image.view.planes[0], reference.number > job.frame->number};
-  draw(frame.format, request.settings, input, surface, request.style);
+  draw(frame.format, input, surface, request.style);
   return canvas.image;
 }
 

@@ -11,7 +11,6 @@ Outputs::Outputs(const Request& request, const Estimator& estimator, const io::V
                  int psnr_every, const std::string& resumed)
     : request_(request),
       info_(info),
-      settings_(estimator.settings()),
       execution_(execution_like(request, estimator)),
       psnr_(psnr_every) {
   info_.codec = request.codec;
@@ -30,11 +29,11 @@ io::Image Outputs::picture_of(const Job& job) {
   if (job.references.empty()) return frame;
   const bool measured = psnr_.take_turn();
   if (request_.command == Command::draw) {
-    if (measured) psnr_.add(job, predict(job, settings_, false, pool_));
+    if (measured) psnr_.add(job, predict(job, false, pool_));
     return drawn(job, request_, info_, pool_);
   }
   if (!measured && videos_.empty()) return frame;
-  const io::Image prediction = predict(job, settings_, !videos_.empty(), pool_);
+  const io::Image prediction = predict(job, !videos_.empty(), pool_);
   if (measured) psnr_.add(job, prediction);
   return request_.residual ? residual(frame, prediction, pool_) : prediction;
 }

@@ -33,7 +33,6 @@ class Outputs {
 
   const Request& request_;
   io::VideoInfo info_;
-  Settings settings_;
   Execution execution_;
   std::vector<std::unique_ptr<io::FieldWriter>> fields_;
   std::vector<std::unique_ptr<io::VideoWriter>> videos_;

@@ -13,7 +13,7 @@ template <typename Sample>
 void subtract_plane(const io::Image& frame, const io::Image& prediction, std::size_t plane,
                     MutablePlaneView difference) {
   const io::PlaneShape shape = io::plane_shape(frame.format, plane);
-  const int shift = io::sample_shift(frame.format);
+  const int shift = frame.format.sample_shift();
   const int half = 1 << (frame.format.depth - 1);
   for (int y = 0; y < shape.rows; ++y) {
     const auto* actual = io::row_of<Sample>(frame.view.planes[plane], y);
@@ -44,7 +44,7 @@ std::uint64_t squared_error(PlaneView first, PlaneView second, Size size) {
 /// The luma's squared error, as a fraction of the squared peak.
 double relative_error(const io::Image& first, const io::Image& second) {
   const Format& format = first.format;
-  const double peak = ((1 << format.depth) - 1) << io::sample_shift(format);
+  const double peak = ((1 << format.depth) - 1) << format.sample_shift();
   const std::uint64_t error = io::with_sample_type(format, [&]<typename Sample>() {
     return squared_error<Sample>(first.view.planes[0], second.view.planes[0], format.size);
   });
@@ -53,15 +53,15 @@ double relative_error(const io::Image& first, const io::Image& second) {
 
 }  // namespace
 
-io::Image predict(const Job& job, const Settings& settings, bool chroma, io::BufferPool& pool) {
+io::Image predict(const Job& job, bool chroma, io::BufferPool& pool) {
   const Format& format = job.frame->image.format;
   const io::Canvas canvas = io::make_canvas(format, pool);
   const MutablePicture planes = chroma ? canvas.planes : MutablePicture{canvas.planes[0]};
   const PictureView& first = job.references[0]->image.view;
   if (job.fields.joint) {
-    compensate(format, settings, job.fields.joint, first, job.references[1]->image.view, planes);
+    compensate(format, job.fields.joint, first, job.references[1]->image.view, planes);
   } else {
-    compensate(format, settings, job.fields.pairs[0].field, first, planes);
+    compensate(format, job.fields.pairs[0].field, first, planes);
   }
   return canvas.image;
 }

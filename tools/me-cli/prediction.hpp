@@ -12,7 +12,7 @@ namespace mvfield::cli {
 
 /// The joint prediction if there is one, or else that from the first reference, which must exist.
 /// Without `chroma`, those planes are left unspecified.
-io::Image predict(const Job& job, const Settings& settings, bool chroma, io::BufferPool& pool);
+io::Image predict(const Job& job, bool chroma, io::BufferPool& pool);
 
 /// The frame minus its prediction, plus half scale, clipped.
 io::Image residual(const io::Image& frame, const io::Image& prediction, io::BufferPool& pool);

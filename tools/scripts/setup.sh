@@ -68,8 +68,8 @@ extract_cockatoo() {
 }
 
 # usage: debian_source PACKAGE FOLDER
-# Unpacks the source of an installed PACKAGE, with Debian's patches, as FOLDER. It keeps apt lists of
-# its own, so it needs no root and leaves the system's sources alone. Needs dpkg-dev.
+# Unpacks the source of PACKAGE, in the installed version if there is one, as FOLDER. It keeps apt
+# lists of its own, so it needs no root and leaves the system's sources alone. Needs dpkg-dev.
 debian_source() {
   [[ -d $2 ]] && return
   local scratch status=0
@@ -77,15 +77,15 @@ debian_source() {
   scratch=$(mktemp -d "$(realpath "$2").XXXXXX")
   mkdir -p "$scratch"/{lists/partial,parts,download}
   # shellcheck disable=SC2016 # These are apt's variables.
-  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
-    'Created-By: Packages' | grep -i debian | sort -u >"$scratch/sources.list"
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+    'Created-By: Packages' | grep -iE 'debian|ubuntu' | sort -u >"$scratch/sources.list"
   local apt=(apt-get -qq -o{Dir::Etc::SourceList="$scratch/sources.list",Acquire::Retries=3}
     -o{Dir::Etc::SourceParts="$scratch/parts",Dir::State::Lists="$scratch/lists"}
-    -o{Dir::Cache::pkgcache=,Dir::Cache::srcpkgcache=,APT::Sandbox::User=root})
+    -o{Dir::Cache::pkgcache=,Dir::Cache::srcpkgcache=,APT::Sandbox::User="$(id -un)"})
   (
     cd "$scratch/download" || exit
     "${apt[@]}" update || true # One dead source need not stop the others.
-    "${apt[@]}" source "$(dpkg-query -W -f '${source:Package}=${source:Version}' "$1")" ||
+    "${apt[@]}" source "$(dpkg-query -W -f '${source:Package}=${source:Version}' "$1" 2>/dev/null)" ||
       "${apt[@]}" source "$1"
   ) >/dev/null && mv "$scratch"/download/*/ "$2" || status=1
   rm -rf "$scratch"

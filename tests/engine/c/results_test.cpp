@@ -37,7 +37,7 @@ void expect_same(const mvfield_field* field, const Field& expected) {
     auto layer = sized<mvfield_layer>();
     ASSERT_TRUE(ok(mvfield_field_layer(field, index, &layer)));
     const Grid& grid = expected.layer(index).grid();
-    ASSERT_EQ((Grid{grid.picture,
+    ASSERT_EQ((Grid{{layer.grid.picture_width, layer.grid.picture_height},
                     {layer.grid.block_width, layer.grid.block_height},
                     {layer.grid.step_x, layer.grid.step_y},
                     layer.grid.first_column,
@@ -141,7 +141,7 @@ TEST(CResults, JointFieldsScoresAndPredictionsEqualThoseOfCpp) {
   std::vector<std::uint8_t> same_luma(luma.size());
   const mvfield_mutable_plane planes[3] = {{luma.data(), 136}};
   ASSERT_TRUE(ok(mvfield_compensate(session.field, &session.reference_picture, nullptr, planes)));
-  compensate(kFormat, {}, field, session.before.view(), {{{same_luma.data(), 136}}});
+  compensate(kFormat, field, session.before.view(), {{{same_luma.data(), 136}}});
   EXPECT_EQ(luma, same_luma);
 }
 

@@ -53,9 +53,7 @@ void predict(const Result& result, const Picture& reference, const std::vector<S
     prediction.at(i) = {planes[i].data(),
                         planes[i].stride(0) * static_cast<std::ptrdiff_t>(planes[i].itemsize())};
   }
-  Settings settings = result.estimator.settings();
-  settings.chroma = false;  // It changes no prediction, and these pixels may have none.
-  compensate(reference.image.format, settings, result.field, reference.image.view, prediction);
+  compensate(reference.image.format, result.field, reference.image.view, prediction);
 }
 
 void draw_on(const Result& result, const Picture& frame, const Picture& reference,
@@ -68,7 +66,7 @@ void draw_on(const Result& result, const Picture& frame, const Picture& referenc
     input.reference = reference.image.view.planes[0];
   }
   const Size size{static_cast<int>(canvas.shape(1)), static_cast<int>(canvas.shape(0))};
-  draw(result.estimator.format(), result.estimator.settings(), input,
+  draw(result.estimator.format(), input,
        Surface::packed_rgb(size, {canvas.data(), canvas.stride(0)}, "rgb"), style);
 }
 

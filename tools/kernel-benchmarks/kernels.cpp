@@ -16,7 +16,7 @@
 
 #include "kernels/cpu/instruction_sets.hpp"
 #include "search/plan.hpp"
-#include "tools/benchmarks/ceilings.hpp"
+#include "tools/kernel-benchmarks/ceilings.hpp"
 
 namespace mvfield::kernels::cpu {
 namespace {

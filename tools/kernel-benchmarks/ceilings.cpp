@@ -1,4 +1,4 @@
-#include "tools/benchmarks/ceilings.hpp"
+#include "tools/kernel-benchmarks/ceilings.hpp"
 
 #include "kernels/cpu/simd/operations.hpp"
 
