@@ -76,12 +76,12 @@ class Scan {
                    [&](std::size_t i) { admit(cell[i], sums.at[i]); });
       return;
     }
-    const V64 rates = join(widen_u16(low_half(cell.rates)), widen_u16(high_half(cell.rates)));
+    store(&sums, right_u16(cell.rates, rate_shift_));
     const int* distortions = scorer_.distortions_in_cell(strip, cell.bits);
-    const V64 costs = add32(load<V64>(distortions), right_u32(rates, rate_shift_));
-    const V64 bar = dwords<V64>(static_cast<std::uint32_t>(std::min<Cost>(best_.cost, INT32_MAX)));
-    for_each_bit(cell.bits & ~bits_of32(where_greater(costs, bar)),
-                 [&](std::size_t i) { admit(cell[i], static_cast<Cost>(distortions[i])); });
+    for_each_bit(cell.bits, [&](std::size_t i) {
+      const auto distortion = static_cast<Cost>(distortions[i]);
+      if (distortion + sums.at[i] <= best_.cost) admit(cell[i], distortion);
+    });
   }
 
   search::Exhaustive<Cost> task_;

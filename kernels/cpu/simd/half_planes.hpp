@@ -82,8 +82,9 @@ inline void down_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
 }
 
 /// The cache is too large to stay in a processor's first, and stores would wait there in turn.
-inline void prefetch_planes(const void* row, std::ptrdiff_t plane_bytes) {
-  for (int plane = 0; plane < 4; ++plane) prefetch(row, plane * plane_bytes);
+inline void prefetch_two_planes(const void* row, std::ptrdiff_t plane_bytes) {
+  prefetch(row, 0);
+  prefetch(row, 2 * plane_bytes);
 }
 
 inline void across_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
@@ -94,12 +95,13 @@ inline void across_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to,
     low[i] = taps_across(from[i - 2]);
     high[i] = taps_across(from[i - 2] + 8);
     prefetch_far(from[i - 2], kHalfTile.height * from.stride);
-    if (starts_lines && i < kHalfTile.height) prefetch_planes(to[i], plane_step);
+    if (starts_lines && i < kHalfTile.height) prefetch_two_planes(to[i] + plane_step, plane_step);
   }
   for (int y = 0; y < kHalfTile.height; ++y) {
     store(to[y] + plane_step, to_bytes<5>(low[y + 2], high[y + 2]));
     store(to[y] + 3 * plane_step,
           to_bytes<6>(centre_sixteenth(low + y), centre_sixteenth(high + y)));
+    if (starts_lines) prefetch_two_planes(to[y], plane_step);
   }
 }
 
@@ -147,7 +149,10 @@ inline void strip10(Rows<const std::uint16_t> from, Rows<std::uint16_t> to,
   for (int i = 0; i < kSumRows; ++i) {
     sums[i] = biased_taps(from[i - 2], 1);
     prefetch_far(from[i - 2], 2 * from.stride * kHalfTile.height);
-    if (starts_lines && i < kHalfTile.height) prefetch_planes(to[i], 2 * plane_step);
+    if (starts_lines && i < kHalfTile.height) {
+      prefetch_two_planes(to[i], 2 * plane_step);
+      prefetch_two_planes(to[i] + plane_step, 2 * plane_step);
+    }
   }
   for (int i = 0; i + 1 < kSumRows; ++i) {
     low[i] = zip_low16(sums[i], sums[i + 1]);
