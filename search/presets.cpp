@@ -82,9 +82,10 @@ Slot add_exhaustive_top(Builder& builder) {
 Slot add_quick_top(Builder& builder, Effort effort) {
   Draft draft = guide_draft(top_level(builder));
   const int across = 2 * divide_up(builder.range(), 1 << draft.shape.level);
-  const int gate = effort == Effort::rough ? 2000 : 500;
-  draft.moves = {near(), walk(kDiamond, kPixel, 4),
-                 window(vector_of(-across, -across), vector_of(across, across)).above(gate)};
+  const Move descend = walk(kDiamond, kPixel, 4);
+  const Move scan = window(vector_of(-across, -across), vector_of(across, across));
+  draft.moves = effort == Effort::rough ? Moves{near(), descend.above(100), scan.above(2000)}
+                                        : Moves{near(), descend, scan.above(500)};
   return builder.add(draft);
 }
 

@@ -8,6 +8,9 @@ constexpr int kRowsAtOnce = 8;
 /// Windows up to this wide are scored in full sooner than their sums are made.
 constexpr int kUnprunedColumns = 9;
 
+/// The offsets within a cell have 32 bits.
+constexpr std::ptrdiff_t kMostStride = INT32_MAX / 4;
+
 template <class Sample>
 void sum_small(const search::Surface& plane, search::Outside outside,
                const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels, Rect cells,
@@ -29,6 +32,7 @@ bool can_prune(const search::StageView& view) {
          view.mask().data == nullptr && view.job->tally->weights[0] == Weight{} &&
          grid.step.width % 4 == 0 && grid.step.height % 4 == 0 &&
          std::min(grid.block.width, grid.block.height) >= 8 &&
+         std::abs(view.reference().stride) <= kMostStride &&
          view.stage->limits.columns() > kUnprunedColumns;
 }
 

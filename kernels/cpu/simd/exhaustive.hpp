@@ -112,7 +112,7 @@ class PrunedSweep {
   [[gnu::flatten]] void search(search::Cell cell) {
     Match& result = view_.results[view_.index(cell)];
     prefetch(&result, view_.grid.columns * std::ptrdiff_t{sizeof result});
-    const Rate rate = rate_of(cell);
+    const Rate rate{predictor_of(cell), search::lambda_of<Cost>(view_, cell)};
     if (is_unbeatable(cell, rate)) {
       const Cost distortion = seed_of(cell).distortion;
       result = {rate.predictor, rate.predictor, distortion, distortion + 2 * rate.lambda};
@@ -129,21 +129,20 @@ class PrunedSweep {
  private:
   const Match& seed_of(search::Cell cell) const { return view_.prior[view_.index(cell)]; }
 
-  /// search::lone_rate(), which need not map cells if the seeds have the same grid.
-  Rate rate_of(search::Cell cell) const {
+  /// That of search::lone_rate(), which need not map cells if the seeds have the same grid.
+  Vector predictor_of(search::Cell cell) const {
     const int columns = view_.grid.columns;
     const bool usual = resumes_ && view_.predictors == nullptr &&
                        view_.stage->predictor == search::PredictorRule::median && cell.row > 0 &&
                        cell.column > 0 && cell.column + 1 < columns;
-    if (!usual) return any_rate_of(cell);
+    if (!usual) return any_predictor_of(cell);
     const Match* seed = &seed_of(cell);
     prefetch(seed, columns * std::ptrdiff_t{sizeof *seed});
-    return {median_of(seed[-1], seed[-columns], seed[1 - columns]),
-            search::lambda_of<Cost>(view_, cell)};
+    return median_of(seed[-1], seed[-columns], seed[1 - columns]);
   }
 
-  [[gnu::noinline]] Rate any_rate_of(search::Cell cell) const {
-    return search::lone_rate<Cost>(view_, cell);
+  [[gnu::noinline]] Vector any_predictor_of(search::Cell cell) const {
+    return search::lone_rate<Cost>(view_, cell).predictor;
   }
 
   /// Every other whole pixel takes six more bits than the predictor does.

@@ -25,6 +25,36 @@ struct Survivors {
   }
 };
 
+/// Bits in a few words. One loop visits them all, and so has one unforeseen exit.
+class SparseBits {
+ public:
+  static constexpr int kWords = 8;
+
+  void add(std::ptrdiff_t first, std::uint64_t bits) {
+    firsts_[count_] = first;
+    words_[count_] = bits;
+    count_ += bits != 0 ? 1 : 0;
+  }
+
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(Visit visit) {
+    words_[count_] = 0;
+    std::size_t word = 0;
+    for (std::uint64_t bits = words_[0]; bits != 0;) {
+      visit(firsts_[word] + std::countr_zero(bits));
+      bits &= bits - 1;
+      const std::uint64_t is_spent = bits == 0 ? 1 : 0;
+      bits |= words_[word + 1] & -is_spent;
+      word += is_spent;
+    }
+  }
+
+ private:
+  std::uint64_t words_[kWords + 1];
+  std::ptrdiff_t firsts_[kWords];
+  std::size_t count_ = 0;
+};
+
 template <class Bounds>
 class Pruner {
  public:
@@ -38,7 +68,7 @@ class Pruner {
     for (int first = 0; first < rates_.count(); first += kRun) {
       const int count = sift(first, std::min(rates_.count() - first, kRun), limit_for(best.cost));
       // Many cells pass when the guess was poor. The most promising one lowers the limit.
-      Group group = count > kMany ? Group{most_promising(count), 1} : Group{};
+      Group group = count > kGroup ? Group{most_promising(count), 1} : Group{};
       for (int next = 0;; next += kGroup) {
         if (group.bits != 0) refine(group, best, score);
         if (next >= count) break;
@@ -48,9 +78,8 @@ class Pruner {
   }
 
  private:
-  static constexpr int kRun = 512;   ///< Cells that are sifted by one limit.
-  static constexpr int kGroup = 16;  ///< Cells that are refined by one limit.
-  static constexpr int kMany = 32;
+  static constexpr int kRun = 64 * SparseBits::kWords;  ///< Cells that are sifted by one limit.
+  static constexpr int kGroup = 32;                     ///< Cells that are refined by one limit.
 
   /// Some of the cells that are listed from `first` on.
   struct Group {
@@ -87,33 +116,30 @@ class Pruner {
 
   /// Lists the cells that pass the first bound, with the least of their second. Returns how many.
   int sift(int first, int count, int limit) {
-    std::uint64_t passed[kRun / 64];
-    for (int i = 0; i < count; i += 64) {
-      passed[i / 64] = pass_first(first + i, limit);
-      if (i + 32 < count) passed[i / 64] |= pass_first(first + i + 32, limit) << 32;
+    SparseBits passed;
+    for (int i = first; i < first + count; i += 64) {
+      std::uint64_t bits = pass_first(i, limit);
+      if (i + 32 < first + count) bits |= pass_first(i + 32, limit) << 32;
+      passed.add(i, bits);
     }
     std::ptrdiff_t listed = 0;
-    for (std::ptrdiff_t i = 0; i < count; i += 64) {
-      for_each_bit(passed[i / 64], [&](std::size_t bit) {
-        const std::ptrdiff_t cell = first + i + static_cast<std::ptrdiff_t>(bit);
-        cells_[listed] = cell;
-        least_[listed++] =
-            static_cast<std::uint16_t>(least_with_rate(bounds_.by_large(cell), cell));
-      });
-    }
-    store(least_ + listed, words<V32>(-1));
+    passed.for_each([&](std::ptrdiff_t cell) {
+      cells_[listed] = cell;
+      least_[listed++] = static_cast<std::uint16_t>(least_with_rate(bounds_.by_large(cell), cell));
+    });
+    store(least_ + listed, words<V64>(-1));
     return static_cast<int>(listed);
   }
 
   int most_promising(int count) const {
-    V32 least = load<V32>(least_);
-    for (int i = kGroup; i < count; i += kGroup) least = min_u16(least, load<V32>(least_ + i));
+    V64 least = load<V64>(least_);
+    for (int i = kGroup; i < count; i += kGroup) least = min_u16(least, load<V64>(least_ + i));
     return static_cast<int>(std::find(least_, least_ + count, least_word(least)) - least_);
   }
 
   Group group_from(int first, int count, int limit) const {
-    const std::uint32_t listed = (1U << std::min(count - first, kGroup)) - 1;
-    return {first, listed & bits_at_most(load<V32>(least_ + first), words<V32>(limit))};
+    const std::uint32_t listed = UINT32_MAX >> std::max(first + kGroup - count, 0);
+    return {first, listed & bits_at_most(load<V64>(least_ + first), words<V64>(limit))};
   }
 
   /// Scores what passes the third bound. The first loop has no branch on that, and runs ahead.
@@ -128,14 +154,14 @@ class Pruner {
       passed |= std::uint32_t{least_with_rate(bounds[i], cells[i]) <= limit} << i;
     });
     for_each_bit(passed, [&](std::size_t i) {
-      const V32 rates = rates_.in_cell(cells[i]);
+      const Vector corner = rates_.corner_of(cells[i]);
+      const V32 rates = rates_.in_cell(corner);
       const V32 most = words<V32>(limit_for(best.cost));
-      score(Survivors{rates, most, rates_.corner_of(cells[i]),
-                      bits_at_most(adds_u16(bounds[i], rates), most)});
+      score(Survivors{rates, most, corner, bits_at_most(adds_u16(bounds[i], rates), most)});
     });
   }
 
-  alignas(32) std::uint16_t least_[kRun + kGroup];
+  alignas(64) std::uint16_t least_[kRun + kGroup];
   std::ptrdiff_t cells_[kRun];
   const Bounds& bounds_;
   const CellRates& rates_;
