@@ -50,6 +50,16 @@ TEST_P(TunedStages, EqualTheReferenceOnEveryTileAndMetric) {
   }
 }
 
+// Lanes hold positions in 16 bits, and these are the largest that they take.
+TEST_P(TunedStages, ReachTheFarEndsOfLongPictures) {
+  for (const Size size : {Size{cpu::kLanePlaneSide, 16}, Size{16, cpu::kLanePlaneSide}}) {
+    const Case c{.format = {size},
+                 .settings = {.edge = size.width > 16 ? Edge::extend : Edge::inside},
+                 .scene = {.motion = {1.25, 2.5}}};
+    EXPECT_EQ(compare_with_reference(c, with(set())), "");
+  }
+}
+
 // The held rows are then more than a vector, and the cells more than one limit sifts.
 TEST_P(TunedStages, PruneAWideWindow) {
   for (const Texture texture : {Texture::natural, Texture::noise}) {
