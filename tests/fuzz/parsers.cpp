@@ -94,7 +94,10 @@ void fuzz_raw(std::string_view bytes) {
   require(one_line(shown) == shown && shown.find('\x1b') == std::string::npos, "a name is text");
   const std::array<std::int64_t, 1> number{7};
   require((numbered_path(name, number) != name) == is_numbered(name), "%d takes a number");
-  require(escaped_pattern(name).size() >= name.size(), "escaping drops nothing");
+  const std::string escaped = escaped_pattern(name);
+  require(is_numbered(name) ? numbered_path(escaped, number) == numbered_path(name, number)
+                            : !is_numbered(escaped),
+          "an escaped pattern names the same files");
 
   const NameClues clues = clues_in(name);
   if (!clues.size || !raw_layout(*clues.size, clues.pixel_format)) return;
