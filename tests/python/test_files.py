@@ -108,6 +108,16 @@ def test_a_truncated_video_fails_as_in_me_cli(encode, truncated, me_cli, tmp_pat
     assert (av.logging.get_level(), av.logging.get_skip_repeated()) == (None, True)
 
 
+def test_a_bad_checksum_is_an_error(encode, tmp_path):
+    sound = encode("checked.mkv", "-c:v", "ffv1", "-level", "3", "-g", "1")
+    assert len(list(mvfield.estimate_video(sound))) == 23
+    data = bytearray(sound.read_bytes())
+    data[len(data) // 2] ^= 0xFF
+    (tmp_path / "a.mkv").write_bytes(data)
+    with pytest.raises(mvfield.Error, match=r"at frame 1[12] .*CRC"):
+        list(mvfield.estimate_video(tmp_path / "a.mkv"))
+
+
 def test_a_playlist_may_not_lack_a_segment(ffmpeg, y4m, tmp_path):
     ffmpeg("-i", y4m, "-c:v", "libx264", "-g", "6", "-hls_time", "0.2", tmp_path / "list.m3u8")
     assert len(list(mvfield.estimate_video(tmp_path / "list.m3u8"))) == 23

@@ -12,6 +12,8 @@ from . import _native
 from ._av_log import Log, listening
 from ._av_pixels import picture_of
 
+_HARMLESS = ("unable to decode APP fields", "warning:")  # JPEG's metadata, and H.261's start.
+
 
 class _DamageError(Exception):
     """Why the next frame cannot be trusted."""
@@ -96,7 +98,7 @@ def _decoded(source: _Source) -> Iterator[av.VideoFrame]:
     fault = None
     try:
         for packet in _packets(source):
-            yield from source.stream.decode(packet)
+            yield from _decode_strictly(source.stream, packet)
     except av.FFmpegError as error:
         fault = error.strerror
     except _DamageError as error:
@@ -104,6 +106,20 @@ def _decoded(source: _Source) -> Iterator[av.VideoFrame]:
     yield from source.stream.decode(None)
     if fault:
         raise _DamageError(fault)
+
+
+def _decode_strictly(stream: av.VideoStream, packet: av.Packet) -> list[av.VideoFrame]:
+    """Some decoders return a damaged frame as if it were sound, and tell only the log."""
+    codec = stream.codec_context.codec
+    # These flag their damage or raise it, and also log errors on sound streams.
+    if codec.reorder or codec.name.startswith("lib"):
+        return stream.decode(packet)
+    with listening() as log:
+        frames: list[av.VideoFrame] = stream.decode(packet)
+    for level, _, line in log:
+        if level <= av.logging.ERROR and not line.startswith(_HARMLESS):
+            raise _DamageError(line.strip())
+    return frames
 
 
 def _packets(source: _Source) -> Iterator[av.Packet]:
@@ -164,7 +180,7 @@ def _video_stream(streams: Sequence[av.VideoStream], path: str) -> av.VideoStrea
         raise _native.Error(f"{path} has no video; check the file")
     stream = min(streams, key=lambda s: bool(s.disposition & av.stream.Disposition.attached_pic))
     # The same pixels on every processor, and an exact crop, as in me-cli.
-    stream.codec_context.options = {"flags": "+bitexact+unaligned"}
+    stream.codec_context.options = {"flags": "+bitexact+unaligned", "err_detect": "crccheck"}
     if stream.codec_context.name == "h264":
         stream.codec_context.thread_count = 1  # With threads for slices, it overlooks damage.
     return stream
