@@ -113,9 +113,9 @@ def _decode_strictly(stream: av.VideoStream, packet: av.Packet) -> list[av.Video
     codec = stream.codec_context.codec
     # These flag their damage or raise it, and also log errors on sound streams.
     if codec.reorder or codec.name.startswith("lib"):
-        return stream.decode(packet)
+        return list(stream.decode(packet))
     with listening() as log:
-        frames: list[av.VideoFrame] = stream.decode(packet)
+        frames = list(stream.decode(packet))
     for level, _, line in log:
         if level <= av.logging.ERROR and not line.startswith(_HARMLESS):
             raise _DamageError(line.strip())
