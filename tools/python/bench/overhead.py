@@ -1,6 +1,8 @@
 """Times mvfield.estimate(...).vectors against the same search in C++, on one thread, taking turns.
 
 usage: overhead.py VIDEO [BUILD]
+
+It searches frame 11 in frame 10, so the video needs twelve.
 """
 
 import ctypes
