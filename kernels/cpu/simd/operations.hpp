@@ -251,15 +251,6 @@ std::uint32_t bits_at_most(V a, V b) {
   return bits_of8(in_order(pack_i8(low_half(mask), high_half(mask))));
 }
 
-template <class V>
-bool any_at_most(V a, V b) {
-  if constexpr (Paired<V>) {
-    return any_at_most(min_u16(a.low, a.high), b.low);  // The limit is the same in all lanes.
-  } else {
-    return bits_of8(equal16(min_u16(a, b), a)) != 0;
-  }
-}
-
 /// Calls visit(i) for each bit i that is set.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_bit(std::uint64_t bits, Visit visit) {

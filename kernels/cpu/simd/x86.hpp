@@ -160,7 +160,6 @@ inline V64 blend(__mmask16 mask, V64 yes, V64 no) { return _mm512_mask_blend_epi
 
 inline std::uint32_t bits_at_most(V32 a, V32 b) { return _mm256_cmple_epu16_mask(a, b); }
 inline std::uint32_t bits_at_most(V64 a, V64 b) { return _mm512_cmple_epu16_mask(a, b); }
-inline bool any_at_most(V32 a, V32 b) { return bits_at_most(a, b) != 0; }
 
 inline V64 slide_two_quads(V64 row, V64 quads) {
   return _mm512_dbsad_epu8(quads, row, 0b10'01'01'00);
