@@ -11,7 +11,6 @@ include(cmake/Library.cmake)
 add_subdirectory(search)
 add_subdirectory(kernels)
 add_subdirectory(engine)
-add_subdirectory(engine/c)
 
 if(MVFIELD_TOOLS OR MVFIELD_PYTHON)
   add_subdirectory(io)

@@ -5,11 +5,23 @@ find_package(fmt REQUIRED)
 
 add_library(mvfield STATIC)
 target_include_directories(mvfield PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(mvfield PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
-set_target_properties(mvfield PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME static)
+# Only fmt's headers: search/text.cpp compiles its code.
+get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(mvfield SYSTEM PRIVATE ${fmt_headers})
+set_target_properties(mvfield PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME static
+  UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_compile_definitions(mvfield PRIVATE MVFIELD_VERSION="${PROJECT_VERSION}")
+# Without errno and traps to keep, the drawings' loops over pixels vectorise.
+target_compile_options(mvfield PRIVATE -fno-math-errno -fno-trapping-math)
 mvfield_warnings(mvfield)
 # A project that embeds this one may have no build type, and would get a search many times too slow.
 target_compile_options(mvfield PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
+
+# Adds sources that compile as one file. Most of a small file's time goes on the standard headers.
+function(mvfield_sources group)
+  target_sources(mvfield PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY mvfield PROPERTIES UNITY_GROUP ${group})
+endfunction()
 
 set(exports ${PROJECT_BINARY_DIR}/exports.map)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map ${exports} @ONLY)

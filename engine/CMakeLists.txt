@@ -1,24 +1,8 @@
-target_sources(mvfield PRIVATE
-  audit.cpp
-  backends.cpp
-  buffer.cpp
-  checks.cpp
-  compensate.cpp
-  conclusions.cpp
-  cuts.cpp
-  dense_flow.cpp
-  engine.cpp
-  estimator.cpp
-  field.cpp
-  forecast.cpp
-  hints.cpp
-  options.cpp
-  scene_analyser.cpp
-  similarity.cpp
-  takeover.cpp
-  tiles.cpp)
-
-set_source_files_properties(backends.cpp TARGET_DIRECTORY mvfield
-  PROPERTIES COMPILE_DEFINITIONS MVFIELD_VERSION="${PROJECT_VERSION}")
-
-add_subdirectory(draw)
+mvfield_sources(engine backends.cpp checks.cpp consistency.cpp cost_model.cpp engine.cpp
+  estimator.cpp fallback.cpp field.cpp hints.cpp options.cpp partition_decision.cpp)
+mvfield_sources(analysis analysis/audit.cpp analysis/cuts.cpp analysis/dense_flow.cpp
+  analysis/global_motion.cpp analysis/scene_analyser.cpp)
+mvfield_sources(predict predict/compensate.cpp predict/tiles.cpp)
+mvfield_sources(draw draw/arrows.cpp draw/canvas.cpp draw/draw.cpp draw/legends.cpp draw/maps.cpp
+  draw/palettes.cpp draw/style.cpp)
+mvfield_sources(c c/boundary.cpp c/draw.cpp c/estimator.cpp c/field.cpp c/options.cpp c/search.cpp)

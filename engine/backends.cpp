@@ -1,21 +1,19 @@
 #include "engine/backends.hpp"
 
-#include <fmt/core.h>
 #include <oneapi/tbb/info.h>
 
 #include <algorithm>
 #include <array>
 #include <optional>
 
-#include "engine/forecast.hpp"
-#include "engine/takeover.hpp"
 #include "kernels/cpu/cpu.hpp"
 #include "kernels/cuda/cuda.hpp"
-#include "kernels/gpu/searcher.hpp"
+#include "kernels/gpu/executor.hpp"
 #include "kernels/hip/hip.hpp"
 #include "kernels/reference/reference.hpp"
 #include "mvfield/error.hpp"
 #include "mvfield/options.hpp"
+#include "search/text.hpp"
 
 namespace mvfield {
 namespace {
@@ -31,37 +29,37 @@ Device host_device(const kernels::HostKernels& kernels) {
   return {kernels.backend, 0, true, kernels::processor_name(), kernels.instructions, {}};
 }
 
-std::unique_ptr<kernels::Searcher> cpu_searcher(const Setup& setup) {
-  return make_host_searcher(setup, kernels::cpu_kernels(setup.execution.simd));
+std::unique_ptr<kernels::Executor> cpu_executor(const Setup& setup) {
+  return make_host_executor(setup, kernels::cpu_kernels(setup.execution.simd));
 }
 
-std::unique_ptr<kernels::Searcher> gpu_searcher(const Setup& setup, const Vendor& vendor,
+std::unique_ptr<kernels::Executor> gpu_executor(const Setup& setup, const Vendor& vendor,
                                                 const Gpu& gpu) {
-  return kernels::gpu::make_searcher(setup, vendor.open(gpu));
+  return kernels::gpu::make_executor(setup, vendor.open(gpu));
 }
 
 ChosenBackend on_cpu(const Setup& setup, std::string reason = {}) {
-  return {cpu_searcher(setup), std::move(reason)};
+  return {cpu_executor(setup), std::move(reason)};
 }
 
 ChosenBackend on_named_gpu(const Setup& setup, std::span<const Vendor> vendors) {
   const std::string_view name = name_of(setup.execution.backend);
   const auto vendor = std::ranges::find(vendors, setup.execution.backend, &Vendor::backend);
   if (vendor == vendors.end()) {
-    throw BackendError(fmt::format("this build has no {} back end; use cpu", name));
+    throw BackendError(detail::text("this build has no {} back end; use cpu", name));
   }
   const std::vector<Gpu> gpus = vendor->gpus();
   const int index = setup.execution.device;
   const bool exists = index >= 0 && index < std::ssize(gpus);
   const Gpu& gpu = gpus[exists ? index : 0];
   if (!gpu.device.available && (exists || gpu.device.name.empty())) {
-    throw BackendError(fmt::format("{} cannot run: {}; use cpu", name, gpu.device.problem));
+    throw BackendError(detail::text("{} cannot run: {}; use cpu", name, gpu.device.problem));
   }
   if (!exists) {
     throw BackendError(
-        fmt::format("there is no {} device {}; use 0 to {}", name, index, gpus.size() - 1));
+        detail::text("there is no {} device {}; use 0 to {}", name, index, gpus.size() - 1));
   }
-  return {gpu_searcher(setup, *vendor, gpu), {}};
+  return {gpu_executor(setup, *vendor, gpu), {}};
 }
 
 struct Contender {
@@ -97,14 +95,14 @@ ChosenBackend on_fastest(const Setup& setup, std::span<const Vendor> vendors) {
   if (!rival) return on_cpu(setup, "there is no GPU");
   const std::string& name = rival->gpu.device.name;
   const double ratio = cpu / (start + rival->seconds_per_pair);
-  if (ratio <= 1) return on_cpu(setup, fmt::format("it should finish before {} would", name));
+  if (ratio <= 1) return on_cpu(setup, detail::text("it should finish before {} would", name));
   try {
     return {
-        detail::with_takeover(gpu_searcher(setup, *rival->vendor, rival->gpu), cpu_searcher(setup)),
-        fmt::format("it should be {:.1f} times as fast as the CPU{}", ratio,
-                    pairs > 0 ? ", start-up included" : "")};
+        detail::with_fallback(gpu_executor(setup, *rival->vendor, rival->gpu), cpu_executor(setup)),
+        detail::text("it should be {:.1f} times as fast as the CPU{}", ratio,
+                     pairs > 0 ? ", start-up included" : "")};
   } catch (const BackendError& error) {
-    return {cpu_searcher(setup), "the GPU did not start", detail::takeover_warning(name, error)};
+    return {cpu_executor(setup), "the GPU did not start", detail::fallback_warning(name, error)};
   }
 }
 
@@ -123,7 +121,7 @@ std::vector<Device> devices() {
 
 ChosenBackend detail::choose_backend(const Setup& setup, std::span<const Vendor> vendors) {
   switch (setup.execution.backend) {
-    case Backend::reference: return {make_host_searcher(setup, kernels::reference_kernels()), {}};
+    case Backend::reference: return {make_host_executor(setup, kernels::reference_kernels()), {}};
     case Backend::cpu: return on_cpu(setup);
     case Backend::automatic: return on_fastest(setup, vendors);
     default: return on_named_gpu(setup, vendors);

@@ -1,11 +1,10 @@
 #include "engine/checks.hpp"
 
-#include <fmt/core.h>
-
 #include <cstdlib>
 
 #include "mvfield/error.hpp"
-#include "search/grids.hpp"
+#include "search/rules/stage.hpp"
+#include "search/text.hpp"
 
 namespace mvfield::detail {
 namespace {
@@ -17,24 +16,21 @@ constexpr std::ptrdiff_t kMaxStride = PTRDIFF_MAX / (2 * kMaxPictureSide);
 }  // namespace
 
 void check_plane(const char* name, PlaneView plane, int samples, int sample_bytes) {
-  if (plane.data == nullptr) throw InvalidArgument(fmt::format("the {} plane is null", name));
+  if (plane.data == nullptr) reject("the {} plane is null", name);
   if (plane.stride > kMaxStride || plane.stride < -kMaxStride ||
       std::abs(plane.stride) < std::ptrdiff_t{samples} * sample_bytes) {
-    throw InvalidArgument(
-        fmt::format("the {} stride is {}, but a row has {} bytes; strides are in bytes", name,
-                    plane.stride, samples * sample_bytes));
+    reject("the {} stride is {}, but a row has {} bytes; strides are in bytes", name, plane.stride,
+           samples * sample_bytes);
   }
   if (plane.stride % sample_bytes != 0 ||
       reinterpret_cast<std::uintptr_t>(plane.data) % sample_bytes != 0) {
-    throw InvalidArgument(
-        fmt::format("the {} plane has 16-bit samples at odd addresses; align it", name));
+    reject("the {} plane has 16-bit samples at odd addresses; align it", name);
   }
 }
 
 void check_execution(const Execution& execution, const Settings& settings) {
   if (execution.threads < 0 || execution.threads > kMaxThreads) {
-    throw InvalidArgument(
-        fmt::format("threads is {}; it must be 0 to {}", execution.threads, kMaxThreads));
+    reject("threads is {}; it must be 0 to {}", execution.threads, kMaxThreads);
   }
   const bool gpu = execution.backend == Backend::cuda || execution.backend == Backend::hip;
   if (!gpu && (execution.fields_on_device || execution.stream != nullptr)) {
@@ -64,8 +60,8 @@ void check_on_host(const PictureView& picture) {
 void check_field(const Field& field, Size picture) {
   const Size own = field.grid().picture;
   if (own == picture) return;
-  throw InvalidArgument(fmt::format("the field is of a {}x{} picture, but the format is {}x{}",
-                                    own.width, own.height, picture.width, picture.height));
+  reject("the field is of a {}x{} picture, but the format is {}x{}", own.width, own.height,
+         picture.width, picture.height);
 }
 
 void check_inside(const char* what, Rect area, Size picture) {
@@ -73,36 +69,34 @@ void check_inside(const char* what, Rect area, Size picture) {
       area.height <= picture.height - area.y) {
     return;
   }
-  throw InvalidArgument(fmt::format("the {} {}x{} at ({}, {}) is not within the {}x{} picture",
-                                    what, area.width, area.height, area.x, area.y, picture.width,
-                                    picture.height));
+  reject("the {} {}x{} at ({}, {}) is not within the {}x{} picture", what, area.width, area.height,
+         area.x, area.y, picture.width, picture.height);
 }
 
 void check_count(const char* what, std::size_t given, std::size_t wanted) {
   if (given == wanted) return;
-  throw InvalidArgument(fmt::format("there are {} {}; there must be {}", given, what, wanted));
+  reject("there are {} {}; there must be {}", given, what, wanted);
 }
 
 void check_reach(const char* what, Vector vector) {
   if (std::abs(vector.x) <= kReach && std::abs(vector.y) <= kReach) return;
-  throw InvalidArgument(
-      fmt::format("the {} ({}, {}) is beyond {} quarter pixels", what, vector.x, vector.y, kReach));
+  reject("the {} ({}, {}) is beyond {} quarter pixels", what, vector.x, vector.y, kReach);
 }
 
 void check_candidate(const Candidate& candidate, const search::Rules& rules) {
   const auto& [area, vector, predictor] = candidate;
   check_inside("candidate's block", area, rules.picture);
   if (area.width > kMaxBlockSide || area.height > kMaxBlockSide) {
-    throw InvalidArgument(fmt::format("a candidate's block is {}x{}; no side may exceed {}",
-                                      area.width, area.height, kMaxBlockSide));
+    reject("a candidate's block is {}x{}; no side may exceed {}", area.width, area.height,
+           kMaxBlockSide);
   }
   check_reach("vector", vector);
   check_reach("predictor", predictor);
   constexpr search::Window kAll{{-kReach, -kReach}, {kReach, kReach}};
   if (!search::limits_of(kAll, rules.edge, rules.picture, area).contains(vector)) {
-    throw InvalidArgument(fmt::format(
+    reject(
         "the vector ({}, {}) takes the block at ({}, {}) out of the picture; use another edge rule",
-        vector.x, vector.y, area.x, area.y));
+        vector.x, vector.y, area.x, area.y);
   }
 }
 
@@ -110,8 +104,7 @@ void check_weight(Weight weight, const search::Rules& rules) {
   const int reach = 4 * (rules.peak() + 1);
   if (weight.scale >= 0 && weight.scale <= 255 && weight.offset >= -reach && weight.offset <= reach)
     return;
-  throw InvalidArgument(
-      fmt::format("a weight's scale must be 0 to 255, and its offset within {}", reach));
+  reject("a weight's scale must be 0 to 255, and its offset within {}", reach);
 }
 
 }  // namespace mvfield::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mvfield/estimator.hpp"
-#include "search/stage.hpp"
+#include "search/rules/stage.hpp"
 
 namespace mvfield::detail {
 

@@ -1,19 +1,17 @@
 #include "engine/engine.hpp"
 
-#include <fmt/core.h>
-
 #include "engine/backends.hpp"
 #include "engine/checks.hpp"
-#include "engine/conclusions.hpp"
-#include "engine/hints.hpp"
+#include "engine/state.hpp"
 #include "mvfield/error.hpp"
-#include "search/grids.hpp"
+#include "search/rules/stage.hpp"
+#include "search/text.hpp"
 
 namespace mvfield::detail {
 namespace {
 
 std::shared_ptr<const Core> make_core(const Format& format, const Settings& settings,
-                                      const Execution& execution, const SearcherFactory& factory) {
+                                      const Execution& execution, const ExecutorFactory& factory) {
   auto core = std::make_shared<Core>();
   core->settings = resolved(settings);
   check_execution(execution, core->settings);
@@ -21,8 +19,8 @@ std::shared_ptr<const Core> make_core(const Format& format, const Settings& sett
                  search::make_joint_plan(format, core->settings)};
   ChosenBackend chosen =
       factory ? ChosenBackend{factory(core->setup), {}} : choose_backend(core->setup);
-  core->searcher = std::move(chosen.searcher);
-  core->info = core->searcher->info();
+  core->executor = std::move(chosen.executor);
+  core->info = core->executor->info();
   core->info.reason = std::move(chosen.reason);
   core->info.warning = std::move(chosen.warning);
   return core;
@@ -36,7 +34,7 @@ std::span<const T> keep(const char* what, std::span<const T> given, const Grid& 
   return copy;
 }
 
-/// The cells of a grid's blocks: a region from which the same grid follows.
+/// The area of a grid's blocks: a region from which the same grid follows.
 Rect region_of(const Grid& grid) {
   const Rect first = grid.area(0);
   const Rect last = grid.area(grid.count() - 1);
@@ -55,8 +53,8 @@ void Submission::finish() {
   for (const auto& field : fields) field->finished = true;
   const bool splits = core->settings.partitions && !core->setup.execution.fields_on_device;
   if (!splits && !core->settings.consistency) return;
-  // A GPU finds a field faster than one thread can draw these conclusions from it.
-  core->searcher->spread(static_cast<int>(fields.size()), [this, splits](int index) {
+  // A GPU finds a field faster than one thread can decide its partitions.
+  core->executor->spread(static_cast<int>(fields.size()), [this, splits](int index) {
     FieldState& field = *fields[index];
     if (field.backward) flag_consistent(field, *std::exchange(field.backward, nullptr));
     if (splits) choose_split(field);
@@ -64,10 +62,10 @@ void Submission::finish() {
 }
 
 Engine::Engine(const Format& format, const Settings& settings, const Execution& execution,
-               const SearcherFactory& factory)
+               const ExecutorFactory& factory)
     : core_(make_core(format, settings, execution, factory)) {}
 
-Estimator Engine::estimator_over(const SearcherFactory& factory, const Format& format,
+Estimator Engine::estimator_over(const ExecutorFactory& factory, const Format& format,
                                  const Settings& settings, const Execution& execution) {
   Estimator estimator;
   estimator.engine_ = std::make_shared<Engine>(format, settings, execution, factory);
@@ -98,7 +96,7 @@ FrameState& Engine::state_of(const Frame& frame) const {
 Frame Engine::begin_frame(const PictureView& picture) {
   check_picture(picture, core_->setup.format, core_->setup.uses_chroma());
   Frame frame;
-  frame.state_ = frames_.take([&] { return FrameState{core_, core_->searcher->make_frame()}; });
+  frame.state_ = frames_.take([&] { return FrameState{core_, core_->executor->make_frame()}; });
   frame.state_->picture = picture;
   frame.state_->rows = 0;
   return frame;
@@ -109,8 +107,7 @@ void Engine::extend_frame(const Frame& frame, int rows) const {
   const int before = state.rows;
   const int height = core_->setup.format.size.height;
   if (rows < before || rows > height) {
-    throw InvalidArgument(
-        fmt::format("{} rows cannot be ready; give {} to {}", rows, before, height));
+    reject("{} rows cannot be ready; give {} to {}", rows, before, height);
   }
   if (rows == before) return;
   state.store->prepare(state.picture, before, rows);
@@ -120,9 +117,8 @@ void Engine::extend_frame(const Frame& frame, int rows) const {
 int Engine::ready_rows(const Frame& frame, int needed) const {
   const int rows = state_of(frame).rows;
   if (rows >= needed) return rows;
-  throw InvalidArgument(fmt::format(
-      "the search reads {} rows of a frame that has {} ready; wait for more, or limit the range",
-      needed, rows));
+  reject("the search reads {} rows of a frame that has {} ready; wait for more, or limit the range",
+         needed, rows);
 }
 
 kernels::Task Engine::task_for(const Frame& frame, const Frame& reference, Rect region,
@@ -136,13 +132,13 @@ kernels::Task Engine::task_for(const Frame& frame, const Frame& reference, Rect 
 }
 
 std::shared_ptr<Submission> Engine::begin_submission() {
-  return submissions_.take([&] { return Submission{core_, core_->searcher->make_batch()}; });
+  return submissions_.take([&] { return Submission{core_, core_->executor->make_batch()}; });
 }
 
 std::shared_ptr<FieldState> Engine::begin_field(bool joint, Rect region) {
   const search::Plan& plan = joint ? core_->setup.joint_plan : core_->setup.plan;
   auto field = (joint ? joint_fields_ : fields_).take([&] {
-    return FieldState{core_, core_->searcher->make_field(plan), joint};
+    return FieldState{core_, core_->executor->make_field(plan), joint};
   });
   field->finished = false;
   field->region = region;
@@ -236,7 +232,7 @@ void Engine::score(const Frame& frame, const Frame& reference,
   kernels::Task task =
       task_for(frame, reference, aligned({}), std::min(rows, rules.picture.height));
   task.tally.weights[0] = weight;
-  if (!candidates.empty()) core_->searcher->score(task, candidates, matches);
+  if (!candidates.empty()) core_->executor->score(task, candidates, matches);
 }
 
 }  // namespace mvfield::detail

@@ -8,16 +8,16 @@
 
 namespace mvfield::detail {
 
-using SearcherFactory = std::function<std::unique_ptr<kernels::Searcher>(const kernels::Setup&)>;
+using ExecutorFactory = std::function<std::unique_ptr<kernels::Executor>(const kernels::Setup&)>;
 
 class Engine {
  public:
   /// Without a factory, `execution` picks the back end.
   Engine(const Format& format, const Settings& settings, const Execution& execution,
-         const SearcherFactory& factory = {});
+         const ExecutorFactory& factory = {});
 
   /// An estimator on a back end that no Execution names.
-  static Estimator estimator_over(const SearcherFactory& factory, const Format& format,
+  static Estimator estimator_over(const ExecutorFactory& factory, const Format& format,
                                   const Settings& settings, const Execution& execution = {});
 
   const Core& core() const { return *core_; }

@@ -1,7 +1,11 @@
-#include "mvfield/estimator.hpp"
+#include <string>
 
 #include "engine/engine.hpp"
-#include "search/grids.hpp"
+#include "kernels/backend.hpp"
+#include "mvfield/buffer.hpp"
+#include "mvfield/error.hpp"
+#include "mvfield/estimator.hpp"
+#include "search/rules/stage.hpp"
 
 namespace mvfield {
 
@@ -30,7 +34,7 @@ const Format& Estimator::format() const { return engine_->core().setup.format; }
 const Settings& Estimator::settings() const { return engine_->core().settings; }
 
 const BackendInfo& Estimator::backend() const {
-  const BackendInfo* successor = engine_->core().searcher->successor();
+  const BackendInfo* successor = engine_->core().executor->successor();
   return successor != nullptr ? *successor : engine_->core().info;
 }
 
@@ -39,7 +43,7 @@ Grid Estimator::grid(Rect region) const {
                          engine_->aligned(region));
 }
 
-int Estimator::batch_size() const { return engine_->core().searcher->batch_size(); }
+int Estimator::batch_size() const { return engine_->core().executor->batch_size(); }
 
 Frame Estimator::prepare(const PictureView& picture) const {
   Frame frame = prepare_by_rows(picture);
@@ -81,8 +85,34 @@ void Estimator::score(const Frame& frame, const Frame& reference,
 
 Buffer Estimator::allocate(std::size_t bytes, Memory memory) const {
   // The buffer keeps the back end alive.
-  return Buffer({engine_->core().searcher->allocate(bytes, memory).release(),
+  return Buffer({engine_->core().executor->allocate(bytes, memory).release(),
                  [engine = engine_](detail::Allocation* allocation) { delete allocation; }});
+}
+
+namespace {
+
+void require_within(std::size_t offset, std::size_t count, std::size_t size) {
+  if (offset <= size && count <= size - offset) return;
+  throw InvalidArgument(std::to_string(count) + " bytes at offset " + std::to_string(offset) +
+                        " do not fit a buffer of " + std::to_string(size));
+}
+
+}  // namespace
+
+std::byte* Buffer::data() const { return memory_ ? memory_->bytes().data() : nullptr; }
+
+std::size_t Buffer::size() const { return memory_ ? memory_->bytes().size() : 0; }
+
+Memory Buffer::memory() const { return memory_ ? memory_->memory() : Memory::host; }
+
+void Buffer::write(std::size_t offset, std::span<const std::byte> bytes) {
+  require_within(offset, bytes.size(), size());
+  if (!bytes.empty()) memory_->copy(data() + offset, bytes.data(), bytes.size());
+}
+
+void Buffer::read(std::size_t offset, std::span<std::byte> bytes) const {
+  require_within(offset, bytes.size(), size());
+  if (!bytes.empty()) memory_->copy(bytes.data(), data() + offset, bytes.size());
 }
 
 }  // namespace mvfield

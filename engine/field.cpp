@@ -1,9 +1,7 @@
 #include "mvfield/field.hpp"
 
-#include <string>
-
 #include "engine/state.hpp"
-#include "mvfield/error.hpp"
+#include "search/text.hpp"
 
 namespace mvfield {
 namespace {
@@ -23,8 +21,7 @@ const Match* host_matches(const detail::FieldState& field) {
 
 void require_index(const char* what, int index, int count) {
   if (index >= 0 && index < count) return;
-  throw InvalidArgument(std::string("there is no ") + what + " " + std::to_string(index) +
-                        "; the field has " + std::to_string(count));
+  detail::reject("there is no {} {}; the field has {}", what, index, count);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
-#include "engine/hints.hpp"
+#include "engine/state.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "search/grids.hpp"
+#include "search/rules/stage.hpp"
 
 namespace mvfield::detail {
 namespace {

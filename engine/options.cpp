@@ -74,10 +74,11 @@ void add_bound_options(Table& table) {
 
 void add_cost_options(Table& table) {
   using enum Filter;
-  using enum Metric;
-  table.add("metric", &Settings::metric,
-            ChoiceCodec<Metric>{{{"sad", sad}, {"ssd", ssd}, {"satd", satd}}}, "sad",
-            "How distortion is measured");
+  ChoiceCodec<Metric> metrics;
+  search::for_each_metric([&]<Metric kMetric>() {
+    metrics.names.emplace_back(search::traits_of(kMetric).name, kMetric);
+  });
+  table.add("metric", &Settings::metric, metrics, "sad", "How distortion is measured");
   table.add(
       "filter", &Settings::filter,
       ChoiceCodec<Filter>{{{"h264", h264}, {"hevc", hevc}, {"av1", av1}, {"bilinear", bilinear}}},

@@ -13,7 +13,7 @@ namespace mvfield::detail {
 struct Core {
   Settings settings;
   kernels::Setup setup;
-  std::unique_ptr<kernels::Searcher> searcher;
+  std::unique_ptr<kernels::Executor> executor;
   BackendInfo info;
 };
 
@@ -79,5 +79,15 @@ struct Submission {
     fields.clear();
   }
 };
+
+/// Gives each block of each output the hints that cover its centre and that it may take.
+void sort_hints(const search::Plan& plan, Rect region, std::span<const Hint> hints,
+                HintTable& table);
+
+/// Flags each block whose match, searched backwards, leads to about where the block is.
+void flag_consistent(FieldState& forward, const FieldState& backward);
+
+/// Picks the cheapest split of each tree. Of equal ones, that with the larger blocks wins.
+void choose_split(FieldState& field);
 
 }  // namespace mvfield::detail

@@ -1,20 +1,17 @@
-find_package(fmt REQUIRED)
-find_package(Threads REQUIRED)
-
 add_library(mvfield_io STATIC
-  buffer_pool.cpp csv_table.cpp ffmpeg_module.cpp field_writer.cpp hints.cpp image.cpp
-  input_file.cpp mask.cpp output_file.cpp pgm.cpp raw.cpp rows.cpp stored_frame.cpp text.cpp
-  video.cpp y4m.cpp flo.cpp numbered.cpp origin.cpp raw_names.cpp clashes.cpp interrupt.cpp
-  mvf/convert.cpp mvf/frame.cpp mvf/header.cpp mvf/reader.cpp mvf/record.cpp mvf/series.cpp
-  mvf/writer.cpp)
+  files/buffer_pool.cpp files/input_file.cpp files/interrupt.cpp files/output_file.cpp files/paths.cpp
+  files/text.cpp
+  video/ffmpeg_module.cpp video/image.cpp video/mask.cpp video/pgm.cpp video/raw.cpp
+  video/raw_names.cpp video/video.cpp video/y4m.cpp
+  vectors/csv_table.cpp vectors/field_writer.cpp vectors/flo.cpp vectors/hints.cpp
+  vectors/mvf/convert.cpp vectors/mvf/file.cpp vectors/mvf/frame.cpp vectors/mvf/header.cpp
+  vectors/mvf/record.cpp vectors/mvf/series.cpp vectors/origin.cpp vectors/rows.cpp)
 add_library(mvfield::io ALIAS mvfield_io)
 # Most of a small file's compile time goes on the standard headers, which a unity build reads once.
-set_target_properties(mvfield_io PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
-set_source_files_properties(text.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_target_properties(mvfield_io PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 13)
 target_include_directories(mvfield_io PUBLIC ${PROJECT_SOURCE_DIR})
-# Only fmt's headers: text.cpp compiles its code.
-target_include_directories(mvfield_io SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(mvfield_io SYSTEM PUBLIC ${fmt_headers})
 target_link_libraries(mvfield_io PUBLIC mvfield::mvfield PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 mvfield_warnings(mvfield_io)
 

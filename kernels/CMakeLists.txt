@@ -1,4 +1,5 @@
-target_sources(mvfield PRIVATE host/host_frame.cpp host/host_searcher.cpp reference/reference.cpp)
+mvfield_sources(host host/executor.cpp host/frame.cpp)
+target_sources(mvfield PRIVATE reference/reference.cpp)
 
 # Ninja needs only the OBJECT_DEPENDS of the one source that embeds a target's file. A dependency of
 # the library would make all its other sources wait too.

@@ -8,8 +8,8 @@
 
 #include "mvfield/devices.hpp"
 #include "mvfield/estimator.hpp"
-#include "search/job.hpp"
-#include "search/plan.hpp"
+#include "search/plan/plan.hpp"
+#include "search/rules/job.hpp"
 
 namespace mvfield::detail {
 
@@ -103,12 +103,12 @@ class Batch {
   virtual void finish() = 0;
 };
 
-class Searcher {
+class Executor {
  public:
-  Searcher() = default;
-  Searcher(const Searcher&) = delete;
-  Searcher& operator=(const Searcher&) = delete;
-  virtual ~Searcher() = default;
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
 
   virtual BackendInfo info() const = 0;
   /// The back end that has taken over from this one, or null. Once it is there, it never changes.
@@ -119,7 +119,7 @@ class Searcher {
     for (int i = 0; i < count; ++i) work(i);
   }
 
-  // The searcher outlives all that these make.
+  // The executor outlives all that these make.
   virtual std::unique_ptr<FrameStore> make_frame() = 0;
   virtual std::unique_ptr<FieldStore> make_field(const search::Plan& plan) = 0;
   virtual std::unique_ptr<Batch> make_batch() = 0;

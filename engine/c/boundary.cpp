@@ -1,7 +1,5 @@
 #include "engine/c/boundary.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -9,6 +7,7 @@
 
 #include "mvfield/devices.hpp"
 #include "mvfield/error.hpp"
+#include "search/text.hpp"
 
 namespace mvfield::detail {
 namespace {
@@ -26,14 +25,13 @@ mvfield_status record(mvfield_status status, const char* message) {
 std::size_t stated_size(const void* theirs, std::size_t least, const char* name) {
   const std::size_t size = required(static_cast<const std::size_t*>(theirs), name);
   if (size >= least && size <= kMaxStructSize && size % alignof(std::size_t) == 0) return size;
-  throw InvalidArgument(
-      fmt::format("the struct_size of {} is {}; set it to the size of the struct", name, size));
+  reject("the struct_size of {} is {}; set it to the size of the struct", name, size);
 }
 
 template <class Enum>
 Enum enumerator(int value, Enum last, const char* name) {
   if (value >= 0 && value <= static_cast<int>(last)) return static_cast<Enum>(value);
-  throw InvalidArgument(fmt::format("{0} is {1}; give a value of mvfield_{0}", name, value));
+  reject("{0} is {1}; give a value of mvfield_{0}", name, value);
 }
 
 }  // namespace
@@ -56,7 +54,7 @@ mvfield_status status_of_exception() noexcept {
   }
 }
 
-void refuse_null(const char* name) { throw InvalidArgument(fmt::format("{} is null", name)); }
+void refuse_null(const char* name) { reject("{} is null", name); }
 
 void read_growable(const void* theirs, std::span<std::byte> ours, std::size_t least,
                    const char* name) {
@@ -64,8 +62,7 @@ void read_growable(const void* theirs, std::span<std::byte> ours, std::size_t le
   const std::size_t known = std::min(given.size(), ours.size());
   const auto is_set = [](std::byte byte) { return byte != std::byte{0}; };
   if (std::ranges::any_of(given.subspan(known), is_set)) {
-    throw InvalidArgument(fmt::format(
-        "{} sets a member that mvfield {} does not know; use a newer library", name, version()));
+    reject("{} sets a member that mvfield {} does not know; use a newer library", name, version());
   }
   std::memcpy(ours.data(), given.data(), known);
 }

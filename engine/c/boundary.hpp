@@ -1,11 +1,80 @@
-// What every function of the C interface does on its way in and out.
+// What stands behind the C interface's handles, and what its functions do on their way in and out.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <type_traits>
+#include <vector>
 
-#include "engine/c/handles.hpp"
+#include "mvfield/analysis.hpp"
+#include "mvfield/estimator.hpp"
+#include "mvfield/mvfield.h"
+#include "mvfield/options.hpp"
+
+namespace mvfield::detail {
+
+/// A submission that any of its fields may wait for, on any thread, and any number of times.
+class SharedWork {
+ public:
+  void start(Pending pending) { pending_ = std::move(pending); }
+
+  void wait() {
+    const std::lock_guard lock(mutex_);
+    try {
+      pending_.wait();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    done_ = true;
+  }
+
+  bool done() const { return done_; }
+
+ private:
+  std::mutex mutex_;
+  Pending pending_;
+  std::exception_ptr failure_;
+  std::atomic<bool> done_ = false;
+};
+
+}  // namespace mvfield::detail
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct mvfield_options {
+  mvfield::Settings settings;
+  mvfield::Execution execution;
+};
+
+struct mvfield_estimator {
+  mvfield::Estimator estimator;
+  mvfield::Execution execution;
+};
+
+struct mvfield_frame {
+  mvfield::Frame frame;
+};
+
+struct mvfield_field {
+  mvfield::Estimator estimator;  ///< For the format of the search.
+  bool on_device = false;
+  std::shared_ptr<mvfield::detail::SharedWork> work{};  ///< Null if it was never in flight.
+  mvfield::Field field{};
+};
+
+struct mvfield_buffer {
+  mvfield::Buffer buffer;
+};
+
+struct mvfield_analyser {
+  mvfield::SceneAnalyser analyser;
+};
+// NOLINTEND(readability-identifier-naming)
 
 namespace mvfield::detail {
 
@@ -89,5 +158,27 @@ constexpr mvfield_grid to_c(const Grid& grid) {
           grid.first_column,  grid.first_row,     grid.columns,    grid.rows,
           grid.picture.width, grid.picture.height};
 }
+
+/// An option table, with strings that end in a null.
+class OptionInfos {
+ public:
+  explicit OptionInfos(std::span<const Option> table) {
+    for (const Option& option : table) {
+      infos_.push_back({keep(option.name), static_cast<int>(option.type),
+                        option.group == OptionGroup::search, keep(option.values),
+                        keep(option.fallback), keep(option.help)});
+    }
+  }
+
+  const mvfield_option_info* at(std::size_t index) const {
+    return index < infos_.size() ? &infos_[index] : nullptr;
+  }
+
+ private:
+  const char* keep(std::string_view text) { return texts_.emplace_back(text).c_str(); }
+
+  std::deque<std::string> texts_;
+  std::vector<mvfield_option_info> infos_;
+};
 
 }  // namespace mvfield::detail

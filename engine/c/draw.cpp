@@ -1,7 +1,6 @@
 #include "mvfield/draw.hpp"
 
 #include "engine/c/boundary.hpp"
-#include "engine/c/option_infos.hpp"
 #include "mvfield/draw.h"
 #include "mvfield/error.hpp"
 

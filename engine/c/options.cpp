@@ -1,7 +1,6 @@
 #include "mvfield/options.hpp"
 
 #include "engine/c/boundary.hpp"
-#include "engine/c/option_infos.hpp"
 #include "mvfield/error.hpp"
 
 using namespace mvfield;

@@ -1,7 +1,7 @@
-// One arrow for each cell of a few blocks.
+// One arrow for each group of a few blocks.
 #include <optional>
 
-#include "engine/draw/subject.hpp"
+#include "engine/draw/drawings.hpp"
 
 namespace mvfield::render {
 namespace {
@@ -94,35 +94,35 @@ float median_of(std::vector<Arrow>& arrows, float Point::*axis) {
   return along(*middle);
 }
 
-/// The real vector nearest to the median of a cell's moving blocks. If only a minority agrees
+/// The real vector nearest to the median of a group's moving blocks. If only a minority agrees
 /// with it, it is placed amid them, so that a small object's arrow lies on the object.
-std::optional<Arrow> speaker_for(std::vector<Arrow>& cell) {
-  const std::ptrdiff_t blocks = std::ssize(cell);
-  const Point middle = (cell.front().centre + cell.back().centre) * 0.5F;
-  std::erase_if(cell, [](const Arrow& arrow) { return arrow.movement == Point{}; });
-  if (cell.empty()) return std::nullopt;
-  const Point median{median_of(cell, &Point::x), median_of(cell, &Point::y)};
-  const Point movement = std::ranges::min(cell, {}, [&](const Arrow& arrow) {
+std::optional<Arrow> speaker_for(std::vector<Arrow>& group) {
+  const std::ptrdiff_t blocks = std::ssize(group);
+  const Point middle = (group.front().centre + group.back().centre) * 0.5F;
+  std::erase_if(group, [](const Arrow& arrow) { return arrow.movement == Point{}; });
+  if (group.empty()) return std::nullopt;
+  const Point median{median_of(group, &Point::x), median_of(group, &Point::y)};
+  const Point movement = std::ranges::min(group, {}, [&](const Arrow& arrow) {
                            return length(arrow.movement - median);
                          }).movement;
   const float tolerance = 1 + length(movement) / 2;
-  std::erase_if(cell, [&](const Arrow& a) { return length(a.movement - movement) > tolerance; });
-  if (8 * std::ssize(cell) < blocks) return std::nullopt;
-  if (2 * std::ssize(cell) > blocks) return Arrow{middle, movement};
+  std::erase_if(group, [&](const Arrow& a) { return length(a.movement - movement) > tolerance; });
+  if (8 * std::ssize(group) < blocks) return std::nullopt;
+  if (2 * std::ssize(group) > blocks) return Arrow{middle, movement};
   Point sum;
-  for (const Arrow& arrow : cell) sum = sum + arrow.centre;
-  return Arrow{sum * (1 / float(cell.size())), movement};
+  for (const Arrow& arrow : group) sum = sum + arrow.centre;
+  return Arrow{sum * (1 / float(group.size())), movement};
 }
 
-std::vector<Arrow> thinned(const Arrows& arrows, Size cell) {
+std::vector<Arrow> thinned(const Arrows& arrows, Size group) {
   const Grid& grid = arrows.grid;
   std::vector<Arrow> speakers, members;
-  for (int top = 0; top < grid.rows; top += cell.height) {
-    for (int left = 0; left < grid.columns; left += cell.width) {
+  for (int top = 0; top < grid.rows; top += group.height) {
+    for (int left = 0; left < grid.columns; left += group.width) {
       members.clear();
-      for (int row = top; row < std::min(top + cell.height, grid.rows); ++row) {
+      for (int row = top; row < std::min(top + group.height, grid.rows); ++row) {
         const auto first = arrows.all.begin() + std::ptrdiff_t{row} * grid.columns + left;
-        members.insert(members.end(), first, first + std::min(cell.width, grid.columns - left));
+        members.insert(members.end(), first, first + std::min(group.width, grid.columns - left));
       }
       if (const auto speaker = speaker_for(members)) speakers.push_back(*speaker);
     }
@@ -189,11 +189,11 @@ void draw_arrows(const Subject& subject, Canvas& canvas) {
   const int wanted =
       subject.style.spacing.value_or(std::max(subject.longer_side() / kArrowsInRow, kLeastSpacing));
   const auto blocks = [wanted](int side) { return std::max((wanted + side / 2) / side, 1); };
-  const Size cell{blocks(step.width), blocks(step.height)};
-  const auto spacing = float(std::min(cell.width * step.width, cell.height * step.height));
+  const Size group{blocks(step.width), blocks(step.height)};
+  const auto spacing = float(std::min(group.width * step.width, group.height * step.height));
   const float weight = std::max(spacing / 15, 1.4F);
   const LengthScale scale = subject.logarithmic_scale();
-  for (const Arrow& arrow : thinned(arrows, cell)) {
+  for (const Arrow& arrow : thinned(arrows, group)) {
     const float pixels = length(arrow.movement);
     const float size = subject.style.scale ? pixels * subject.scale_or(1)
                                            : spacing * (0.28F + 0.65F * scale(pixels));

@@ -1,9 +1,8 @@
 #include "engine/draw/canvas.hpp"
 
-#include <fmt/core.h>
-
 #include "engine/checks.hpp"
 #include "mvfield/error.hpp"
+#include "search/text.hpp"
 
 namespace mvfield {
 namespace render {
@@ -12,7 +11,7 @@ namespace {
 void check_surface(const Surface& surface) {
   const Format& format = surface.format;
   if (format.depth < 8 || format.depth > 16) {
-    throw InvalidArgument(fmt::format("the surface has {} bits; it needs 8 to 16", format.depth));
+    detail::reject("the surface has {} bits; it needs 8 to 16", format.depth);
   }
   if (format.chroma > Chroma::yuv411 || surface.colour_space > ColourSpace::rgb) {
     throw InvalidArgument("the surface's chroma or colour space is unknown; use a named value");
@@ -23,7 +22,7 @@ void check_surface(const Surface& surface) {
   for (int index = 0; index < (format.chroma == Chroma::none ? 1 : 3); ++index) {
     const auto [data, stride, step] = surface.components[index];
     if (step < 1 || step > 8) {
-      throw InvalidArgument(fmt::format("a component's step is {}; give 1 to 8 samples", step));
+      detail::reject("a component's step is {}; give 1 to 8 samples", step);
     }
     const int width = index == 0 ? format.size.width : format.chroma_size().width;
     detail::check_plane("surface's", {data, stride}, (width - 1) * step + 1, format.sample_bytes());
@@ -160,7 +159,7 @@ Surface Surface::packed_rgb(Size size, MutablePlaneView pixels, std::string_view
   Surface surface = planar_rgb(size, {}, depth);
   for (std::size_t index = 0; const char letter : {'r', 'g', 'b'}) {
     if (std::ranges::count(order, letter) != 1 || order.size() > 4) {
-      throw InvalidArgument(fmt::format("'{}' is no order of RGB; give one such as bgra", order));
+      detail::reject("'{}' is no order of RGB; give one such as bgra", order);
     }
     surface.components[index++] =
         component_at(pixels, order.find(letter), depth, static_cast<int>(order.size()));

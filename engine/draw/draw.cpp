@@ -1,11 +1,9 @@
 #include "mvfield/draw.hpp"
 
-#include <fmt/core.h>
-
 #include "engine/checks.hpp"
-#include "engine/draw/style.hpp"
-#include "engine/draw/subject.hpp"
+#include "engine/draw/drawings.hpp"
 #include "mvfield/error.hpp"
+#include "search/text.hpp"
 
 namespace mvfield {
 namespace render {
@@ -76,7 +74,7 @@ void draw(const Format& format, const DrawInput& input, const Surface& surface,
   using namespace render;
   check_style(style);
   if (format.depth < 8 || format.depth > 16) {
-    throw InvalidArgument(fmt::format("the format has {} bits; it needs 8 to 16", format.depth));
+    detail::reject("the format has {} bits; it needs 8 to 16", format.depth);
   }
   check_input(format, input, style.drawing);
   detail::check_field(input.field, surface.format.size);

@@ -1,7 +1,7 @@
 // The drawings that colour every pixel.
-#include "engine/draw/legends.hpp"
-#include "engine/draw/subject.hpp"
+#include "engine/draw/drawings.hpp"
 #include "mvfield/analysis.hpp"
+#include "search/rules/metrics.hpp"
 
 namespace mvfield::render {
 namespace {
@@ -20,7 +20,7 @@ void fill(Canvas& canvas, Rect area, Ink ink) {
 float levels_per_pixel(const Subject& subject, std::uint64_t cost, Rect area) {
   const float mean = float(cost) / float(area.width * area.height);
   const int extra_bits = subject.settings().top_8_bits ? 0 : subject.format.depth - 8;
-  return (subject.settings().metric == Metric::ssd ? std::sqrt(mean) : mean) /
+  return (search::traits_of(subject.settings().metric).squares ? std::sqrt(mean) : mean) /
          float(1 << extra_bits);
 }
 

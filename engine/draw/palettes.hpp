@@ -1,7 +1,7 @@
 // What colours mean. All inks are opaque.
 #pragma once
 
-#include "engine/draw/ink.hpp"
+#include "engine/draw/canvas.hpp"
 
 namespace mvfield::render {
 

@@ -1,4 +1,4 @@
-#include "engine/draw/style.hpp"
+#include "engine/draw/drawings.hpp"
 
 #include "engine/option_table.hpp"
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "io/ffmpeg/damage.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {

@@ -1,7 +1,5 @@
-#include "io/ffmpeg/muxer.hpp"
-#include "io/ffmpeg/reader.hpp"
-#include "io/ffmpeg/writer.hpp"
-#include "io/ffmpeg_module.hpp"
+#include "io/ffmpeg/module.hpp"
+#include "io/video/ffmpeg_module.hpp"
 
 namespace mvfield::io {
 

@@ -1,12 +1,12 @@
-#include "io/ffmpeg/muxer.hpp"
+#include "io/ffmpeg/module.hpp"
 
 #include <cstring>
 #include <map>
 #include <utility>
 
 #include "io/ffmpeg/playback.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
+#include "io/files/output_file.hpp"
+#include "io/files/text.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "io/numbered.hpp"
-#include "io/text.hpp"
+#include "io/files/paths.hpp"
+#include "io/files/text.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {

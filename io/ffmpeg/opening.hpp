@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/ffmpeg/libav.hpp"
-#include "io/video.hpp"
+#include "io/video/video.hpp"
 
 namespace mvfield::io::ffmpeg {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/ffmpeg/libav.hpp"
-#include "io/video.hpp"
+#include "io/video/video.hpp"
 
 namespace mvfield::io::ffmpeg {
 

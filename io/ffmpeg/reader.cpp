@@ -1,14 +1,14 @@
-#include "io/ffmpeg/reader.hpp"
+#include "io/ffmpeg/module.hpp"
 
 #include <cmath>
 
-#include "io/clashes.hpp"
 #include "io/ffmpeg/damage.hpp"
 #include "io/ffmpeg/opening.hpp"
 #include "io/ffmpeg/pixels.hpp"
 #include "io/ffmpeg/playback.hpp"
-#include "io/stored_frame.hpp"
-#include "io/text.hpp"
+#include "io/files/paths.hpp"
+#include "io/files/text.hpp"
+#include "io/video/uncompressed.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/ffmpeg/writer.hpp"
+#include "io/ffmpeg/module.hpp"
 
 #include <array>
 #include <functional>
@@ -6,8 +6,8 @@
 
 #include "io/ffmpeg/pixels.hpp"
 #include "io/ffmpeg/playback.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
+#include "io/files/output_file.hpp"
+#include "io/files/text.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {

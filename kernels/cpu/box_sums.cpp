@@ -6,19 +6,20 @@ namespace {
 constexpr int kRowsAtOnce = 8;
 
 /// Windows up to this wide are scored in full sooner than their sums are made.
-constexpr int kUnprunedColumns = 9;
+constexpr int kFewColumns = 9;
 
-/// The offsets within a cell have 32 bits.
+/// The offsets within a cluster have 32 bits.
 constexpr std::ptrdiff_t kMostStride = INT32_MAX / 4;
 
 template <class Sample>
 void sum_small(const search::Surface& plane, search::Outside outside,
-               const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels, Rect cells,
-               CellSums* small, int pitch) {
+               const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels, Rect clusters,
+               ClusterSums* small, int pitch) {
   TileBuffer<Sample, 32, 4 * kRowsAtOnce + 3> spare;
-  for (int row = 0; row < cells.height; row += kRowsAtOnce) {
-    const int rows = std::min(cells.height - row, kRowsAtOnce);
-    const Rect tile{4 * cells.x, 4 * (cells.y + row), BoxKernels<Sample>::kReadWidth, 4 * rows + 3};
+  for (int row = 0; row < clusters.height; row += kRowsAtOnce) {
+    const int rows = std::min(clusters.height - row, kRowsAtOnce);
+    const Rect tile{4 * clusters.x, 4 * (clusters.y + row), BoxKernels<Sample>::kReadWidth,
+                    4 * rows + 3};
     kernels.sum_small(pixels.view_or_gather(plane, outside, tile, spare.rows()), rows, small + row,
                       pitch);
   }
@@ -26,14 +27,14 @@ void sum_small(const search::Surface& plane, search::Outside outside,
 
 }  // namespace
 
-bool can_prune(const search::StageView& view) {
+bool can_eliminate(const search::StageView& view) {
   const Grid& grid = view.grid;
   return view.stage->shape.level == 0 && view.rules->depth <= kBoxDepth &&
          view.mask().data == nullptr && view.job->tally->weights[0] == Weight{} &&
          grid.step.width % 4 == 0 && grid.step.height % 4 == 0 &&
          std::min(grid.block.width, grid.block.height) >= 8 &&
          std::abs(view.reference().stride) <= kMostStride &&
-         view.stage->limits.columns() > kUnprunedColumns;
+         view.stage->limits.columns() > kFewColumns;
 }
 
 BoxSums::Layout sums_layout(const Share& share) {
@@ -42,10 +43,11 @@ BoxSums::Layout sums_layout(const Share& share) {
   const int patch = share.view.stage->patch.width;
   const int left = grid.area(share.patches.x * patch, 0).x;
   const int last = grid.area(std::min(share.patches.right() * patch, grid.columns) - 1, 0).x;
-  const int columns = (last - left + grid.block.width) / 4 + cells_in(limits.min.x, limits.max.x);
-  const int pitch = grid.block.height / 4 - 1 + cells_in(limits.min.y, limits.max.y);
+  const int columns =
+      (last - left + grid.block.width) / 4 + clusters_in(limits.min.x, limits.max.x);
+  const int pitch = grid.block.height / 4 - 1 + clusters_in(limits.min.y, limits.max.y);
   return {share.job_serial,
-          {left / 4 + (limits.min.x >> kCellShift), limits.min.y >> kCellShift, columns,
+          {left / 4 + (limits.min.x >> kClusterShift), limits.min.y >> kClusterShift, columns,
            grid.picture.height / 4 + 1 + pitch},
           pitch};
 }
@@ -54,9 +56,9 @@ BoxSums& BoxSums::of_thread(const Layout& layout) {
   thread_local BoxSums sums;
   if (sums.layout_ == layout) return sums;
   sums.layout_ = layout;
-  sums.end_row_ = layout.cells.y;
-  const std::size_t count = static_cast<std::size_t>(layout.cells.width + 4) * layout.pitch +
-                            layout.cells.height + kSlack;
+  sums.end_row_ = layout.clusters.y;
+  const std::size_t count = static_cast<std::size_t>(layout.clusters.width + 4) * layout.pitch +
+                            layout.clusters.height + kSlack;
   if (count <= sums.small_.size()) return sums;
   sums.small_.resize(count);
   sums.large_.resize(count);
@@ -72,8 +74,8 @@ void BoxSums::hold(int first_row, const search::Surface& plane, search::Outside 
   const int end_row = first_row + pitch();
   const int small_from = end_row_ > first_row && end_row_ < end_row ? end_row_ : first_row;
   const int large_from = std::max(small_from - 1, first_row);
-  const int left = layout_.cells.x;
-  for (int column = left; column < layout_.cells.right(); column += kStep) {
+  const int left = layout_.clusters.x;
+  for (int column = left; column < layout_.clusters.right(); column += kStep) {
     sum_small(plane, outside, pixels, kernels, {column, small_from, kStep, end_row - small_from},
               at(column, small_from).small, pitch());
     const int first = std::max(column - 1, left);

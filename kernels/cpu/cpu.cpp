@@ -1,7 +1,7 @@
 #include "kernels/cpu/cpu.hpp"
 
-#include "kernels/cpu/instruction_sets.hpp"
-#include "kernels/cpu/intra.hpp"
+#include "kernels/cpu/scorer.hpp"
+#include "kernels/cpu/tuned.hpp"
 #include "kernels/host/sweep.hpp"
 
 namespace mvfield::kernels {
@@ -27,8 +27,8 @@ std::uint64_t search_generically(const PixelKernels<Sample>& kernels, const Shar
   const search::StageView& view = share.view;
   Scorer<Sample> scorer(view, kernels, share.job_serial);
   if (view.stage->kind == search::StageKind::intra) {
-    for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
-      view.results[view.index(cell)] = intra_match(view, cell, scorer);
+    for_each_block(share, [&](Rect /*patch*/, search::BlockPos pos) {
+      view.results[view.index(pos)] = intra_match(view, pos, scorer);
     });
   } else {
     sweep(share, scorer);

@@ -2,7 +2,7 @@
 // over its table of kernels.
 #pragma once
 
-#include "kernels/host/host_kernels.hpp"
+#include "kernels/host/kernels.hpp"
 
 namespace mvfield::kernels {
 namespace cpu {

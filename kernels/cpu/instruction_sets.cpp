@@ -1,4 +1,4 @@
-#include "kernels/cpu/instruction_sets.hpp"
+#include "kernels/cpu/tuned.hpp"
 
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>

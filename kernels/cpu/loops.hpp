@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "kernels/cpu/table.hpp"
-#include "search/metrics.hpp"
+#include "search/rules/metrics.hpp"
 
 namespace mvfield::kernels::cpu {
 
@@ -35,8 +35,11 @@ struct Loops {
     return sum;
   }
 
-  [[gnu::always_inline]] static std::uint64_t satd(In a, In b, Size size) {
-    return search::block_distortion(Metric::satd, [&](int x, int y) { return a[y][x] - b[y][x]; },
+  template <Metric kMetric>
+  [[gnu::always_inline]] static std::uint64_t distortion(In a, In b, Size size) {
+    if constexpr (kMetric == Metric::sad) return sad(a, b, size);
+    if constexpr (kMetric == Metric::ssd) return ssd(a, b, size);
+    return search::block_distortion(kMetric, [&](int x, int y) { return a[y][x] - b[y][x]; },
                                     {0, 0, size.width, size.height});
   }
 
@@ -46,17 +49,17 @@ struct Loops {
       sums[i] = static_cast<std::uint32_t>(sad(block, strip.at(i, 0), size));
   }
 
-  [[gnu::always_inline]] static std::uint32_t scout(In thumbnail, In tile, int shift) {
+  [[gnu::always_inline]] static std::uint32_t probe(In thumbnail, In tile, int shift) {
     std::uint32_t best = UINT32_MAX;
-    for (int row = 0; row < search::kScoutSide; ++row) {
-      std::int16_t sads[search::kScoutSide] = {};
+    for (int row = 0; row < search::kProbeSide; ++row) {
+      std::int16_t sads[search::kProbeSide] = {};
       for (int i = 0; i < search::kThumbnailSide * search::kThumbnailSide; ++i) {
         const int own = thumbnail[i / search::kThumbnailSide][i % search::kThumbnailSide] >> shift;
         const Sample* other = tile[row + i / search::kThumbnailSide] + i % search::kThumbnailSide;
-        for (int x = 0; x < search::kScoutSide; ++x) sads[x] += std::abs(own - (other[x] >> shift));
+        for (int x = 0; x < search::kProbeSide; ++x) sads[x] += std::abs(own - (other[x] >> shift));
       }
-      for (int x = 0; x < search::kScoutSide; ++x)
-        best = std::min(best, search::Scout::key_of(sads[x], x, row));
+      for (int x = 0; x < search::kProbeSide; ++x)
+        best = std::min(best, search::CoarseProbe::key_of(sads[x], x, row));
     }
     return best;
   }

@@ -43,7 +43,8 @@ Scorer<Sample>::Scorer(const search::StageView& view, const PixelKernels<Sample>
                        std::uint64_t job_serial, int patches)
     : view_(view), kernels_(kernels), predictor_(*view.rules, kernels) {
   const search::Stage& stage = *view.stage;
-  if (job_serial != 0 && stage.grain < search::kWholePixel && view.rules->filter == Filter::h264) {
+  if (job_serial != 0 && stage.precision < search::kWholePixel &&
+      view.rules->filter == Filter::h264) {
     cache_ = &HalfPixelCache<Sample>::of_thread(job_serial * 2 + stage.side, view.reference(),
                                                 rows_in_use(view, patches), *view.rules, kernels);
   }
@@ -187,15 +188,15 @@ void Scorer<Sample>::slide(const search::Window& part, const Rate& rate, const C
 }
 
 template <class Sample>
-std::uint32_t Scorer<Sample>::scout(const search::Scout& scout) const {
+std::uint32_t Scorer<Sample>::probe(const search::CoarseProbe& probe) const {
   constexpr int kSide = search::kThumbnailSide;
   TileBuffer<Sample, kSide, kSide> thumbnail;
-  TileBuffer<Sample, kScoutTile.width, kScoutTile.height> tile;
-  const Rect area{scout.x + scout.first_x, scout.y + scout.first_y, kScoutTile.width,
-                  kScoutTile.height};
-  return kernels_.scout(
-      view_or_gather(*scout.current, {}, {scout.x, scout.y, kSide, kSide}, thumbnail.rows()),
-      view_or_gather(*scout.reference, {}, area, tile.rows()), scout.shift);
+  TileBuffer<Sample, kProbeTile.width, kProbeTile.height> tile;
+  const Rect area{probe.x + probe.first_x, probe.y + probe.first_y, kProbeTile.width,
+                  kProbeTile.height};
+  return kernels_.probe(
+      view_or_gather(*probe.current, {}, {probe.x, probe.y, kSide, kSide}, thumbnail.rows()),
+      view_or_gather(*probe.reference, {}, area, tile.rows()), probe.shift);
 }
 
 template class Scorer<std::uint8_t>;

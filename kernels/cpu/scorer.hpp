@@ -5,9 +5,10 @@
 #include <bit>
 
 #include "kernels/cpu/half_pixel_cache.hpp"
-#include "kernels/cpu/predictor.hpp"
-#include "kernels/host/host_kernels.hpp"
-#include "search/batches.hpp"
+#include "kernels/cpu/table.hpp"
+#include "kernels/host/kernels.hpp"
+#include "search/rules/batches.hpp"
+#include "search/rules/intra.hpp"
 
 namespace mvfield::kernels::cpu {
 
@@ -49,7 +50,7 @@ class Scorer {
 
   void scan(const search::Window& window, const Rate& rate, const Choice& floor, Choice& best);
 
-  std::uint32_t scout(const search::Scout& scout) const;
+  std::uint32_t probe(const search::CoarseProbe& probe) const;
 
   /// The distortion of any prediction of the block's luma. `spare` may be where it lies.
   Cost luma_distortion(In prediction, Rows<Sample> spare);
@@ -96,5 +97,30 @@ class Scorer {
 
 extern template class Scorer<std::uint8_t>;
 extern template class Scorer<std::uint16_t>;
+
+template <search::IntraMode Mode, class Sample>
+Cost intra_distortion(const search::IntraPredictor<Sample> predict, Rect area,
+                      Scorer<Sample>& scorer) {
+  BlockBuffer<Sample> prediction;
+  for (int y = 0; y < area.height; ++y) {
+    for (int x = 0; x < area.width; ++x) {
+      prediction.rows()[y][x] = static_cast<Sample>(predict(Mode, area.x + x, area.y + y));
+    }
+  }
+  return scorer.luma_distortion(prediction.rows(), prediction.rows());
+}
+
+template <class Sample>
+Match intra_match(const search::StageView& view, search::BlockPos pos, Scorer<Sample>& scorer) {
+  using enum search::IntraMode;
+  const Rect area = view.area(pos);
+  const search::IntraPredictor<Sample> predict(view.current(), area, view.rules->depth);
+  scorer.load(area);
+  const Cost best = std::min({intra_distortion<flat>(predict, area, scorer),
+                              intra_distortion<vertical>(predict, area, scorer),
+                              intra_distortion<horizontal>(predict, area, scorer),
+                              intra_distortion<gradient>(predict, area, scorer)});
+  return {{}, {}, best, best};
+}
 
 }  // namespace mvfield::kernels::cpu

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "search/samples.hpp"
+#include "search/rules/samples.hpp"
 
 namespace mvfield::kernels::cpu {
 

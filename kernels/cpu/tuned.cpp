@@ -1,6 +1,7 @@
+
 #include "kernels/cpu/tuned.hpp"
 
-#include "search/rate.hpp"
+#include "search/rules/vectors.hpp"
 
 namespace mvfield::kernels::cpu {
 namespace {
@@ -11,11 +12,12 @@ int greatest_lambda(const search::StageView& view) {
       view.lambdas, static_cast<std::size_t>(view.main_map.columns) * view.main_map.rows));
 }
 
-/// Lanes hold signed 32-bit costs, of which half is left for the rate and the gates.
+/// Lanes hold signed 32-bit costs, of which half is left for the rate and the thresholds.
 bool overflows_lanes(const search::StageView& view) {
   const std::int64_t peak = view.rules->peak();
   const Size block = view.grid.block;
-  return view.stage->metric == Metric::ssd && peak * peak * block.width * block.height >= 1 << 30;
+  return search::traits_of(view.stage->metric).squares &&
+         peak * peak * block.width * block.height >= 1 << 30;
 }
 
 bool fits_16_bits(const search::Surface& plane) {

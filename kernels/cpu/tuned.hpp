@@ -1,12 +1,15 @@
-// What a set of vector instructions has besides the table of pixel kernels: whole stages, and the
+// The instruction sets, and what each has besides the table of pixel kernels: whole stages, and the
 // kernels that they are built from.
 #pragma once
 
 #include "kernels/cpu/box_sums.hpp"
 #include "kernels/cpu/half_pixel_cache.hpp"
-#include "kernels/host/host_kernels.hpp"
+#include "kernels/host/kernels.hpp"
 
 namespace mvfield::kernels::cpu {
+
+// What a set of vector instructions has besides the table of pixel kernels: whole stages, and the
+// kernels that they are built from.
 
 /// Deeper samples would overflow the 16-bit lanes of SAD and SATD.
 inline constexpr int kTileDepth = 12;
@@ -66,14 +69,14 @@ template <class Sample>
 struct TunedKernels {
   using In = Rows<const Sample>;
 
-  TileKernels<Sample> tiles[3][kTileKinds];  ///< By Metric.
+  TileKernels<Sample> tiles[search::kMetricCount][kTileKinds];  ///< By Metric.
 
   /// Adds the SADs of an 8x8 tile at kSlide positions along each of `rows` rows to `sums`, which
   /// saturate. It reads 16 columns.
   void (*slide_tile)(In tile, In strip, int rows, std::uint16_t* sums);
   /// The SADs of a 16x16 block at 4x4 positions. It reads 24 columns. Null unless that is about as
   /// quick as three single positions.
-  void (*slide_cell)(In block, In strip, CellSums* sums);
+  void (*slide_cluster)(In block, In strip, ClusterSums* sums);
 
   BoxKernels<Sample> boxes;
 };
@@ -137,5 +140,18 @@ struct Tiling {
 
 /// The calling thread's scratch memory, aligned to a cache line. A share may use it until it ends.
 void* thread_memory(std::size_t bytes);
+
+bool is_supported(Simd simd);
+
+/// Throws BackendError if the processor lacks a named set.
+const InstructionSet& instruction_set(Simd simd = Simd::automatic);
+
+// The files in isa/. One may be called only if it is supported.
+const InstructionSet& portable_set();
+const InstructionSet& sse41_set();
+const InstructionSet& avx2_set();
+const InstructionSet& narrow_avx2_set();
+const InstructionSet& avx512_set();
+const InstructionSet& neon_set();
 
 }  // namespace mvfield::kernels::cpu

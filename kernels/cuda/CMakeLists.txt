@@ -45,7 +45,8 @@ add_custom_command(OUTPUT ${fatbin}
 add_custom_target(mvfield_cuda_kernels DEPENDS ${fatbin})
 mvfield_embeds(mvfield_cuda_kernels)
 
-target_sources(mvfield PRIVATE cuda.cpp driver.cpp fatbin.cpp)
+mvfield_sources(cuda cuda.cpp driver.cpp)
+target_sources(mvfield PRIVATE fatbin.cpp)
 target_include_directories(mvfield SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(mvfield PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(fatbin.cpp TARGET_DIRECTORY mvfield PROPERTIES

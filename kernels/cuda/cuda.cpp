@@ -1,13 +1,12 @@
 #include "kernels/cuda/cuda.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <map>
 #include <mutex>
 
 #include "kernels/cuda/driver.hpp"
 #include "kernels/gpu/drivers.hpp"
+#include "search/text.hpp"
 
 extern "C" const char mvfield_cuda_fatbin[];
 
@@ -187,8 +186,8 @@ gpu::Gpu describe(int index) {
   const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   const bool available = capability >= kOldestCapability;
-  return {{Backend::cuda, index, available, name.data(), fmt::format("sm_{}", capability),
-           available ? "" : fmt::format("it is older than sm_{}", kOldestCapability)},
+  return {{Backend::cuda, index, available, name.data(), detail::text("sm_{}", capability),
+           available ? "" : detail::text("it is older than sm_{}", kOldestCapability)},
           attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
           attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000};
 }

@@ -1,9 +1,9 @@
 #include "kernels/cuda/driver.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include "kernels/gpu/drivers.hpp"
+#include "search/text.hpp"
 
 namespace mvfield::kernels::cuda {
 namespace {
@@ -55,7 +55,7 @@ std::string start(Driver& driver) {
   int version = 0;
   if (!find_functions(library, driver) || driver.version(&version) != CUDA_SUCCESS ||
       version / 1000 < kMajor) {
-    return fmt::format("NVIDIA's driver is older than CUDA {}, which this build needs", kMajor);
+    return detail::text("NVIDIA's driver is older than CUDA {}, which this build needs", kMajor);
   }
   const CUresult result = driver.init(0);
   return result == CUDA_SUCCESS ? "" : "NVIDIA's driver does not start: " + driver.describe(result);
@@ -66,7 +66,7 @@ std::string start(Driver& driver) {
 std::string Driver::describe(CUresult result) const {
   const char* text = nullptr;
   error_string(result, &text);
-  return text != nullptr ? text : fmt::format("error {}", static_cast<int>(result));
+  return text != nullptr ? text : detail::text("error {}", static_cast<int>(result));
 }
 
 void Driver::check(CUresult result, const char* what) const {

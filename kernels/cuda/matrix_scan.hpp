@@ -57,16 +57,16 @@ class MatrixScan {
       : launch_(launch), view_(view), shared_(shared), limits_(launch.search.stage.limits) {}
 
   /// Among the launch's blocks.
-  MVFIELD_DEVICE static search::Cell place_of(int block) {
+  MVFIELD_DEVICE static search::BlockPos place_of(int block) {
     return {Isa::group_x() * kAcross + block % kAcross,
             Isa::group_y() * kMatrixBlocks.height + block / kAcross};
   }
   MVFIELD_DEVICE bool has(int block) const {
-    const search::Cell place = place_of(block);
-    return block < kBlocks && place.column < launch_.cells.width &&
-           place.row < launch_.cells.height;
+    const search::BlockPos place = place_of(block);
+    return block < kBlocks && place.column < launch_.blocks.width &&
+           place.row < launch_.blocks.height;
   }
-  MVFIELD_DEVICE search::Cell cell_of(int block) const {
+  MVFIELD_DEVICE search::BlockPos pos_of(int block) const {
     return {place_of(block).column, launch_.search.first_patch.row + place_of(block).row};
   }
 
@@ -75,7 +75,7 @@ class MatrixScan {
     for (int first = 0; first < kBlocks; first += kMatrixThreads / kSide) {
       const int block = first + Isa::thread() / kSide;
       const int y = Isa::thread() % kSide;
-      const Rect area = view_.area(cell_of(block));
+      const Rect area = view_.area(pos_of(block));
       Chunk row{};
       if (has(block) && y < area.height) {
         load_words<Isa, 4>(row.words, view_.current().template at<Byte>(area.x, area.y + y));
@@ -92,7 +92,7 @@ class MatrixScan {
   MVFIELD_DEVICE void plan_blocks() const {
     const int block = Isa::thread();
     if (!has(block)) return;
-    const search::Exhaustive<Word> task(view_, cell_of(block));
+    const search::Exhaustive<Word> task(view_, pos_of(block));
     shared_.tasks[block].set(task.rate, task.window);
     shared_.best[block] = ~Wide{0};
   }
@@ -100,7 +100,7 @@ class MatrixScan {
   MVFIELD_DEVICE void gather(Vector first) const {
     static_assert(kAcross * kSide + kMatrixTile.width == 4 * 32, "a lane takes a word of each row");
     const BorderedPlane<Isa, Byte> reference(launch_.search, view_);
-    const Rect area = view_.area(cell_of(0));
+    const Rect area = view_.area(pos_of(0));
     const int word = Isa::lane();
     MVFIELD_UNROLL
     for (int i = 0; i < kRunCells; ++i) {
@@ -117,7 +117,7 @@ class MatrixScan {
     Scanner scanner(launch_.table, shared_.addends[wave]);
     MVFIELD_KEEP_LOOP
     for (int block = wave; has(block); block += kAcross) {
-      const search::Cell place = place_of(block);
+      const search::BlockPos place = place_of(block);
       const typename Scanner::Tile tile{
           limits_.at(column, row),
           {limits_.columns() - column, limits_.rows() - row},
@@ -134,7 +134,7 @@ class MatrixScan {
     const int block = Isa::thread();
     if (!has(block)) return;
     const StoredTask& task = shared_.tasks[block];
-    view_.results[view_.index(cell_of(block))] =
+    view_.results[view_.index(pos_of(block))] =
         search::match_of(choice_of(shared_.best[block]), task.rate());
     Isa::atomic_add(&view_.job->tally->scored, task.limits().columns() * task.limits().rows());
   }

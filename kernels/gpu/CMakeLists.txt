@@ -1,3 +1,1 @@
-target_sources(mvfield PRIVATE
-  batch.cpp deriver.cpp dispatch.cpp frame.cpp layout.cpp searcher.cpp shortcuts.cpp
-  uploader.cpp)
+mvfield_sources(gpu batch.cpp deriver.cpp dispatch.cpp executor.cpp frame.cpp shortcuts.cpp)

@@ -7,7 +7,7 @@
 
 namespace mvfield::kernels::gpu {
 
-/// What the frames and batches of one searcher have in common.
+/// What the frames and batches of one executor have in common.
 struct Pipeline {
   Pipeline(const Setup& made_for, std::unique_ptr<Runtime> vendor);
 
@@ -75,7 +75,7 @@ class GpuBatch final : public Batch {
   void start(const search::Plan& plan, std::span<const Task> tasks) override;
   void finish() override;
 
-  /// As Searcher::score().
+  /// As Executor::score().
   void score(const Task& task, std::span<const Candidate> candidates, std::span<Match> matches);
 
  private:

@@ -27,7 +27,7 @@ constexpr Family kTiles{Kernel::steps_tiles, Kernel::scan_tiles, Kernel::rank_ti
 
 bool packs(const search::Rules& rules, const Stage& stage) {
   return stage.kind != StageKind::joint && !stage.chroma &&
-         (stage.grain == search::kWholePixel || rules.filter == Filter::h264);
+         (stage.precision == search::kWholePixel || rules.filter == Filter::h264);
 }
 
 int longer_side(const Stage& stage) {
@@ -46,7 +46,7 @@ Family packed_family(const StageLaunch& launch) {
   if (!sad) return {steps_bytes, scan_bytes, rank_bytes};
   if (side > 16) return {steps_sad64, scan_sad64, rank_bytes};
   const bool lean = is_lean(launch.view);
-  const bool whole = stage.grain == search::kWholePixel;
+  const bool whole = stage.precision == search::kWholePixel;
   if (side <= 8) return {lean && whole ? lean_whole8 : steps_sad8, scan_sad8, rank_bytes};
   return {lean ? (whole ? lean_whole16 : lean_sad16) : steps_sad16, scan_sad16, rank_bytes};
 }
@@ -59,7 +59,7 @@ std::optional<Kernel> steps_shortcut(const StageLaunch& launch) {
   if (!is_lean(launch.view) || !stage.narrow) return {};
   const int side = longer_side(stage);
   if (stage.metric == Metric::satd && side > 8 && side <= 16) return Kernel::lean_satd16;
-  const bool fractions = stage.grain < search::kWholePixel;
+  const bool fractions = stage.precision < search::kWholePixel;
   if (stage.metric == Metric::sad && side <= 8 && fractions) return Kernel::lean_sad8;
   return {};
 }

@@ -1,7 +1,7 @@
 // Turns the stages of a plan into launches.
 #pragma once
 
-#include "kernels/gpu/layout.hpp"
+#include "kernels/gpu/frame.hpp"
 #include "kernels/gpu/resources.hpp"
 
 namespace mvfield::kernels::gpu {

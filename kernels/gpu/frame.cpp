@@ -1,8 +1,117 @@
 #include "kernels/gpu/frame.hpp"
 
 #include <algorithm>
+#include <cstring>
+
+#include "kernels/gpu/resources.hpp"
 
 namespace mvfield::kernels::gpu {
+namespace {
+
+/// A block, as a tuned kernel rounds it up, fits in the border beyond the reach of the filters.
+int border_for(const search::Plan& plan) {
+  int side = 0;
+  for (const search::Stage& stage : plan.stages) {
+    side = std::max({side, stage.shape.block.width, stage.shape.block.height});
+  }
+  return round_up(side, kChunkBytes) + kChunkBytes;
+}
+
+bool needs_half_pixels(const search::Plan& plan) {
+  return plan.rules.filter == Filter::h264 &&
+         std::ranges::any_of(plan.stages, [](const search::Stage& stage) {
+           return stage.precision < search::kWholePixel;
+         });
+}
+
+/// Lays planes one after another.
+struct Slab {
+  int sample_bytes;
+  std::size_t bytes = 0;
+
+  PlaneLayout add(Size size, int shift_y, int border, int copies = 1) {
+    PlaneLayout plane{size, shift_y, border, round_up(size.width, 2 * kChunkBytes) + 2 * border};
+    plane.origin = bytes + std::size_t(border) * (plane.stride + 1) * sample_bytes;
+    bytes += static_cast<std::size_t>(plane.samples()) * sample_bytes * copies;
+    return plane;
+  }
+};
+
+}  // namespace
+
+FrameLayout::FrameLayout(const Setup& setup)
+    : levels(setup.plan.levels), half_pixels(needs_half_pixels(setup.plan)) {
+  const Format& format = setup.format;
+  Slab samples{setup.deep() ? 2 : 1};
+  Slab masks{1};
+  for (int level = 0; level < levels; ++level) {
+    const Size size = search::level_size(format.size, level);
+    luma[level] =
+        samples.add(size, level, border_for(setup.plan), level == 0 && half_pixels ? 4 : 1);
+    mask[level] = masks.add(size, level, 0);
+  }
+  for (int i = 0; i < 2 && setup.uses_chroma(); ++i) {
+    chroma[i] = samples.add(format.chroma_size(), format.chroma_shift_y(), 0);
+  }
+  bytes = samples.bytes;
+  mask_bytes = masks.bytes;
+}
+
+namespace {
+
+constexpr std::size_t kSlots = 4;
+constexpr std::size_t kSlotBytes = 4 << 20;
+/// Less than this is not worth waking a thread for.
+constexpr std::size_t kThreadBytes = 128 << 10;
+
+PlaneView from_row(PlaneView plane, int row) {
+  return {static_cast<const std::byte*>(plane.data) + row * plane.stride, plane.stride};
+}
+
+void pack(std::byte* to, PlaneView from, std::size_t row_bytes, int rows) {
+  if (from.stride == static_cast<std::ptrdiff_t>(row_bytes)) {
+    std::memcpy(to, from.data, row_bytes * rows);
+    return;
+  }
+  for (int y = 0; y < rows; ++y) std::memcpy(to + y * row_bytes, from_row(from, y).data, row_bytes);
+}
+
+}  // namespace
+
+Uploader::Uploader(Runtime& runtime, Workers& workers)
+    : runtime_(runtime), stream_(runtime), workers_(workers) {
+  while (ring_.size() < kSlots) ring_.emplace_back(runtime);
+}
+
+bool Uploader::upload(std::byte* to, PlaneView from, std::size_t row_bytes, int rows,
+                      Memory memory) {
+  if (rows == 0) return false;
+  if (memory == Memory::pinned && from.stride > 0) {
+    const auto stride = static_cast<std::size_t>(from.stride);
+    runtime_.copy(to, {from.data, row_bytes, static_cast<std::size_t>(rows), stride}, stream_);
+    return true;
+  }
+  const int band = static_cast<int>(kSlotBytes / row_bytes);
+  for (int y = 0; y < rows; y += band) {
+    stage(to + y * row_bytes, from_row(from, y), row_bytes, std::min(band, rows - y));
+  }
+  return false;
+}
+
+void Uploader::stage(std::byte* to, PlaneView from, std::size_t row_bytes, int rows) {
+  const std::lock_guard lock(mutex_);
+  Slot& slot = ring_[next_++ % kSlots];
+  runtime_.wait(slot.drained);
+  const std::size_t bytes = row_bytes * rows;
+  std::byte* pinned = slot.memory.reserve(bytes);
+  const int precision = std::max(static_cast<int>(kThreadBytes / row_bytes), 1);
+  const auto copy = [&](int first, int end) {
+    pack(pinned + first * row_bytes, from_row(from, first), row_bytes, end - first);
+  };
+  workers_.spread(rows, precision, copy);
+  runtime_.copy(to, {pinned, bytes}, stream_);
+  runtime_.record(slot.drained, stream_);
+}
 
 int rows_at(int luma_rows, int luma_height, int shift) {
   return luma_rows == luma_height ? ((luma_rows - 1) >> shift) + 1 : luma_rows >> shift;

@@ -1,13 +1,74 @@
-// A frame on the device. prepare() only uploads: the Deriver makes the planes when a search first
-// needs them, for all frames of a batch at once.
+// A frame on the device: where its planes lie, and how its rows get there.
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <deque>
+#include <mutex>
 
-#include "kernels/gpu/layout.hpp"
-#include "kernels/gpu/uploader.hpp"
+#include "kernels/backend.hpp"
+#include "kernels/gpu/resources.hpp"
+#include "kernels/host/workers.hpp"
 
 namespace mvfield::kernels::gpu {
+
+struct PlaneLayout {
+  Size size;
+  int shift_y = 0;  ///< From luma rows to its own.
+  int border = 0;
+  int stride = 0;          ///< In samples.
+  std::size_t origin = 0;  ///< The offset of sample (0, 0), in bytes.
+
+  std::ptrdiff_t samples() const { return std::ptrdiff_t{stride} * (size.height + 2 * border); }
+  search::Surface in(const std::byte* memory) const { return {memory + origin, stride, size}; }
+};
+
+struct FrameLayout {
+  explicit FrameLayout(const Setup& setup);
+
+  int levels;
+  /// Three planes of H.264's half pixels follow the first level, each `samples()` after the last.
+  bool half_pixels;
+  std::array<PlaneLayout, search::kMaxLevels> luma{};
+  std::array<PlaneLayout, 2> chroma{};
+  std::size_t bytes = 0;
+
+  /// Masks have memory of their own, because most frames have none.
+  std::array<PlaneLayout, search::kMaxLevels> mask{};
+  std::size_t mask_bytes = 0;
+};
+
+/// A driver stages pageable memory with one thread, at a sixth of what the bus can carry. Here
+/// several threads fill a ring of pinned buffers while the device drains it.
+class Uploader {
+ public:
+  Uploader(Runtime& runtime, Workers& workers);
+
+  Stream stream() const { return stream_; }
+
+  /// Packs `rows` rows of `row_bytes` at `to`. Returns whether the device will read `from` later.
+  bool upload(std::byte* to, PlaneView from, std::size_t row_bytes, int rows, Memory memory);
+
+ private:
+  struct Slot {
+    explicit Slot(Runtime& runtime) : memory(runtime, Memory::pinned), drained(runtime) {}
+
+    Storage memory;
+    OwnedEvent drained;
+  };
+
+  void stage(std::byte* to, PlaneView from, std::size_t row_bytes, int rows);
+
+  Runtime& runtime_;
+  OwnedStream stream_;
+  Workers& workers_;
+  std::mutex mutex_;
+  std::deque<Slot> ring_;
+  std::size_t next_ = 0;
+};
+
+// A frame on the device. prepare() only uploads: the Deriver makes the planes when a search first
+// needs them, for all frames of a batch at once.
 
 class GpuFrame final : public FrameStore {
  public:

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/gpu/scan_launches.hpp"
+#include "kernels/gpu/launches.hpp"
 #include "mvfield/devices.hpp"
 #include "mvfield/picture.hpp"
 

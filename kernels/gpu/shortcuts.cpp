@@ -66,31 +66,31 @@ void run(const Queue& queue, const TableScan& kernels, ScanLaunch launch, int jo
 }
 
 /// Rows of tables start on a line of the cache.
-Size table_size(Size cells, Size block, Size window) {
-  return {round_up((cells.width - 1) * block.width + window.width, 32),
-          (cells.height - 1) * block.height + window.height};
+Size table_size(Size blocks, Size block, Size window) {
+  return {round_up((blocks.width - 1) * block.width + window.width, 32),
+          (blocks.height - 1) * block.height + window.height};
 }
 
 TableScan plan_columns(ScanLaunch& launch, Size block) {
   const search::Window& limits = launch.search.stage.limits;
   const int rows = column_turns(limits.rows(), block.height) * block.height + 1;
   launch.table.size =
-      table_size(launch.cells, block, {limits.columns() + block.width, rows + block.height - 1});
+      table_size(launch.blocks, block, {limits.columns() + block.width, rows + block.height - 1});
   launch.group_blocks = blocks_for_group(limits.columns(), rows);
   const Kernel wide = block.height == 8 ? Kernel::columns_sad16x8 : Kernel::columns_sad16;
   return {Kernel::tabulate_words,
           kWordRows,
           block.width == 8 ? Kernel::columns_sad8 : wide,
-          {divide_up(launch.cells.width * launch.cells.height, launch.group_blocks)}};
+          {divide_up(launch.blocks.width * launch.blocks.height, launch.group_blocks)}};
 }
 
 TableScan plan_matrices(ScanLaunch& launch, Size block) {
   const search::Window& limits = launch.search.stage.limits;
-  const auto [columns, rows] = launch.cells;
+  const auto [columns, rows] = launch.blocks;
   const Size read{
       matrix_tiles_across(limits.columns()) * kMatrixTile.width + 1,
       round_up(limits.rows(), kMatrixTile.height) - kMatrixTile.height + kMatrixReadRows};
-  const Size size = table_size(launch.cells, block, read);
+  const Size size = table_size(launch.blocks, block, read);
   // An odd multiple of 64 puts the entries that neighbouring lanes read in different banks.
   launch.table.size = {round_up(size.width, 64) | 64, size.height};
   return {block.height == 8 ? Kernel::tabulate_energy16x8 : Kernel::tabulate_energy16,
@@ -111,8 +111,8 @@ Size scan_whole_blocks(const Queue& queue, const StageLaunch& launch, const sear
       stage.metric == Metric::sad && (grid.block == Size{8, 8} || grid.block == Size{16, 16});
   const bool matrices = stage.metric == Metric::ssd && grid.block == Size{16, 16} &&
                         job.lambdas == nullptr && stage.lambda <= kMatrixMostLambda;
-  const auto scan_rows = [&](int first, Size cells, Size block) {
-    ScanLaunch scan{launch, cells};
+  const auto scan_rows = [&](int first, Size blocks, Size block) {
+    ScanLaunch scan{launch, blocks};
     scan.search.first_patch.row = first;
     const TableScan kernels = columns ? plan_columns(scan, block) : plan_matrices(scan, block);
     if (!queue.runtime.has(kernels.scan)) return false;
@@ -138,9 +138,9 @@ Size scan_trees(const Queue& queue, const StageLaunch& launch, const search::Job
     const Grid grid = search::grid_of(launch.rules.picture, shapes[i].shape, job.region);
     trees.layers[i] = {shapes[i].slot, grid.columns, grid.rows};
   }
-  const int groups = divide_up(trees.cells.width * trees.cells.height, kTreesInGroup);
+  const int groups = divide_up(trees.blocks.width * trees.blocks.height, kTreesInGroup);
   queue.launch(Kernel::tree_sad, {groups, 1, jobs}, trees);
-  return trees.cells;
+  return trees.blocks;
 }
 
 }  // namespace mvfield::kernels::gpu

@@ -1,11 +1,10 @@
 #include "kernels/hip/hip.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "kernels/gpu/drivers.hpp"
 #include "kernels/hip/library.hpp"
+#include "search/text.hpp"
 
 extern "C" const char mvfield_hip_bundle[];
 
@@ -148,7 +147,7 @@ std::string problem_with(const std::string& target) {
   if (std::string_view(" " MVFIELD_HIP_TARGETS " ").find(" " + target + " ") != std::string::npos) {
     return {};
   }
-  return fmt::format("this build has no code for {}; add it to MVFIELD_HIP_ARCHITECTURES", target);
+  return detail::text("this build has no code for {}; add it to MVFIELD_HIP_ARCHITECTURES", target);
 }
 
 gpu::Gpu describe(int index) {
@@ -174,7 +173,8 @@ std::vector<gpu::Gpu> find_gpus() {
   int count = 0;
   const Status status = hip.hipGetDeviceCount(&count);
   if (status != Status::success && status != Status::no_device) {
-    return none(fmt::format("AMD's HIP runtime does not start: {}", hip.hipGetErrorString(status)));
+    return none(
+        detail::text("AMD's HIP runtime does not start: {}", hip.hipGetErrorString(status)));
   }
   return count > 0 ? gpu::describe_gpus(count, describe) : none("AMD's HIP runtime finds no GPU");
 }

@@ -1,12 +1,12 @@
 #include "kernels/hip/library.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <string_view>
 
 #include "kernels/gpu/drivers.hpp"
+#include "search/text.hpp"
 
 namespace mvfield::kernels::hip {
 namespace {
@@ -16,7 +16,7 @@ void* open_runtime() {
   for (const int only_if_loaded : {RTLD_NOLOAD, 0}) {
     for (const char* folder : {"", "/opt/rocm/lib/"}) {
       for (const int release : {7, 6, 5}) {
-        const std::string path = fmt::format("{}libamdhip64.so.{}", folder, release);
+        const std::string path = detail::text("{}libamdhip64.so.{}", folder, release);
         if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | only_if_loaded)) {
           return handle;
         }
@@ -35,7 +35,7 @@ Library load() {
   }
   const auto find = [&]<class Pointer>(Pointer& function, const char* name) {
     function = reinterpret_cast<Pointer>(dlsym(handle, name));
-    if (function == nullptr) loaded.problem = fmt::format("AMD's HIP runtime has no {}", name);
+    if (function == nullptr) loaded.problem = detail::text("AMD's HIP runtime has no {}", name);
   };
 #define MVFIELD_HIP_FUNCTION(name, ...) find(loaded.name, #name);
 #include "kernels/hip/functions.inc"

@@ -1,9 +1,9 @@
 // AMD's Scorer for 8-bit SAD. It covers what gpu::PackedScorer does, and a wave calls it as one.
 #pragma once
 
-#include "kernels/gpu/device/wave.hpp"
+#include "kernels/gpu/device/isa.hpp"
 #include "kernels/hip/sad_block.hpp"
-#include "search/batches.hpp"
+#include "search/rules/batches.hpp"
 
 namespace mvfield::kernels::hip {
 

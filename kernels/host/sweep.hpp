@@ -1,16 +1,15 @@
 // Visits the blocks of a share with any scorer.
 #pragma once
 
-#include "kernels/host/host_kernels.hpp"
-#include "search/block_search.hpp"
-#include "search/ranking.hpp"
+#include "kernels/host/kernels.hpp"
+#include "search/rules/block_search.hpp"
 
 namespace mvfield::kernels {
 
-/// Calls visit(patch, cell). It goes along whole rows of blocks, not patch by patch: each patch
+/// Calls visit(patch, block). It goes along whole rows of blocks, not patch by patch: each patch
 /// still sees its own raster order, and the pixels stream through the cache.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_cell(const Share& share, Visit visit) {
+[[gnu::always_inline]] inline void for_each_block(const Share& share, Visit visit) {
   const Grid& grid = share.view.grid;
   const Size size = share.view.stage->patch;
   const int end_row = std::min(share.patches.bottom() * size.height, grid.rows);
@@ -19,7 +18,7 @@ template <class Visit>
     for (int patch_column = share.patches.x; patch_column < share.patches.right(); ++patch_column) {
       const Rect patch = search::patch_at(grid, size, patch_column, patch_row);
       for (int column = patch.x; column < patch.right(); ++column) {
-        visit(patch, search::Cell{column, row});
+        visit(patch, search::BlockPos{column, row});
       }
     }
   }
@@ -29,18 +28,18 @@ template <class Visit>
 template <class Scorer>
 void sweep(const Share& share, Scorer& scorer) {
   const search::StageView& view = share.view;
-  for_each_cell(share, [&](Rect patch, search::Cell cell) {
-    Match& result = view.results[view.index(cell)];
+  for_each_block(share, [&](Rect patch, search::BlockPos pos) {
+    Match& result = view.results[view.index(pos)];
     if (view.stage->kind == search::StageKind::steps) {
-      result = search::search_by_steps(view, patch, cell, scorer);
+      result = search::search_by_steps(view, patch, pos, scorer);
     } else if (view.stage->kind == search::StageKind::exhaustive) {
-      result = search::search_exhaustively(view, cell, scorer);
+      result = search::search_exhaustively(view, pos, scorer);
     } else if (view.stage->kind == search::StageKind::ranking) {
-      search::search_ranks(view, cell, scorer, [](Match* place, Match match) { *place = match; });
+      search::search_ranks(view, pos, scorer, [](Match* place, Match match) { *place = match; });
     } else {
-      const search::JointMatch joint = search::search_jointly(view, cell, scorer);
+      const search::JointMatch joint = search::search_jointly(view, pos, scorer);
       result = joint.own;
-      view.job->matches[view.stage->other_slot + view.index(cell)] = joint.other;
+      view.job->matches[view.stage->other_slot + view.index(pos)] = joint.other;
     }
   });
 }

@@ -2,7 +2,7 @@
 
 #include "kernels/host/sweep.hpp"
 #include "kernels/reference/scorer.hpp"
-#include "search/intra.hpp"
+#include "search/rules/intra.hpp"
 
 namespace mvfield::kernels {
 namespace {
@@ -21,8 +21,8 @@ template <class Sample>
 std::uint64_t search_as(const Share& share) {
   const search::StageView& view = share.view;
   if (view.stage->kind == search::StageKind::intra) {
-    for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
-      view.results[view.index(cell)] = search::intra_match<Sample>(view, cell);
+    for_each_block(share, [&](Rect /*patch*/, search::BlockPos pos) {
+      view.results[view.index(pos)] = search::intra_match<Sample>(view, pos);
     });
     return 0;
   }

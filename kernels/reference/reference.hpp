@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/host/host_kernels.hpp"
+#include "kernels/host/kernels.hpp"
 
 namespace mvfield::kernels {
 

@@ -3,9 +3,9 @@
 
 #include <cstdlib>
 
-#include "search/batches.hpp"
-#include "search/metrics.hpp"
-#include "search/scout.hpp"
+#include "search/rules/batches.hpp"
+#include "search/rules/coarse_probe.hpp"
+#include "search/rules/metrics.hpp"
 
 namespace mvfield::kernels::reference {
 
@@ -38,8 +38,8 @@ class Scorer {
     search::scan_in_turn(*this, window, rate, floor, best);
   }
 
-  static std::uint32_t scout(const search::Scout& scout) {
-    return search::scout_in_turn<Sample>(scout);
+  static std::uint32_t probe(const search::CoarseProbe& probe) {
+    return search::probe_in_turn<Sample>(probe);
   }
 
  private:

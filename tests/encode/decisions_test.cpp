@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "mvfield/error.hpp"
-#include "tools/me-encode/checker.hpp"
-#include "tools/me-encode/residual.hpp"
+#include "tools/me-encode/decide/residual.hpp"
+#include "tools/me-encode/x265/checker.hpp"
 
 namespace mvfield::encode {
 namespace {

@@ -12,10 +12,13 @@ endif()
 find_package(fmt REQUIRED)
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 
-set(readers buffer_pool csv_table ffmpeg_module hints image input_file numbered origin pgm raw
-  raw_names rows stored_frame y4m mvf/frame mvf/header mvf/reader mvf/record mvf/series)
+set(readers files/buffer_pool files/input_file files/output_file files/paths files/text
+  video/ffmpeg_module video/image video/pgm video/raw video/raw_names video/y4m
+  vectors/csv_table vectors/hints vectors/origin vectors/rows vectors/mvf/file vectors/mvf/frame
+  vectors/mvf/header vectors/mvf/record vectors/mvf/series)
 list(TRANSFORM readers REPLACE ".+" "${root}/io/\\0.cpp")
-set(option_parsers io/text engine/options engine/draw/style search/settings tools/me-cli/request)
+set(option_parsers search/text engine/options engine/draw/style search/plan/settings
+  tools/me-cli/request)
 list(TRANSFORM option_parsers REPLACE ".+" "${root}/\\0.cpp")
 set_source_files_properties(${option_parsers} parsers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -8,15 +8,13 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "io/hints.hpp"
-#include "io/mvf/frame.hpp"
-#include "io/mvf/reader.hpp"
-#include "io/numbered.hpp"
-#include "io/pgm.hpp"
-#include "io/raw.hpp"
-#include "io/raw_names.hpp"
-#include "io/text.hpp"
-#include "io/y4m.hpp"
+#include "io/files/paths.hpp"
+#include "io/files/text.hpp"
+#include "io/vectors/hints.hpp"
+#include "io/vectors/mvf/file.hpp"
+#include "io/vectors/mvf/frame.hpp"
+#include "io/video/raw_names.hpp"
+#include "io/video/uncompressed.hpp"
 #include "mvfield/draw.hpp"
 #include "mvfield/options.hpp"
 #include "tools/me-cli/request.hpp"

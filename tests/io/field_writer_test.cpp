@@ -1,4 +1,4 @@
-#include "io/field_writer.hpp"
+#include "io/vectors/field_writer.hpp"
 
 #include <array>
 

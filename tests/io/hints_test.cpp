@@ -1,4 +1,4 @@
-#include "io/hints.hpp"
+#include "io/vectors/hints.hpp"
 
 #include "tests/io/scratch.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/mask.hpp"
+#include "io/video/video.hpp"
 
 #include "tests/io/scratch.hpp"
 

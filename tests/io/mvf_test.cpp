@@ -1,8 +1,8 @@
 #include <array>
 
-#include "io/mvf/convert.hpp"
-#include "io/mvf/series.hpp"
-#include "io/mvf/writer.hpp"
+#include "io/vectors/mvf/bits.hpp"
+#include "io/vectors/mvf/convert.hpp"
+#include "io/vectors/mvf/file.hpp"
 #include "tests/io/scratch.hpp"
 #include "tests/support/random.hpp"
 

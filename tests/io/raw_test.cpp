@@ -1,4 +1,4 @@
-#include "io/raw_names.hpp"
+#include "io/video/raw_names.hpp"
 #include "tests/io/scratch.hpp"
 
 namespace mvfield::io {

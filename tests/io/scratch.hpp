@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "io/input_file.hpp"
-#include "io/video.hpp"
+#include "io/files/input_file.hpp"
+#include "io/video/video.hpp"
 #include "mvfield/error.hpp"
 
 namespace mvfield::io {

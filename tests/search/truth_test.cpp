@@ -1,5 +1,5 @@
 // Whatever the settings, everything that a field reports is true.
-#include "search/plan.hpp"
+#include "search/plan/plan.hpp"
 #include "tests/support/rig.hpp"
 
 namespace mvfield::test {
@@ -43,8 +43,8 @@ class Witness {
 
   bool is_allowed(const Block& block) const {
     const Vector v = block.match.vector;
-    const int grain = 4 / settings_.subpel.value_or(1);
-    return oracle_.allows(block.area, v) && v.x % grain == 0 && v.y % grain == 0;
+    const int precision = 4 / settings_.subpel.value_or(1);
+    return oracle_.allows(block.area, v) && v.x % precision == 0 && v.y % precision == 0;
   }
 
   void check_block(std::size_t pair, const Block& block, std::size_t index) const {

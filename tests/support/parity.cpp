@@ -12,9 +12,9 @@ using std::to_string;
 
 Vector random_vector(Random& random) {
   const int reach = random.pick({0, 6, 6, 40, 40, 300, 4 * kMaxRange});
-  const int grain = random.pick({1, 4});
+  const int precision = random.pick({1, 4});
   const auto part = [&] {
-    return static_cast<std::int16_t>(random.between(-reach, reach) & -grain);
+    return static_cast<std::int16_t>(random.between(-reach, reach) & -precision);
   };
   return {part(), part()};
 }
@@ -158,7 +158,7 @@ EstimatorMaker on(const Execution& execution) {
   };
 }
 
-EstimatorMaker over(SearcherMaker make, const Execution& execution) {
+EstimatorMaker over(ExecutorMaker make, const Execution& execution) {
   return [make = std::move(make), execution](const Format& format, const Settings& settings) {
     return detail::Engine::estimator_over(make, format, settings, execution);
   };

@@ -14,18 +14,18 @@
 #include "tests/support/cases.hpp"
 
 namespace mvfield::kernels {
-class Searcher;
+class Executor;
 struct Setup;
 }  // namespace mvfield::kernels
 
 namespace mvfield::test {
 
 using EstimatorMaker = std::function<Estimator(const Format&, const Settings&)>;
-using SearcherMaker = std::function<std::unique_ptr<kernels::Searcher>(const kernels::Setup&)>;
+using ExecutorMaker = std::function<std::unique_ptr<kernels::Executor>(const kernels::Setup&)>;
 
 EstimatorMaker on(const Execution& execution);
 /// For a back end that no Execution names.
-EstimatorMaker over(SearcherMaker make, const Execution& execution = {});
+EstimatorMaker over(ExecutorMaker make, const Execution& execution = {});
 
 /// What a case hands to the estimator besides pictures.
 struct Inputs {

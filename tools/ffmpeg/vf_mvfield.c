@@ -89,7 +89,7 @@ static int search(AVFilterContext* context, int64_t number, Searches* searches) 
                  mvfield_estimate(filter->estimator, pairs, searches->count, searches->fields));
 }
 
-static int warn_of_takeover(AVFilterContext* context) {
+static int warn_of_fallback(AVFilterContext* context) {
   Filter* filter = context->priv;
   mvfield_estimator_info info = {.struct_size = sizeof info};
   TRY(checked(context, mvfield_estimator_describe(filter->estimator, &info)));
@@ -141,7 +141,7 @@ static int annotate(AVFilterContext* context, int64_t number, Searches* searches
   const Filter* filter = context->priv;
   av_frame_remove_side_data(out, AV_FRAME_DATA_MOTION_VECTORS);
   TRY(search(context, number, searches));
-  TRY(warn_of_takeover(context));
+  TRY(warn_of_fallback(context));
   if (filter->settings.stats != kNoStats) TRY(attach_stats(context, number, searches, out));
   if (searches->count == 0) return 0;
   TRY(draw_first(context, number, searches, out));

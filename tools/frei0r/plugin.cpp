@@ -55,7 +55,7 @@ class Plugin {
     failed_ = true;  // Unless it gets through, so that a fault is reported once.
     if (!estimator_) start();
     draw_on(out);
-    warn_of_takeover();
+    warn_of_fallback();
     failed_ = false;
   }
 
@@ -77,7 +77,7 @@ class Plugin {
     estimator_.emplace(Format{size_}, settings, execution);
   }
 
-  void warn_of_takeover() {
+  void warn_of_fallback() {
     const std::string& warning = estimator_->backend().warning;
     if (warning.empty() || std::exchange(warned_, true)) return;
     std::fprintf(stderr, "mvfield: warning: %s\n", warning.c_str());

@@ -14,8 +14,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/cpu/instruction_sets.hpp"
-#include "search/plan.hpp"
+#include "kernels/cpu/tuned.hpp"
+#include "search/plan/plan.hpp"
 #include "tools/kernel-benchmarks/ceilings.hpp"
 
 namespace mvfield::kernels::cpu {
@@ -203,10 +203,10 @@ void add_sliding() {
     o.kernels.sliding_sad(o.block, o.match, o.size, kPositions, sums);
   };
   add_blocks("sliding_sad", kSliding, slide, kPositions);
-  add("scout", {Instruction::sliding_sad, Instruction::sliding_sad, 1},
-      {search::kThumbnailSide, search::kThumbnailSide}, search::kScoutSide * search::kScoutSide,
+  add("probe", {Instruction::sliding_sad, Instruction::sliding_sad, 1},
+      {search::kThumbnailSide, search::kThumbnailSide}, search::kProbeSide * search::kProbeSide,
       [](const auto& o) {
-        benchmark::DoNotOptimize(o.kernels.scout(o.block, o.match, depth_of(o.peak) - 8));
+        benchmark::DoNotOptimize(o.kernels.probe(o.block, o.match, depth_of(o.peak) - 8));
       });
 }
 

@@ -2,8 +2,8 @@
 #include <iterator>
 #include <utility>
 
-#include "io/stored_frame.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/video/uncompressed.hpp"
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/outputs.hpp"
 #include "tools/me-cli/searcher.hpp"

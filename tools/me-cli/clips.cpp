@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "io/mask.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/video/video.hpp"
 #include "tools/me-cli/channel.hpp"
 
 namespace mvfield::cli {

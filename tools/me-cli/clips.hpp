@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "io/video.hpp"
+#include "io/video/video.hpp"
 #include "tools/me-cli/request.hpp"
 
 namespace mvfield::cli {

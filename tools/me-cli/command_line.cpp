@@ -3,8 +3,8 @@
 #include <array>
 #include <climits>
 
-#include "io/raw_names.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/video/raw_names.hpp"
 #include "mvfield/devices.hpp"
 #include "mvfield/options.hpp"
 #include "tools/me-cli/request.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "io/field_writer.hpp"
+#include "io/vectors/field_writer.hpp"
 
 namespace mvfield::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/video.hpp"
+#include "io/video/video.hpp"
 #include "mvfield/draw.hpp"
 #include "tools/me-cli/jobs.hpp"
 

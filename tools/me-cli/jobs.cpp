@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace mvfield::cli {
 

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "io/field_writer.hpp"
-#include "io/image.hpp"
+#include "io/vectors/field_writer.hpp"
+#include "io/video/image.hpp"
 #include "tools/me-cli/clips.hpp"
 
 namespace mvfield::cli {

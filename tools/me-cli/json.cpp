@@ -1,7 +1,7 @@
 // The only file that includes nlohmann-json, which is slow to compile.
 #include <nlohmann/json.hpp>
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "mvfield/options.hpp"
 #include "tools/me-cli/report.hpp"
 

@@ -3,9 +3,9 @@
 #include <exception>
 #include <new>
 
-#include "io/interrupt.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
+#include "io/files/interrupt.hpp"
+#include "io/files/output_file.hpp"
+#include "io/files/text.hpp"
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/report.hpp"
 

@@ -1,6 +1,6 @@
 #include "tools/me-cli/outputs.hpp"
 
-#include "io/interrupt.hpp"
+#include "io/files/interrupt.hpp"
 #include "tools/me-cli/draw.hpp"
 #include "tools/me-cli/report.hpp"
 #include "tools/me-cli/searcher.hpp"

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "io/field_writer.hpp"
-#include "io/output_file.hpp"
-#include "io/video.hpp"
+#include "io/files/output_file.hpp"
+#include "io/vectors/field_writer.hpp"
+#include "io/video/video.hpp"
 #include "mvfield/analysis.hpp"
 #include "tools/me-cli/prediction.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "io/image.hpp"
+#include "io/video/image.hpp"
 #include "tools/me-cli/jobs.hpp"
 #include "tools/me-cli/results.hpp"
 

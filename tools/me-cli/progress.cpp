@@ -5,22 +5,22 @@
 #include <cmath>
 #include <cstdio>
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 
 namespace mvfield::cli {
 namespace {
 
 constexpr double kFirstDrawSeconds = 0.5;
 constexpr double kRedrawSeconds = 0.1;
-constexpr std::int64_t kBarCells = 28;
+constexpr std::int64_t kBarWidth = 28;
 constexpr const char* kClearLine = "\r\033[K";
 
 std::string describe(std::int64_t done, std::int64_t total, double seconds) {
   const double rate = static_cast<double>(done) / seconds;
   if (done > total) return io::text("{} frames, {:.0f}/s", done, rate);
-  const std::string filled(static_cast<std::size_t>(kBarCells * done / total), '=');
+  const std::string filled(static_cast<std::size_t>(kBarWidth * done / total), '=');
   const long left = std::lround(static_cast<double>(total - done) / rate);
-  return io::text("[{:<{}}] {}/{} frames, {:.0f}/s, {}:{:02} left", filled, kBarCells, done, total,
+  return io::text("[{:<{}}] {}/{} frames, {:.0f}/s, {}:{:02} left", filled, kBarWidth, done, total,
                   rate, left / 60, left % 60);
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "mvfield/options.hpp"
 
 namespace mvfield::cli {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/mvf/convert.hpp"
+#include "io/vectors/mvf/convert.hpp"
 #include "mvfield/devices.hpp"
 #include "tools/me-cli/request.hpp"
 #include "tools/me-cli/results.hpp"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <climits>
 
-#include "io/clashes.hpp"
-#include "io/text.hpp"
-#include "io/video.hpp"
+#include "io/files/paths.hpp"
+#include "io/files/text.hpp"
+#include "io/video/video.hpp"
 
 namespace mvfield::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "io/field_writer.hpp"
+#include "io/vectors/field_writer.hpp"
 #include "mvfield/draw.hpp"
 #include "mvfield/picture.hpp"
 #include "mvfield/settings.hpp"

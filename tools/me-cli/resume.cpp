@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "io/mvf/writer.hpp"
-#include "io/text.hpp"
+#include "io/files/text.hpp"
+#include "io/vectors/mvf/file.hpp"
 #include "tools/me-cli/progress.hpp"
 #include "tools/me-cli/searcher.hpp"
 

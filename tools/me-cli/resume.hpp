@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "io/hints.hpp"
-#include "io/mvf/reader.hpp"
+#include "io/vectors/hints.hpp"
+#include "io/vectors/mvf/file.hpp"
 #include "tools/me-cli/outputs.hpp"
 
 namespace mvfield::cli {

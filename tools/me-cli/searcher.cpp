@@ -73,7 +73,7 @@ void Searcher::complete(Batch& batch) {
     }
     for (io::PairField& pair : job.fields.pairs) pair.field = std::move(batch.fields[next++]);
   }
-  warn_of_takeover();
+  warn_of_fallback();
   batch.pairs.clear();
   batch.hints.clear();
   batch.fields.clear();
@@ -81,7 +81,7 @@ void Searcher::complete(Batch& batch) {
   batch.jobs.clear();
 }
 
-void Searcher::warn_of_takeover() {
+void Searcher::warn_of_fallback() {
   const std::string& warning = estimator_.backend().warning;
   if (warning.empty() || std::exchange(warned_, true)) return;
   std::fprintf(stderr, "me-cli: warning: %s\n", warning.c_str());

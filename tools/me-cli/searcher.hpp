@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "io/hints.hpp"
+#include "io/vectors/hints.hpp"
 #include "mvfield/estimator.hpp"
 #include "tools/me-cli/jobs.hpp"
 
@@ -46,7 +46,7 @@ class Searcher {
   Frame prepared(const SharedPicture& picture);
   void submit();
   void complete(Batch& batch);
-  void warn_of_takeover();
+  void warn_of_fallback();
 
   const Request& request_;
   const io::HintFile& hints_;

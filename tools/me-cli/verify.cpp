@@ -2,7 +2,7 @@
 #include <deque>
 #include <iterator>
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "mvfield/devices.hpp"
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/difference.hpp"

@@ -12,13 +12,14 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # What we decide, which needs no x265.
-add_library(mvfield_decisions STATIC
-  blocks.cpp checker.cpp chroma.cpp decider.cpp importance.cpp modes.cpp motion_map.cpp
-  neighbours.cpp planner.cpp quadtree.cpp references.cpp residual.cpp searcher.cpp)
+add_library(mvfield_decisions STATIC lookahead/cu_tree.cpp lookahead/motion_search.cpp
+  lookahead/planner.cpp lookahead/references.cpp decide/blocks.cpp decide/decider.cpp
+  decide/modes.cpp decide/neighbours.cpp decide/quadtree.cpp decide/residual.cpp x265/checker.cpp)
 target_link_libraries(mvfield_decisions PUBLIC mvfield::io Threads::Threads)
 
 add_executable(me-encode
-  encode.cpp outputs.cpp parameters.cpp records.cpp x265.cpp command_line.cpp main.cpp)
+  encode.cpp outputs.cpp x265/parameters.cpp x265/records.cpp x265/x265.cpp
+  command_line.cpp main.cpp)
 target_link_libraries(me-encode PRIVATE
   mvfield_decisions PkgConfig::X265 CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 

@@ -20,7 +20,7 @@ struct Rules {
   int b_frames = 0;    ///< In a row.
   bool pyramid = false;
   int key_interval = 250;
-  int lookahead = 0;  ///< Frames over which importance is propagated. 0 turns that off.
+  int lookahead = 0;  ///< Frames that the CU-tree looks ahead. 0 turns that off.
   int merge_candidates = 2;
   bool weights = false;
   bool intra_in_b = false;

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <map>
 
-#include "io/clashes.hpp"
-#include "io/raw_names.hpp"
-#include "io/text.hpp"
+#include "io/files/paths.hpp"
+#include "io/files/text.hpp"
+#include "io/video/raw_names.hpp"
 #include "mvfield/devices.hpp"
 #include "mvfield/options.hpp"
 #include "tools/me-encode/outputs.hpp"

@@ -5,9 +5,9 @@
 #include <thread>
 #include <utility>
 
-#include "io/text.hpp"
-#include "tools/me-encode/decider.hpp"
-#include "tools/me-encode/importance.hpp"
+#include "io/files/text.hpp"
+#include "tools/me-encode/decide/decider.hpp"
+#include "tools/me-encode/lookahead/planner.hpp"
 #include "tools/me-encode/outputs.hpp"
 
 namespace mvfield::encode {
@@ -62,14 +62,14 @@ class Pipeline {
       : launch_(request.execution.threads == 1 ? std::launch::deferred : std::launch::async),
         x265_(request, format, info),
         rules_(x265_.rules()),
-        searcher_(rules_, request),
-        planner_(rules_, searcher_),
-        decider_(rules_, searcher_.cells(), thread_count(request)),
+        motion_search_(rules_, request),
+        planner_(rules_, motion_search_),
+        decider_(rules_, motion_search_.grid(), thread_count(request)),
         outputs_(request, {format.size, info, x265_.headers(), reordered_frames(rules_)}),
         summary_{.bytes = x265_.headers().size()} {}
 
   void push(io::Image image) {
-    planner_.push(searcher_.prepare(frames_read_++, std::move(image)));
+    planner_.push(motion_search_.prepare(frames_read_++, std::move(image)));
     if (planner_.full()) plan_group();
   }
 
@@ -82,7 +82,7 @@ class Pipeline {
 
   Summary commit() {
     outputs_.commit();
-    summary_.backend = searcher_.backend();  // The CPU may have taken over.
+    summary_.backend = motion_search_.backend();  // The CPU may have taken over.
     return summary_;
   }
 
@@ -94,7 +94,7 @@ class Pipeline {
   }
 
   void start_group(bool ends) {
-    assign_qps(rules_, searcher_.cells(), planned_, ends);
+    assign_qps(rules_, motion_search_.grid(), planned_, ends);
     Group group = std::move(planned_.front());
     planned_.pop_front();
     frames_planned_ -= std::ssize(group);
@@ -129,7 +129,7 @@ class Pipeline {
   std::launch launch_;
   X265 x265_;
   const Rules& rules_;
-  Searcher searcher_;
+  MotionSearch motion_search_;
   Planner planner_;
   Decider decider_;
   Outputs outputs_;

@@ -4,9 +4,9 @@
 #include <new>
 #include <nlohmann/json.hpp>
 
-#include "io/interrupt.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
+#include "io/files/interrupt.hpp"
+#include "io/files/output_file.hpp"
+#include "io/files/text.hpp"
 #include "mvfield/options.hpp"
 #include "tools/me-encode/encode.hpp"
 

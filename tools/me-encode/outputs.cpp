@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "io/ffmpeg_module.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
+#include "io/files/output_file.hpp"
+#include "io/files/text.hpp"
+#include "io/video/ffmpeg_module.hpp"
 
 namespace mvfield::encode {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "io/packets.hpp"
-#include "tools/me-encode/x265.hpp"
+#include "io/video/video.hpp"
+#include "tools/me-encode/x265/x265.hpp"
 
 namespace mvfield::encode {
 

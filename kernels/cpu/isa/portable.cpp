@@ -1,5 +1,5 @@
-#include "kernels/cpu/instruction_sets.hpp"
 #include "kernels/cpu/loops.hpp"
+#include "kernels/cpu/tuned.hpp"
 
 namespace mvfield::kernels::cpu {
 namespace {
@@ -12,18 +12,21 @@ void gather_extended(const search::Surface& plane, Rect tile, Rows<Sample> to) {
 template <class Sample>
 constexpr PixelKernels<Sample> portable_kernels() {
   using L = Loops<Sample>;
-  return {.distortion = {L::sad, L::ssd, L::satd},
-          .sliding_sad = L::sliding_sad,
-          .scout = L::scout,
-          .h264 = L::h264,
-          .separable = L::separable,
-          .chroma = L::chroma,
-          .half_planes = L::half_planes,
-          .average = L::average,
-          .weigh = L::weigh,
-          .hide = L::hide,
-          .halve = L::halve,
-          .gather_extended = gather_extended<Sample>};
+  PixelKernels<Sample> kernels{.sliding_sad = L::sliding_sad,
+                               .probe = L::probe,
+                               .h264 = L::h264,
+                               .separable = L::separable,
+                               .chroma = L::chroma,
+                               .half_planes = L::half_planes,
+                               .average = L::average,
+                               .weigh = L::weigh,
+                               .hide = L::hide,
+                               .halve = L::halve,
+                               .gather_extended = gather_extended<Sample>};
+  search::for_each_metric([&]<Metric kMetric>() {
+    kernels.distortion[static_cast<int>(kMetric)] = L::template distortion<kMetric>;
+  });
+  return kernels;
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 // A complete instruction set: wide.hpp, and the kernels that have no use for more than 32 bytes.
 #pragma once
 
-#include "kernels/cpu/instruction_sets.hpp"
 #include "kernels/cpu/simd/filters.hpp"
 #include "kernels/cpu/simd/metrics.hpp"
 #include "kernels/cpu/simd/tree.hpp"
 #include "kernels/cpu/simd/wide.hpp"
+#include "kernels/cpu/tuned.hpp"
 
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
 

@@ -61,27 +61,28 @@ class BlockScorer {
   }
 
   /// At those of 4x4 positions whose bits are set.
-  const int* distortions_in_cell(In strip, std::uint32_t bits) {
+  const int* distortions_in_cluster(In strip, std::uint32_t bits) {
     if (!is_packed_) pack();
     scored_ += std::popcount(bits);
-    store(cell_.costs, V64{});
+    store(cluster_.costs, V64{});
     for (int row = 0; row < 4; ++row) {
-      store(cell_.offsets + 4 * row, add32(pattern<V16, int>(0, 1, 2, 3),
-                                           dwords<V16>(row * static_cast<int>(strip.stride))));
+      store(cluster_.offsets + 4 * row, add32(pattern<V16, int>(0, 1, 2, 3),
+                                              dwords<V16>(row * static_cast<int>(strip.stride))));
     }
     tiling_.for_each([&](int x, int y, int start) {
-      tiling_.kernels->score_each(bits, {packed_ + start, 0}, strip.at(x, y), cell_);
+      tiling_.kernels->score_each(bits, {packed_ + start, 0}, strip.at(x, y), cluster_);
     });
-    return cell_.costs;
+    return cluster_.costs;
   }
 
-  /// TunedKernels::slide_cell(). Returns false if there is none for this block.
-  bool slide_cell(In strip, CellSums& sums) {
-    if (tuned_.slide_cell == nullptr || metric_ != Metric::sad || tiling_.block != Size{16, 16}) {
+  /// TunedKernels::slide_cluster(). Returns false if there is none for this block.
+  bool slide_cluster(In strip, ClusterSums& sums) {
+    if (tuned_.slide_cluster == nullptr || metric_ != Metric::sad ||
+        tiling_.block != Size{16, 16}) {
       return false;
     }
     scored_ += std::size(sums.at);
-    tuned_.slide_cell(block(), strip, &sums);
+    tuned_.slide_cluster(block(), strip, &sums);
     return true;
   }
 
@@ -93,16 +94,16 @@ class BlockScorer {
     if (!suits || !scan_in_words(reach, rate, best)) generic_.scan(reach, rate, floor, best);
   }
 
-  std::uint32_t scout(const search::Scout& scout) const {
+  std::uint32_t probe(const search::CoarseProbe& probe) const {
     constexpr int kSide = search::kThumbnailSide;
     TileBuffer<Sample, 16, kSide> thumbnail;
-    TileBuffer<Sample, 32, kScoutTile.height> tile;
-    const Rect area{scout.x + scout.first_x, scout.y + scout.first_y, kScoutTile.width,
-                    kScoutTile.height};
-    return pixels_.scout(pixels_.view_or_gather(*scout.current, {},
-                                                {scout.x, scout.y, kSide, kSide}, thumbnail.rows()),
-                         pixels_.view_or_gather(*scout.reference, {}, area, tile.rows()),
-                         scout.shift);
+    TileBuffer<Sample, 32, kProbeTile.height> tile;
+    const Rect area{probe.x + probe.first_x, probe.y + probe.first_y, kProbeTile.width,
+                    kProbeTile.height};
+    return pixels_.probe(pixels_.view_or_gather(*probe.current, {},
+                                                {probe.x, probe.y, kSide, kSide}, thumbnail.rows()),
+                         pixels_.view_or_gather(*probe.reference, {}, area, tile.rows()),
+                         probe.shift);
   }
 
   HalfPixelCache<Sample>* cache() const { return generic_.cache(); }
@@ -115,7 +116,7 @@ class BlockScorer {
 
   In block() const { return rows_of<Sample>(current_, area_.x, area_.y); }
 
-  /// It waits for the first distortion, which pruning spares most blocks.
+  /// It waits for the first distortion, which elimination spares most blocks.
   [[gnu::noinline]] void pack() {
     is_packed_ = true;
     tiling_.for_each(
@@ -189,7 +190,7 @@ class BlockScorer {
   }
 
   alignas(64) Sample packed_[kMaxBlockSide * kMaxBlockSide];
-  LaneBatch cell_;
+  LaneBatch cluster_;
   Scorer<Sample> generic_;
   const PixelKernels<Sample>& pixels_;
   const TunedKernels<Sample>& tuned_;

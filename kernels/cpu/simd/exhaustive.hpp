@@ -2,9 +2,9 @@
 #pragma once
 
 #include "kernels/cpu/simd/block_scorer.hpp"
-#include "kernels/cpu/simd/pruner.hpp"
+#include "kernels/cpu/simd/elimination.hpp"
 #include "kernels/host/sweep.hpp"
-#include "search/moves.hpp"
+#include "search/plan/moves.hpp"
 
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
@@ -13,11 +13,11 @@ namespace mvfield::kernels::cpu::MVFIELD_ISA {
 template <class Sample>
 class Scan {
  public:
-  Scan(const search::StageView& view, search::Cell cell, const Rate& rate,
+  Scan(const search::StageView& view, search::BlockPos pos, const Rate& rate,
        BlockScorer<Sample>& scorer)
-      : task_(view, cell, rate),
+      : task_(view, pos, rate),
         scorer_(scorer),
-        rate_shift_(view.stage->metric == Metric::satd ? 1 : 0) {
+        rate_shift_(search::traits_of(view.stage->metric).bound_shift()) {
     scorer.turn_to(task_.area);
   }
 
@@ -28,11 +28,12 @@ class Scan {
     if (!best_.scored() || v != best_.vector) admit(v, scorer_.distortion(v));
   }
 
-  void score(Survivors cell) {
-    cell.bits &= ~bit_of_best(cell.corner);
-    if (cell.bits == 0) return;
-    if (scorer_.is_tiled()) return score_tiled(cell);
-    for_each_bit(cell.bits, [&](std::size_t i) { admit(cell[i], scorer_.distortion(cell[i])); });
+  void score(Survivors cluster) {
+    cluster.bits &= ~bit_of_best(cluster.corner);
+    if (cluster.bits == 0) return;
+    if (scorer_.is_tiled()) return score_tiled(cluster);
+    for_each_bit(cluster.bits,
+                 [&](std::size_t i) { admit(cluster[i], scorer_.distortion(cluster[i])); });
   }
 
   void guess(Vector v) { score(task_.window.nearest(search::snap(v, search::kWholePixel))); }
@@ -67,20 +68,21 @@ class Scan {
     return static_cast<std::uint32_t>(best_.scored() & ((x | y) < 16)) << ((y + x / 4) & 15);
   }
 
-  void score_tiled(const Survivors& cell) {
+  void score_tiled(const Survivors& cluster) {
     TileBuffer<Sample, kMaxBlockSide + 16, kMaxBlockSide + 3> spare;
-    const Rows<const Sample> strip = scorer_.match_at(cell.corner, {8, 3}, spare.rows());
-    CellSums sums;
-    if (std::popcount(cell.bits) > 2 && scorer_.slide_cell(strip, sums)) {
-      for_each_bit(cell.bits & bits_at_most(adds_u16(load<V32>(&sums), cell.rates), cell.limit),
-                   [&](std::size_t i) { admit(cell[i], sums.at[i]); });
+    const Rows<const Sample> strip = scorer_.match_at(cluster.corner, {8, 3}, spare.rows());
+    ClusterSums sums;
+    if (std::popcount(cluster.bits) > 2 && scorer_.slide_cluster(strip, sums)) {
+      for_each_bit(
+          cluster.bits & bits_at_most(adds_u16(load<V32>(&sums), cluster.rates), cluster.limit),
+          [&](std::size_t i) { admit(cluster[i], sums.at[i]); });
       return;
     }
-    store(&sums, right_u16(cell.rates, rate_shift_));
-    const int* distortions = scorer_.distortions_in_cell(strip, cell.bits);
-    for_each_bit(cell.bits, [&](std::size_t i) {
+    store(&sums, right_u16(cluster.rates, rate_shift_));
+    const int* distortions = scorer_.distortions_in_cluster(strip, cluster.bits);
+    for_each_bit(cluster.bits, [&](std::size_t i) {
       const auto distortion = static_cast<Cost>(distortions[i]);
-      if (distortion + sums.at[i] <= best_.cost) admit(cell[i], distortion);
+      if (distortion + sums.at[i] <= best_.cost) admit(cluster[i], distortion);
     });
   }
 
@@ -98,9 +100,9 @@ inline Vector median_of(const Match& left, const Match& up, const Match& corner)
 }
 
 template <class Sample>
-class PrunedSweep {
+class EliminatingSweep {
  public:
-  PrunedSweep(const InstructionSet& set, const Share& share, BlockScorer<Sample>& scorer)
+  EliminatingSweep(const InstructionSet& set, const Share& share, BlockScorer<Sample>& scorer)
       : set_(set),
         share_(share),
         view_(share.view),
@@ -109,61 +111,61 @@ class PrunedSweep {
         rates_(view_.stage->limits, sums_.pitch()),
         resumes_(view_.prior != nullptr && view_.stage->resumes) {}
 
-  [[gnu::flatten]] void search(search::Cell cell) {
-    Match& result = view_.results[view_.index(cell)];
+  [[gnu::flatten]] void search(search::BlockPos pos) {
+    Match& result = view_.results[view_.index(pos)];
     prefetch(&result, view_.grid.columns * std::ptrdiff_t{sizeof result});
-    const Rate rate{predictor_of(cell), search::lambda_of<Cost>(view_, cell)};
-    if (is_unbeatable(cell, rate)) {
-      const Cost distortion = seed_of(cell).distortion;
+    const Rate rate{predictor_of(pos), search::lambda_of<Cost>(view_, pos)};
+    if (is_unbeatable(pos, rate)) {
+      const Cost distortion = seed_of(pos).distortion;
       result = {rate.predictor, rate.predictor, distortion, distortion + 2 * rate.lambda};
       return;
     }
-    Scan scan(view_, cell, rate, scorer_);
+    Scan scan(view_, pos, rate, scorer_);
     if (!scan.task().exhausted) {
-      guess_well(scan, cell);
+      guess_well(scan, pos);
       finish(scan);
     }
     result = search::match_of(scan.best(), scan.task().rate);
   }
 
  private:
-  const Match& seed_of(search::Cell cell) const { return view_.prior[view_.index(cell)]; }
+  const Match& seed_of(search::BlockPos pos) const { return view_.prior[view_.index(pos)]; }
 
-  /// That of search::lone_rate(), which need not map cells if the seeds have the same grid.
-  Vector predictor_of(search::Cell cell) const {
+  /// That of search::lone_rate(), which need not map blocks if the seeds have the same grid.
+  Vector predictor_of(search::BlockPos pos) const {
     const int columns = view_.grid.columns;
     const bool usual = resumes_ && view_.predictors == nullptr &&
-                       view_.stage->predictor == search::PredictorRule::median && cell.row > 0 &&
-                       cell.column > 0 && cell.column + 1 < columns;
-    if (!usual) return any_predictor_of(cell);
-    const Match* seed = &seed_of(cell);
+                       view_.stage->predictor == search::PredictorRule::median && pos.row > 0 &&
+                       pos.column > 0 && pos.column + 1 < columns;
+    if (!usual) return any_predictor_of(pos);
+    const Match* seed = &seed_of(pos);
     prefetch(seed, columns * std::ptrdiff_t{sizeof *seed});
     return median_of(seed[-1], seed[-columns], seed[1 - columns]);
   }
 
-  [[gnu::noinline]] Vector any_predictor_of(search::Cell cell) const {
-    return search::lone_rate<Cost>(view_, cell).predictor;
+  [[gnu::noinline]] Vector any_predictor_of(search::BlockPos pos) const {
+    return search::lone_rate<Cost>(view_, pos).predictor;
   }
 
   /// Every other whole pixel takes six more bits than the predictor does.
-  bool is_unbeatable(search::Cell cell, const Rate& rate) const {
-    return resumes_ && seed_of(cell).distortion < 6 * rate.lambda &&
-           seed_of(cell).vector == rate.predictor && view_.stage->other_slot < 0;
+  bool is_unbeatable(search::BlockPos pos, const Rate& rate) const {
+    return resumes_ && seed_of(pos).distortion < 6 * rate.lambda &&
+           seed_of(pos).vector == rate.predictor && view_.stage->other_slot < 0;
   }
 
-  void guess_well(Scan<Sample>& scan, search::Cell cell) const {
-    if (resumes_) return scan.admit(seed_of(cell).vector, seed_of(cell).distortion);
-    guess_afresh(scan, cell);
+  void guess_well(Scan<Sample>& scan, search::BlockPos pos) const {
+    if (resumes_) return scan.admit(seed_of(pos).vector, seed_of(pos).distortion);
+    guess_afresh(scan, pos);
   }
 
-  [[gnu::noinline]] void guess_afresh(Scan<Sample>& scan, search::Cell cell) const {
-    scan.guess(view_.prior_vector(cell));
+  [[gnu::noinline]] void guess_afresh(Scan<Sample>& scan, search::BlockPos pos) const {
+    scan.guess(view_.prior_vector(pos));
     if (view_.prior != nullptr && view_.stage->prior.shape == view_.stage->shape) return;
     // Other threads may be writing the blocks outside the share.
-    const Match* here = view_.results + view_.index(cell);
+    const Match* here = view_.results + view_.index(pos);
     const Size patch = view_.stage->patch;
-    if (cell.column > share_.patches.x * patch.width) scan.guess(here[-1].vector);
-    if (cell.row > share_.patches.y * patch.height) scan.guess(here[-view_.grid.columns].vector);
+    if (pos.column > share_.patches.x * patch.width) scan.guess(here[-1].vector);
+    if (pos.row > share_.patches.y * patch.height) scan.guess(here[-view_.grid.columns].vector);
     scan.descend();
   }
 
@@ -172,12 +174,12 @@ class PrunedSweep {
     const search::Window reach = scan.reach();
     if (reach.min == reach.max) return scan.score(reach.min);
     if (area.width < 8 || area.height < 8) return scan.scan_all();
-    hold_sums_from(area.y / 4 + (view_.stage->limits.min.y >> kCellShift));
+    hold_sums_from(area.y / 4 + (view_.stage->limits.min.y >> kClusterShift));
     const int side = area.width == area.height ? area.width : 0;
-    if (side == 8) return prune<8>(scan, reach);
-    if (side == 16) return prune<16>(scan, reach);
-    if (side == 32) return prune<32>(scan, reach);
-    prune<0>(scan, reach);
+    if (side == 8) return eliminate<8>(scan, reach);
+    if (side == 16) return eliminate<16>(scan, reach);
+    if (side == 32) return eliminate<32>(scan, reach);
+    eliminate<0>(scan, reach);
   }
 
   void hold_sums_from(int row) {
@@ -187,20 +189,20 @@ class PrunedSweep {
   }
 
   template <int Side>
-  [[gnu::flatten, gnu::noinline]] void prune(Scan<Sample>& scan, const search::Window& reach) {
+  [[gnu::flatten, gnu::noinline]] void eliminate(Scan<Sample>& scan, const search::Window& reach) {
     const Rect area = scan.task().area;
     const Rate& rate = scan.task().rate;
-    const Metric metric = view_.stage->metric;
+    const search::MetricTraits metric = search::traits_of(view_.stage->metric);
     // Only SAD is in the units of the bounds. The others do without the rate, or with less of it.
-    const Cost lambda = metric == Metric::ssd ? 0 : rate.lambda << (metric == Metric::satd ? 1 : 0);
+    const Cost lambda = metric.squares ? 0 : rate.lambda << metric.bound_shift();
     rates_.set(reach, rate.predictor, static_cast<int>(std::min<Cost>(lambda, kMostWordLambda)));
     const BlockBounds<Sample, Side> bounds(rows_of<Sample>(view_.current(), area.x, area.y),
                                            {area.width, area.height},
-                                           sums_.at(area.x / 4 + (reach.min.x >> kCellShift),
-                                                    area.y / 4 + (reach.min.y >> kCellShift)),
+                                           sums_.at(area.x / 4 + (reach.min.x >> kClusterShift),
+                                                    area.y / 4 + (reach.min.y >> kClusterShift)),
                                            sums_.pitch());
-    Pruner(bounds, rates_, metric, area.width * area.height)
-        .scan(scan.best(), [&](const Survivors& cell) { scan.score(cell); });
+    SuccessiveElimination(bounds, rates_, metric, area.width * area.height)
+        .scan(scan.best(), [&](const Survivors& cluster) { scan.score(cluster); });
   }
 
   const InstructionSet& set_;
@@ -208,13 +210,13 @@ class PrunedSweep {
   const search::StageView& view_;
   BlockScorer<Sample>& scorer_;
   BoxSums& sums_;
-  CellRates rates_;
+  ClusterRates rates_;
   bool resumes_;
 };
 
 /// It goes down one stripe of the picture at a time, so that the sums stay in a cache of 512 KB.
 template <class Sample>
-void sweep_pruned(const InstructionSet& set, const Share& share, BlockScorer<Sample>& scorer) {
+void sweep_eliminating(const InstructionSet& set, const Share& share, BlockScorer<Sample>& scorer) {
   const search::StageView& view = share.view;
   const Rect all = share.patches;
   const int stripe_width = std::max(640, 8 * view.stage->limits.columns());
@@ -224,15 +226,15 @@ void sweep_pruned(const InstructionSet& set, const Share& share, BlockScorer<Sam
     const int left = all.width * i / stripes;
     const Rect patches{all.x + left, all.y, all.width * (i + 1) / stripes - left, all.height};
     const Share stripe{view, patches, share.job_serial};
-    PrunedSweep<Sample> sweep(set, stripe, scorer);
-    for_each_cell(stripe, [&](Rect /*patch*/, search::Cell cell) { sweep.search(cell); });
+    EliminatingSweep<Sample> sweep(set, stripe, scorer);
+    for_each_block(stripe, [&](Rect /*patch*/, search::BlockPos pos) { sweep.search(pos); });
   }
 }
 
 template <class Sample>
-Match search_unpruned(const search::StageView& view, search::Cell cell,
-                      BlockScorer<Sample>& scorer) {
-  Scan scan(view, cell, search::lone_rate<Cost>(view, cell), scorer);
+Match search_every_position(const search::StageView& view, search::BlockPos pos,
+                            BlockScorer<Sample>& scorer) {
+  Scan scan(view, pos, search::lone_rate<Cost>(view, pos), scorer);
   if (!scan.task().exhausted) {
     scan.guess(scan.task().rate.predictor);
     scan.scan_all();
@@ -244,11 +246,11 @@ template <class Sample>
 std::uint64_t sweep_exhaustively(const InstructionSet& set, const Share& share) {
   const search::StageView& view = share.view;
   BlockScorer<Sample> scorer(set, share);
-  if (can_prune(view)) {
-    sweep_pruned(set, share, scorer);
+  if (can_eliminate(view)) {
+    sweep_eliminating(set, share, scorer);
   } else {
-    for_each_cell(share, [&](Rect /*patch*/, search::Cell cell) {
-      view.results[view.index(cell)] = search_unpruned(view, cell, scorer);
+    for_each_block(share, [&](Rect /*patch*/, search::BlockPos pos) {
+      view.results[view.index(pos)] = search_every_position(view, pos, scorer);
     });
   }
   return scorer.scored();

@@ -21,7 +21,7 @@ struct Blocks {
   Ints usual_cost;
   Windows limits;
   Rates rate;
-  search::Cell place;
+  search::BlockPos place;
 };
 
 /// That of a block in the far corner of a plane.
@@ -118,8 +118,8 @@ class LanePatches {
     return clamp(((index * mapping.scale + mapping.bias) >> 16) + away, 0, count - 1);
   }
 
-  /// CellMap::index().
-  static Ints index_in(const search::CellMap& map, Ints column, Ints row, Vector away = {}) {
+  /// GridMap::index().
+  static Ints index_in(const search::GridMap& map, Ints column, Ints row, Vector away = {}) {
     return mapped(map.row, row, away.y, map.rows) * map.columns +
            mapped(map.column, column, away.x, map.columns);
   }
@@ -136,7 +136,7 @@ class LanePatches {
 
   void load_prior() {
     const Size patch = stage_.patch;
-    const search::CellMap map = view_.prior_map;
+    const search::GridMap map = view_.prior_map;
     const Match* prior = view_.prior;
     const Vectors scale = both(view_.prior_scale);
     Ints columns[kLanePatchSide + 2];

@@ -1,14 +1,131 @@
 // Scorer::offer() for a block in each lane.
 #pragma once
 
+#include <array>
+#include <span>
+#include <utility>
+
 #include "kernels/cpu/simd/block_scorer.hpp"
-#include "kernels/cpu/simd/lane_halves.hpp"
-#include "kernels/cpu/simd/lane_offer.hpp"
 #include "kernels/cpu/simd/lane_patches.hpp"
-#include "kernels/cpu/simd/tile_metrics.hpp"
+#include "kernels/cpu/simd/lanes.hpp"
+#include "kernels/cpu/simd/tiles.hpp"
+#include "kernels/cpu/tuned.hpp"
+#include "search/rules/stage.hpp"
 
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
+
+template <class Sample>
+class LaneHalves {
+ public:
+  using Cache = HalfPixelCache<Sample>;
+
+  LaneHalves() = default;
+  explicit LaneHalves(const Cache& cache)
+      : reach_{each(0, INT16_MIN), each(Cache::kLeft + cache.right(), INT16_MAX)},
+        tile_mask_(each(-kColumn, cache.ring() - 1)),
+        tile_steps_(each(cache.ring() / kColumn, 1)),
+        sample_mask_(each(-1, cache.ring() * kHalfTile.height - 1)),
+        sample_steps_(each(1, static_cast<int>(cache.pitch()))) {}
+
+  /// For the tiles at `origins`, and the vectors in the first slots of a batch.
+  void place(Vectors origins, int slots, LaneBatch& batch) const {
+    origins = plus(origins, each(Cache::kLeft, Cache::kTop));
+    for (int slot = 0; slot < slots; ++slot) {
+      const Vectors vectors = get(batch.vectors, slot);
+      const Vectors at = reach_.nearest(plus(origins, in_pixels(vectors)));
+      const Vectors tile{right_i16(at.lanes, Cache::kRowShift)};
+      put(batch.squares, slot, dot(tile & tile_mask_, tile_steps_));
+      put(batch.rows, slot, tile >> 16);
+      put(batch.cache_offsets, slot, dot(at & sample_mask_, sample_steps_) + -Cache::kLeft);
+      put(batch.phases, slot, dot(vectors & both(3), each(1, 4)));
+    }
+  }
+
+ private:
+  /// One shift serves both components, and leaves this much for each column of tiles.
+  static constexpr int kColumn = 1 << (Cache::kColumnShift - Cache::kRowShift);
+
+  Windows reach_{};
+  Vectors tile_mask_{};
+  Vectors tile_steps_{};
+  Vectors sample_mask_{};
+  Vectors sample_steps_{};
+};
+
+class LaneOffer {
+ public:
+  /// The seeds of StepKind::near.
+  using Near = std::array<Vectors, 6>;
+
+  struct Slot {
+    Vectors vectors;
+    Mask wanted;
+  };
+
+  LaneOffer() { tried_.fill(each(kNoVector)); }
+
+  /// There is room for those of `Near` and one more step. A slot that no lane wants is dropped.
+  void add(Vectors vectors, Mask wanted) {
+    slots_[count_] = {vectors, wanted};
+    count_ += any(wanted) ? 1 : 0;
+  }
+
+  /// These open most searches, so they are compared only with each other.
+  void add_near(const Near& seeds, Vectors known, Mask active) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < seeds.size(); ++i) {
+      Mask wanted = unless_equal(active, seeds[i], known);
+      for (std::size_t j = 0; j < i; ++j) wanted = unless_equal(wanted, seeds[i], seeds[j]);
+      add(seeds[i], wanted);
+      tried_[i] = select(active, seeds[i], each(kNoVector));
+    }
+    remembered_ = seeds.size();
+  }
+
+  /// Seeds often repeat each other, and the points of a pattern do not.
+  template <bool AreSeeds>
+  void add_untried(std::span<const Vectors> batch, Vectors known, Mask active) {
+    const Tried tried = tried_;  // So that it stays in registers.
+    Slot* const first = slots_ + count_;
+    Slot* end = first;
+    for (const Vectors& vectors : batch) {
+      Mask wanted = unless_among(unless_equal(active, vectors, known), vectors, tried);
+      if constexpr (AreSeeds) {
+        wanted = unless_among(wanted, vectors, std::span(batch.data(), &vectors));
+      }
+      *end = {vectors, wanted};
+      end += any(wanted) ? 1 : 0;
+    }
+    count_ += end - first;
+    for (const Slot& slot : std::span(first, end)) remember(slot);
+  }
+
+  /// The lanes of `active` in which a vector has not been tried lately.
+  Mask untried(Vectors vectors, Mask active) const { return unless_among(active, vectors, tried_); }
+
+  /// Valid until more are added.
+  std::span<const Slot> take() { return {slots_, std::exchange(count_, 0)}; }
+
+ private:
+  using Tried = std::array<Vectors, search::kMaxBatch>;
+
+  template <class Others>
+  static Mask unless_among(Mask lanes, Vectors vectors, const Others& others) {
+    for (const Vectors& other : others) lanes = unless_equal(lanes, vectors, other);
+    return lanes;
+  }
+
+  void remember(const Slot& slot) {
+    Vectors& oldest = tried_[remembered_++ % tried_.size()];
+    oldest = select(slot.wanted, slot.vectors, oldest);
+  }
+
+  Slot slots_[std::tuple_size_v<Near> + search::kMaxBatch];
+  Tried tried_;
+  std::size_t count_ = 0;
+  std::size_t remembered_ = 0;
+};
 
 /// The four vectors that take one component from `centre`, and the other from a corner.
 struct Diamond {
@@ -94,9 +211,9 @@ class LaneScorer {
     return single_;
   }
 
-  Vector scout(std::size_t lane, Vector centre, Vector offset) const {
-    const search::Scout scout(view_, area(lane), centre, offset);
-    return scout.vector(single_.scout(scout));
+  Vector probe(std::size_t lane, Vector centre, Vector offset) const {
+    const search::CoarseProbe probe(view_, area(lane), centre, offset);
+    return probe.vector(single_.probe(probe));
   }
 
   std::uint64_t scored() const { return scored_ + single_.scored(); }
@@ -125,11 +242,12 @@ class LaneScorer {
     return view_.area({blocks_->column[lane], blocks_->row[lane]});
   }
 
-  /// Except for SATD, a packed 16x16 tile is also two of 16x8.
+  /// Unless the metric transforms, a packed 16x16 tile is also two of 16x8.
   Tiling<Sample> halved(const TunedKernels<Sample>& kernels) const {
     const Metric metric = view_.stage->metric;
-    return block_ == Size{16, 16} && metric != Metric::satd ? Tiling(kernels, metric, block_, 1)
-                                                            : tiling_;
+    return block_ == Size{16, 16} && !search::traits_of(metric).transforms
+               ? Tiling(kernels, metric, block_, 1)
+               : tiling_;
   }
 
   /// A cost starts as the rate, and one whose rate alone is too high goes no further.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/simd/lane_scorer.hpp"
-#include "search/moves.hpp"
+#include "search/plan/moves.hpp"
 
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
@@ -24,7 +24,7 @@ class LaneStepper {
     Mask open = blocks_.present;
     for (const Step& step : std::span(stage.steps, stage.step_count)) {
       if (!joins_seeds(step)) score_seeds();
-      if (step.gated) open &= is_above_gate(step);
+      if (step.terminates) open &= is_above_threshold(step);
       if (!any(open)) break;
       if (step.anchors) anchor_ = best_.vector;
       if (const Mask active = open & holds(step.when); any(active)) take(step, active);
@@ -36,12 +36,12 @@ class LaneStepper {
  private:
   /// Whether a step can do without the scores of StepKind::near, and share a round with it.
   static bool joins_seeds(const Step& step) {
-    return step.kind == StepKind::around && step.when == search::When::always && !step.gated &&
+    return step.kind == StepKind::around && step.when == search::When::always && !step.terminates &&
            !step.anchors;
   }
 
-  static bool is_diamond_walk(const Step& step) {
-    return step.kind == StepKind::walk && step.count == 4 &&
+  static bool is_diamond(const Step& step) {
+    return step.count == 4 &&
            std::memcmp(step.offsets, &search::kDiamond, sizeof search::kDiamond) == 0;
   }
 
@@ -49,9 +49,9 @@ class LaneStepper {
     if (const auto slots = offer_.take(); !slots.empty()) scorer_.offer(slots, false, best_);
   }
 
-  Mask is_above_gate(const Step& step) const {
+  Mask is_above_threshold(const Step& step) const {
     return best_.cost >
-           (blocks_.usual_cost >> 4) * step.relative_gate + static_cast<int>(step.gate);
+           (blocks_.usual_cost >> 4) * step.relative_threshold + static_cast<int>(step.threshold);
   }
 
   Mask holds(search::When when) const {
@@ -64,40 +64,46 @@ class LaneStepper {
   }
 
   void take(const Step& step, Mask active) {
-    const Windows limits = blocks_.limits.on_grain(step.grain);
-    if (step.kind == StepKind::near) return offer_near(step, limits, active);
-    if (is_diamond_walk(step)) return walk_diamonds(step, limits, active);
-    if (step.kind == StepKind::around) return offer_around(step, limits, active);
-    if (step.kind == StepKind::window) return scan(step, limits, active);
-    if (step.kind == StepKind::scout) return send_scouts(step, limits, active);
-    if (step.kind == StepKind::rings) return offer_rings(step, limits, active);
-    repeat_pattern(step, limits, active);
+    const Windows limits = blocks_.limits.at_precision(step.precision);
+    switch (step.kind) {
+      case StepKind::near: return offer_near(step, limits, active);
+      case StepKind::around: return offer_around(step, limits, active);
+      case StepKind::window: return scan(step, limits, active);
+      case StepKind::probe: return send_probes(step, limits, active);
+      case StepKind::rings: return offer_rings(step, limits, active);
+      case StepKind::walk:
+        if (is_diamond(step)) return walk_diamonds(step, limits, active);
+        [[fallthrough]];
+      case StepKind::shrink:
+      case StepKind::settle: return repeat_pattern(step, limits, active);
+    }
   }
 
   void offer_near(const Step& step, const Windows& limits, Mask active) {
     LaneOffer::Near seeds{blocks_.rate.predictor, blocks_.left,  blocks_.up,
                           blocks_.corner,         blocks_.prior, Vectors{}};
-    for (Vectors& seed : seeds) seed = limits.nearest(snap(seed, step.grain));
+    for (Vectors& seed : seeds) seed = limits.nearest(snap(seed, step.precision));
     offer_.add_near(seeds, best_.known(), active);
   }
 
   void offer_around(const Step& step, const Windows& limits, Mask active) {
     Vectors seeds[search::kMaxBatch];
     for (int i = 0; i < step.count; ++i) {
-      seeds[i] = limits.nearest(snap(patches_.prior_vector(blocks_, step.offsets[i]), step.grain));
+      seeds[i] =
+          limits.nearest(snap(patches_.prior_vector(blocks_, step.offsets[i]), step.precision));
     }
     offer_.add_untried<true>({seeds, step.count}, best_.known(), active);
     score_seeds();
   }
 
   void walk_diamonds(const Step& step, const Windows& limits, Mask active) {
-    if (step.stride < step.grain) return;
+    if (step.stride < step.precision) return;
     const Vectors stride = both(step.stride);
     const bool fractional = step.stride % search::kWholePixel != 0;
     Vectors before = each(kNoVector);
     for (int round = 0; round < step.repeats && any(active); ++round) {
       const Choices start = best_;
-      const Vectors centre = snap(start.vector, step.grain);
+      const Vectors centre = snap(start.vector, step.precision);
       const Diamond diamond{
           limits.nearest(centre),
           {limits.nearest(minus(centre, stride)), limits.nearest(plus(centre, stride))}};
@@ -116,8 +122,8 @@ class LaneStepper {
   }
 
   void offer_rings(const Step& step, const Windows& limits, Mask active) {
-    const Vectors centre = snap(anchor_, step.grain);
-    for (int ring = 1; ring <= step.repeats && step.stride >= step.grain; ++ring) {
+    const Vectors centre = snap(anchor_, step.precision);
+    for (int ring = 1; ring <= step.repeats && step.stride >= step.precision; ++ring) {
       for (int i = 0; i < step.count; ++i) {
         offer_.add(limits.nearest(point_of(step, i, centre, both(ring * step.stride))), active);
       }
@@ -125,11 +131,11 @@ class LaneStepper {
     }
   }
 
-  void send_scouts(const Step& step, const Windows& limits, Mask active) {
+  void send_probes(const Step& step, const Windows& limits, Mask active) {
     for (const Vector offset : std::span(step.offsets, step.count)) {
       Vectors found{};
       for_each_bit(bits_of(active), [&](std::size_t lane) {
-        found.set(lane, scorer_.scout(lane, vector_in(anchor_[lane]), offset));
+        found.set(lane, scorer_.probe(lane, vector_in(anchor_[lane]), offset));
       });
       offer_.add(limits.nearest(found), active);
     }
@@ -137,7 +143,7 @@ class LaneStepper {
   }
 
   void offer_pattern(const Step& step, Vectors stride, const Windows& limits, Mask active) {
-    const Vectors centre = snap(best_.vector, step.grain);
+    const Vectors centre = snap(best_.vector, step.precision);
     Vectors points[search::kMaxBatch];
     for (int i = 0; i < step.count; ++i)
       points[i] = limits.nearest(point_of(step, i, centre, stride));
@@ -148,7 +154,7 @@ class LaneStepper {
   void repeat_pattern(const Step& step, const Windows& limits, Mask active) {
     Ints stride = each(step.stride);
     for (int round = 0; round < step.repeats; ++round) {
-      active &= stride > step.grain - 1;
+      active &= stride > step.precision - 1;
       if (!any(active)) break;
       const Ints before = best_.cost;
       offer_pattern(step, stride * 0x10001, limits, active);

@@ -9,7 +9,7 @@
 #include <bit>
 
 #include "kernels/cpu/simd/rates.hpp"
-#include "search/rate.hpp"
+#include "search/rules/vectors.hpp"
 
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
@@ -86,7 +86,9 @@ inline Vectors times(Vectors a, Vectors b) { return {mul16(a.lanes, b.lanes)}; }
 inline Vectors lower(Vectors a, Vectors b) { return {min_i16(a.lanes, b.lanes)}; }
 inline Vectors upper(Vectors a, Vectors b) { return {max_i16(a.lanes, b.lanes)}; }
 inline Vectors both(int component) { return {words<Wide>(component)}; }
-inline Vectors snap(Vectors v, int grain) { return plus(v, both(grain >> 1)) & both(-grain); }
+inline Vectors snap(Vectors v, int precision) {
+  return plus(v, both(precision >> 1)) & both(-precision);
+}
 inline Vectors in_pixels(Vectors v) { return {right_i16(v.lanes, 2)}; }
 inline Vectors in_quarters(Vectors pixels) { return {left16(pixels.lanes, 2)}; }
 
@@ -100,8 +102,8 @@ struct Windows {
   Vectors max;
 
   Vectors nearest(Vectors v) const { return lower(upper(v, min), max); }
-  Windows on_grain(int grain) const {
-    return {plus(min, both(grain - 1)) & both(-grain), max & both(-grain)};
+  Windows at_precision(int precision) const {
+    return {plus(min, both(precision - 1)) & both(-precision), max & both(-precision)};
   }
 };
 

@@ -1,7 +1,7 @@
 // SAD, SSD and SATD for blocks of any size. They go down one strip of columns at a time.
 #pragma once
 
-#include "kernels/cpu/simd/tile_metrics.hpp"
+#include "kernels/cpu/simd/tiles.hpp"
 #include "kernels/cpu/tuned.hpp"
 
 MVFIELD_BEGIN_SIMD
@@ -156,10 +156,13 @@ std::uint64_t by_tiles(Bytes a, Bytes b, Size size) {
 }
 
 inline void add_metrics(InstructionSet& set) {
-  std::ranges::copy(std::array{by_tiles<Metric::sad, sad8>, by_tiles<Metric::ssd, ssd8>,
-                               by_tiles<Metric::satd, satd8>},
-                    set.table.shallow.distortion);
-  std::ranges::copy(std::array{sad16, ssd16, satd16}, set.table.deep.distortion);
+  const auto add = [&](Metric metric, auto shallow, auto deep) {
+    set.table.shallow.distortion[static_cast<int>(metric)] = shallow;
+    set.table.deep.distortion[static_cast<int>(metric)] = deep;
+  };
+  add(Metric::sad, by_tiles<Metric::sad, sad8>, sad16);
+  add(Metric::ssd, by_tiles<Metric::ssd, ssd8>, ssd16);
+  add(Metric::satd, by_tiles<Metric::satd, satd8>, satd16);
   set.table.deep.sliding_sad = sliding_sad16;
 }
 

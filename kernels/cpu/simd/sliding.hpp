@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/loops.hpp"
-#include "kernels/cpu/simd/tile_metrics.hpp"
+#include "kernels/cpu/simd/tiles.hpp"
 #include "kernels/cpu/tuned.hpp"
 
 MVFIELD_BEGIN_SIMD
@@ -59,8 +59,8 @@ namespace mvfield::kernels::cpu::MVFIELD_ISA {
 }
 
 /// A vector holds both halves of rows y and y + 8, so each serves up to four rows of positions.
-[[gnu::flatten]] inline void slide_cell(Rows<const std::uint8_t> block,
-                                        Rows<const std::uint8_t> strip, CellSums* sums) {
+[[gnu::flatten]] inline void slide_cluster(Rows<const std::uint8_t> block,
+                                           Rows<const std::uint8_t> strip, ClusterSums* sums) {
   const V64 halves =
       twice(join(pattern<V16, std::uint32_t>(0x03020100, 0x03020100, 0x07060504, 0x07060504),
                  pattern<V16, std::uint32_t>(0x0b0a0908, 0x0b0a0908, 0x0f0e0d0c, 0x0f0e0d0c)));
@@ -137,7 +137,7 @@ V thumbnail_row(const Sample* row, int shift) {
 
 /// The same of samples 0 to 15 and 8 to 23, of a row and then of the one `band` rows lower.
 template <class V, class Sample>
-V scouted_rows(Rows<const Sample> top, int band, int shift) {
+V probed_rows(Rows<const Sample> top, int band, int shift) {
   if constexpr (sizeof(Sample) == 1) {
     return load_pieces<V, 16>([&](int i) { return top[i / 2 * band] + i % 2 * 8; });
   } else {
@@ -150,19 +150,19 @@ V scouted_rows(Rows<const Sample> top, int band, int shift) {
 
 /// A lane keeps its column's least SAD, with the row in the four bits below it.
 template <class Sample>
-[[gnu::flatten]] std::uint32_t scout(Rows<const Sample> thumbnail, Rows<const Sample> tile,
+[[gnu::flatten]] std::uint32_t probe(Rows<const Sample> thumbnail, Rows<const Sample> tile,
                                      int shift) {
   using V = VectorOf<std::max(kWideBytes, 32)>;
-  constexpr int kBand = search::kScoutSide * 32 / sizeof(V);
+  constexpr int kBand = search::kProbeSide * 32 / sizeof(V);
   const auto own = four_of<V>([&](int y) { return thumbnail_row<V>(thumbnail[y], shift); });
   V rows[4];
-  for (int y = 0; y < 3; ++y) rows[y] = scouted_rows<V>(tile.at(0, y), kBand, shift);
+  for (int y = 0; y < 3; ++y) rows[y] = probed_rows<V>(tile.at(0, y), kBand, shift);
   V least = words<V>(-1);
   const V64 first_rows = join(V32{}, words<V32>(kBand));
   V row_number = load<V>(&first_rows);
 #pragma GCC unroll 4
   for (int row = 0; row < kBand; ++row) {
-    rows[3] = scouted_rows<V>(tile.at(0, row + 3), kBand, shift);
+    rows[3] = probed_rows<V>(tile.at(0, row + 3), kBand, shift);
     const V sum = sum16(four_of<V>([&](int y) { return slide<0>(rows[y], own.at[y]); }));
     least = min_u16(least, left16(sum, 4) | row_number);
     row_number = add16(row_number, words<V>(1));
@@ -176,11 +176,11 @@ template <class Sample>
 
 inline void add_sliding(InstructionSet& set) {
   set.table.shallow.sliding_sad = sliding_sad8;
-  set.table.shallow.scout = scout<std::uint8_t>;
-  set.table.deep.scout = scout<std::uint16_t>;
+  set.table.shallow.probe = probe<std::uint8_t>;
+  set.table.deep.probe = probe<std::uint16_t>;
   set.tuned.shallow.slide_tile = slide_tile8;
   set.tuned.deep.slide_tile = slide_tile16;
-  if constexpr (kWideBytes == 64) set.tuned.shallow.slide_cell = slide_cell;
+  if constexpr (kWideBytes == 64) set.tuned.shallow.slide_cluster = slide_cluster;
 }
 
 }  // namespace mvfield::kernels::cpu::MVFIELD_ISA

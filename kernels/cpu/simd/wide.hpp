@@ -1,13 +1,11 @@
 // The kernels and stages that gain from every wider vector.
 #pragma once
 
-#include "kernels/cpu/simd/boxes.hpp"
 #include "kernels/cpu/simd/exhaustive.hpp"
-#include "kernels/cpu/simd/half_planes.hpp"
 #include "kernels/cpu/simd/lane_stepper.hpp"
-#include "kernels/cpu/simd/pyramid.hpp"
+#include "kernels/cpu/simd/planes.hpp"
 #include "kernels/cpu/simd/sliding.hpp"
-#include "kernels/cpu/simd/tile_kernels.hpp"
+#include "kernels/cpu/simd/tiles.hpp"
 
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
 

@@ -1,8 +1,8 @@
-// The 4x4 cells of search/metrics.hpp, as packed words.
+// The 4x4 cells of search/rules/metrics.hpp, as packed words.
 #pragma once
 
 #include "kernels/gpu/device/planes.hpp"
-#include "search/metrics.hpp"
+#include "search/rules/metrics.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -102,8 +102,12 @@ struct CellMath {
   }
 
   MVFIELD_DEVICE static Wide distortion(Metric metric, const Cell& reference, const Cell current) {
-    if (metric == Metric::sad) return sad(reference, current, 0);
-    return metric == Metric::ssd ? ssd(reference, current) : satd(reference, current);
+    switch (metric) {
+      case Metric::sad: return sad(reference, current, 0);
+      case Metric::ssd: return ssd(reference, current);
+      case Metric::satd: break;
+    }
+    return satd(reference, current);
   }
 
  private:

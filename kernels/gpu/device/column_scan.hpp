@@ -4,7 +4,7 @@
 #include "kernels/gpu/device/columns.hpp"
 #include "kernels/gpu/device/packed_block.hpp"
 #include "kernels/gpu/device/stages.hpp"
-#include "kernels/gpu/scan_launches.hpp"
+#include "kernels/gpu/launches.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -73,7 +73,7 @@ class ColumnScan {
     Word addends[kColumnRows];
     Wide best[kColumnBlocks];
     StoredTask tasks[kColumnBlocks];
-    int cells[kColumnBlocks][2];
+    int positions[kColumnBlocks][2];
   };
 
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& shared) {
@@ -99,22 +99,22 @@ class ColumnScan {
         shared_(shared),
         limits_(launch.search.stage.limits),
         first_(Isa::group_x() * launch.group_blocks),
-        blocks_(
-            search::least(launch.group_blocks, launch.cells.width * launch.cells.height - first_)),
+        blocks_(search::least(launch.group_blocks,
+                              launch.blocks.width * launch.blocks.height - first_)),
         turns_(column_turns(limits_.rows(), kHeight)) {}
 
   MVFIELD_DEVICE int first_row() const { return launch_.search.first_patch.row; }
   MVFIELD_DEVICE int rows() const { return turns_ * kHeight + 1; }
-  MVFIELD_DEVICE search::Cell cell_of(int block) const {
-    return {shared_.cells[block][0], shared_.cells[block][1]};
+  MVFIELD_DEVICE search::BlockPos pos_of(int block) const {
+    return {shared_.positions[block][0], shared_.positions[block][1]};
   }
 
   MVFIELD_DEVICE void plan_blocks() const {
     const int block = Isa::thread();
     if (block >= blocks_) return;
-    shared_.cells[block][0] = (first_ + block) % launch_.cells.width;
-    shared_.cells[block][1] = (first_ + block) / launch_.cells.width + first_row();
-    const search::Exhaustive<Word> task(view_, cell_of(block));
+    shared_.positions[block][0] = (first_ + block) % launch_.blocks.width;
+    shared_.positions[block][1] = (first_ + block) / launch_.blocks.width + first_row();
+    const search::Exhaustive<Word> task(view_, pos_of(block));
     shared_.tasks[block].set(task.rate, task.window);
     shared_.best[block] = ~Wide{0};
   }
@@ -143,8 +143,8 @@ class ColumnScan {
   }
 
   MVFIELD_DEVICE Wide scan_column(int block, int column) const {
-    const search::Cell cell = cell_of(block);
-    const Rect area = view_.area(cell);
+    const search::BlockPos pos = pos_of(block);
+    const Rect area = view_.area(pos);
     Scanner scanner;
     const Byte* first = view_.current().template at<Byte>(area.x, area.y);
     const auto stride = static_cast<int>(view_.current().stride);
@@ -152,8 +152,8 @@ class ColumnScan {
     for (int y = 0; y < kHeight; ++y) {
       load_words<Isa, Scanner::kWords>(scanner.block[y].words, Isa::row_at(first, stride, y));
     }
-    const Word* next = launch_.table.at(Isa::group_z(), cell.column * kWidth + column,
-                                        (cell.row - first_row()) * kHeight);
+    const Word* next = launch_.table.at(Isa::group_z(), pos.column * kWidth + column,
+                                        (pos.row - first_row()) * kHeight);
     const auto read = [&](int /*turn*/, int /*row*/) {
       typename Scanner::Row row;
       MVFIELD_UNROLL
@@ -182,7 +182,7 @@ class ColumnScan {
   MVFIELD_DEVICE void store_matches() const {
     const int block = Isa::thread();
     if (block >= blocks_) return;
-    view_.results[view_.index(cell_of(block))] =
+    view_.results[view_.index(pos_of(block))] =
         search::match_of(choice_of(shared_.best[block]), shared_.tasks[block].rate());
     if (block != 0) return;
     Isa::atomic_add(&view_.job->tally->scored, blocks_ * limits_.columns() * limits_.rows());

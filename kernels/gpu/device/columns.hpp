@@ -2,8 +2,8 @@
 // that it reads then serves as many candidates as the block has rows.
 #pragma once
 
-#include "kernels/gpu/device/wave.hpp"
-#include "search/rate.hpp"
+#include "kernels/gpu/device/isa.hpp"
+#include "search/rules/vectors.hpp"
 
 namespace mvfield::kernels::gpu {
 

@@ -24,7 +24,8 @@
 
 #include <cstddef>
 
-#include "search/shared.hpp"
+#include "search/rules/shared.hpp"
+#include "search/rules/vectors.hpp"
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define MVFIELD_DEVICE __attribute__((device, always_inline)) inline
@@ -110,33 +111,58 @@ struct Portable {
     return (a | b) - (((a ^ b) & 0xfefefefe) >> 1);
   }
 
-  /// The SADs of four neighbouring positions. Position i matches bytes i to i + 3 of high:low.
-  class SlidingSad {
-   public:
-    /// The sums may be 16 bits wide, so widen() must come after this many additions at most.
-    static constexpr int kCapacity = 64;
-
-    MVFIELD_DEVICE void add(Word low, Word high, Word current) {
-      MVFIELD_UNROLL
-      for (int i = 0; i < 4; ++i) sums_[i] = Isa::sad(at(low, high, i), current, sums_[i]);
+  /// Adds the SADs of four neighbouring positions. Position i matches bytes i to i + 3 of high:low.
+  template <bool kMasked = false>
+  MVFIELD_DEVICE static void slide(Word low, Word high, Word current, Chunk& sums, Word keep = 0) {
+    MVFIELD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const Word match = i == 0 ? low : Isa::funnel(low, high, 8 * i);
+      sums.words[i] = kMasked ? Isa::masked_sad(match, current, keep, sums.words[i])
+                              : Isa::sad(match, current, sums.words[i]);
     }
-    MVFIELD_DEVICE void add_masked(Word low, Word high, Word current, Word keep) {
-      MVFIELD_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        sums_[i] = Isa::masked_sad(at(low, high, i), current, keep, sums_[i]);
-      }
-    }
-    MVFIELD_DEVICE void widen() {}
-    /// Valid after widen().
-    MVFIELD_DEVICE Word operator[](int position) const { return sums_[position]; }
+  }
+};
 
-   private:
-    MVFIELD_DEVICE static Word at(Word low, Word high, int position) {
-      return position == 0 ? low : Isa::funnel(low, high, 8 * position);
-    }
+MVFIELD_DEVICE Wide wide_of(Word high, Word low) { return Wide{high} << 32 | low; }
+MVFIELD_DEVICE Word high_of(Wide wide) { return static_cast<Word>(wide >> 32); }
+MVFIELD_DEVICE Word low_of(Wide wide) { return static_cast<Word>(wide); }
 
-    Word sums_[4] = {};
-  };
+template <class Isa>
+struct Wave {
+  MVFIELD_DEVICE static Word least(Word value) { return Isa::wave_min(value); }
+  MVFIELD_DEVICE static Wide least(Wide value) {
+    const Word high = Isa::wave_min(high_of(value));
+    return wide_of(high, Isa::wave_min(high_of(value) == high ? low_of(value) : ~Word{0}));
+  }
+
+  /// Each run of kLanes lanes gets its own sum.
+  template <int kLanes, class Cost>
+  MVFIELD_DEVICE static Cost sum(Cost value) {
+    MVFIELD_UNROLL
+    for (int mask = 1; mask < kLanes; mask *= 2) value += across(value, mask);
+    return value;
+  }
+
+  MVFIELD_DEVICE static Vector vector_from(Vector v, int lane) {
+    const Word packed =
+        Isa::shuffle(static_cast<Deep>(v.x) | Word{static_cast<Deep>(v.y)} << 16, lane);
+    return search::vector_of(static_cast<int>(packed & 0xffff), static_cast<int>(packed >> 16));
+  }
+
+  /// The lanes' choice that precedes all the others.
+  template <class Cost>
+  MVFIELD_DEVICE static search::Choice<Cost> first(const search::Choice<Cost>& own) {
+    const Cost cost = least(own.cost);
+    const Word order = least(own.cost == cost ? search::tie_order(own.vector) : ~Word{0});
+    return {search::from_tie_order(order), cost};
+  }
+
+ private:
+  MVFIELD_DEVICE static Word across(Word value, int mask) { return Isa::shuffle_xor(value, mask); }
+  MVFIELD_DEVICE static Wide across(Wide value, int mask) {
+    const Word high = across(high_of(value), mask);
+    return wide_of(high, across(low_of(value), mask));
+  }
 };
 
 }  // namespace mvfield::kernels::gpu

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "kernels/gpu/device/codec_cells.hpp"
-#include "kernels/gpu/device/wave.hpp"
-#include "search/batches.hpp"
+#include "kernels/gpu/device/isa.hpp"
+#include "search/rules/batches.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -209,15 +209,14 @@ class PackedScorer
       MVFIELD_UNROLL
       for (int k = 0; k < 4; ++k) {
         if (column + k < 0 || column + k >= window.columns()) continue;
-        consider(window.at(column + k, row), sums[k]);
+        consider(window.at(column + k, row), sums.words[k]);
       }
     }
   }
 
   template <bool kMasked>
-  MVFIELD_DEVICE typename Isa::SlidingSad slide(const Reader& reader) const {
-    static_assert(kSide <= Isa::SlidingSad::kCapacity, "a row of cells must fit");
-    typename Isa::SlidingSad sums;
+  MVFIELD_DEVICE Chunk slide(const Reader& reader) const {
+    Chunk sums{};
     for (int row = 0; row < block_.rows(); ++row) {
       Word low[kCellSide];
       MVFIELD_UNROLL
@@ -229,12 +228,10 @@ class PackedScorer
         MVFIELD_UNROLL
         for (int y = 0; y < kCellSide; ++y) {
           const Word high = reader.aligned_word(column + 1, row * kCellSide + y);
-          if (kMasked) sums.add_masked(low[y], high, current.words[y], keep.words[y]);
-          if (!kMasked) sums.add(low[y], high, current.words[y]);
+          Isa::template slide<kMasked>(low[y], high, current.words[y], sums, keep.words[y]);
           low[y] = high;
         }
       }
-      if (!Block::kSquare || row + 1 == block_.rows()) sums.widen();
     }
     return sums;
   }

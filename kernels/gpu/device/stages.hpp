@@ -2,12 +2,11 @@
 // follow the shared rules in step and part ways only inside the Scorer.
 #pragma once
 
+#include "kernels/gpu/device/coarse_probe.hpp"
 #include "kernels/gpu/device/planes.hpp"
-#include "kernels/gpu/device/scouting.hpp"
-#include "search/block_search.hpp"
-#include "search/fades.hpp"
-#include "search/intra.hpp"
-#include "search/ranking.hpp"
+#include "search/rules/block_search.hpp"
+#include "search/rules/fades.hpp"
+#include "search/rules/intra.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -20,7 +19,7 @@ MVFIELD_DEVICE bool takes(const StageLaunch& launch, const search::Job& job) {
   return (job.tally->weights[0] == Weight{}) == (launch.pairs == Pairs::unweighted);
 }
 
-/// `Kind::visit(view, patch, cell, scorer)` searches a block and stores what it finds.
+/// `Kind::visit(view, patch, block, scorer)` searches a block and stores what it finds.
 template <class Scorer, class Kind>
 struct OverPatch {
   using Isa = typename Scorer::Isa;
@@ -33,7 +32,7 @@ struct OverPatch {
     const Rect patch =
         search::patch_at(view.grid, launch.stage.patch, launch.first_patch.column + Isa::group_x(),
                          launch.first_patch.row + Isa::group_y());
-    Scouting<Scorer> scorer(launch, view, shared);
+    Probing<Scorer> scorer(launch, view, shared);
     for (int row = patch.y; row < patch.bottom(); ++row) {
       for (int column = patch.x; column < patch.right(); ++column) {
         Kind::visit(view, patch, {column, row}, scorer);
@@ -64,38 +63,38 @@ struct Steps : OverPatch<Scorer, Steps<Scorer, kLean>> {
     return view.prior != nullptr;
   }
 
-  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect patch, search::Cell cell,
-                                   Scouting<Scorer>& scorer) {
-    const Match match = search::search_by_steps(view, patch, cell, scorer);
-    Steps::store(view.results + view.index(cell), match);
+  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect patch, search::BlockPos pos,
+                                   Probing<Scorer>& scorer) {
+    const Match match = search::search_by_steps(view, patch, pos, scorer);
+    Steps::store(view.results + view.index(pos), match);
   }
 };
 
 template <class Scorer>
 struct Scan : OverPatch<Scorer, Scan<Scorer>> {
-  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect /*patch*/, search::Cell cell,
-                                   Scorer& scorer) {
-    const Match match = search::search_exhaustively(view, cell, scorer);
-    Scan::store(view.results + view.index(cell), match);
+  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect /*patch*/,
+                                   search::BlockPos pos, Scorer& scorer) {
+    const Match match = search::search_exhaustively(view, pos, scorer);
+    Scan::store(view.results + view.index(pos), match);
   }
 };
 
 template <class Scorer>
 struct Rank : OverPatch<Scorer, Rank<Scorer>> {
-  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect /*patch*/, search::Cell cell,
-                                   Scorer& scorer) {
-    search::search_ranks(view, cell, scorer,
+  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect /*patch*/,
+                                   search::BlockPos pos, Scorer& scorer) {
+    search::search_ranks(view, pos, scorer,
                          [](Match* place, const Match& match) { Rank::store(place, match); });
   }
 };
 
 template <class Scorer>
 struct Join : OverPatch<Scorer, Join<Scorer>> {
-  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect /*patch*/, search::Cell cell,
-                                   Scouting<Scorer>& scorer) {
-    const search::JointMatch joint = search::search_jointly(view, cell, scorer);
-    Join::store(view.results + view.index(cell), joint.own);
-    Join::store(view.job->matches + view.stage->other_slot + view.index(cell), joint.other);
+  MVFIELD_DEVICE static void visit(const search::StageView& view, Rect /*patch*/,
+                                   search::BlockPos pos, Probing<Scorer>& scorer) {
+    const search::JointMatch joint = search::search_jointly(view, pos, scorer);
+    Join::store(view.results + view.index(pos), joint.own);
+    Join::store(view.job->matches + view.stage->other_slot + view.index(pos), joint.other);
   }
 };
 
@@ -116,7 +115,7 @@ struct Score {
   }
 };
 
-MVFIELD_DEVICE search::Cell cell_at(const Grid& grid, int index) {
+MVFIELD_DEVICE search::BlockPos pos_at(const Grid& grid, int index) {
   return {index % grid.columns, index / grid.columns};
 }
 
@@ -130,9 +129,9 @@ struct Intra {
     const search::StageView view = view_of(launch, Isa::group_z());
     const int index = Isa::group_x() * kGroupThreads + Isa::thread();
     if (index >= view.grid.count()) return;
-    const search::Cell cell = cell_at(view.grid, index);
-    view.results[index] = launch.rules.depth > 8 ? search::intra_match<Deep>(view, cell)
-                                                 : search::intra_match<Byte>(view, cell);
+    const search::BlockPos pos = pos_at(view.grid, index);
+    view.results[index] = launch.rules.depth > 8 ? search::intra_match<Deep>(view, pos)
+                                                 : search::intra_match<Byte>(view, pos);
   }
 };
 
@@ -162,8 +161,8 @@ struct Weigh {
   MVFIELD_DEVICE static search::Moments moments(const search::StageView& view, Wide* sums) {
     search::Moments own;
     for (int i = Isa::thread(); i < view.grid.count(); i += kGroupThreads) {
-      own += view.rules->depth > 8 ? search::block_moments<Deep>(view, cell_at(view.grid, i))
-                                   : search::block_moments<Byte>(view, cell_at(view.grid, i));
+      own += view.rules->depth > 8 ? search::block_moments<Deep>(view, pos_at(view.grid, i))
+                                   : search::block_moments<Byte>(view, pos_at(view.grid, i));
     }
     add(sums, own.count);
     add(sums + 1, own.current);
@@ -178,9 +177,9 @@ struct Weigh {
                                             Wide* sums) {
     search::Trial own;
     for (int i = Isa::thread(); i < view.grid.count() && weight != Weight{}; i += kGroupThreads) {
-      const search::Cell cell = cell_at(view.grid, i);
-      own += view.rules->depth > 8 ? search::block_trial<Deep>(view, cell, weight)
-                                   : search::block_trial<Byte>(view, cell, weight);
+      const search::BlockPos pos = pos_at(view.grid, i);
+      own += view.rules->depth > 8 ? search::block_trial<Deep>(view, pos, weight)
+                                   : search::block_trial<Byte>(view, pos, weight);
     }
     add(sums, own.plain);
     add(sums + 1, own.weighted);

@@ -2,10 +2,10 @@
 // gathers a tile into shared memory, and applies the rules for samples and cells to that.
 #pragma once
 
-#include "kernels/gpu/device/wave.hpp"
+#include "kernels/gpu/device/isa.hpp"
 #include "kernels/gpu/launches.hpp"
-#include "search/batches.hpp"
-#include "search/metrics.hpp"
+#include "search/rules/batches.hpp"
+#include "search/rules/metrics.hpp"
 
 namespace mvfield::kernels::gpu {
 

@@ -4,7 +4,7 @@
 #include "kernels/gpu/device/columns.hpp"
 #include "kernels/gpu/device/packed_block.hpp"
 #include "kernels/gpu/device/stages.hpp"
-#include "kernels/gpu/scan_launches.hpp"
+#include "kernels/gpu/launches.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -135,17 +135,17 @@ class TreeScan {
   MVFIELD_DEVICE static int index() {
     return Isa::group_x() * kTreesInGroup + Isa::thread() / kThreads;
   }
-  MVFIELD_DEVICE int count() const { return launch_.cells.width * launch_.cells.height; }
+  MVFIELD_DEVICE int count() const { return launch_.blocks.width * launch_.blocks.height; }
 
   /// A spare tree repeats the last, and stores nothing.
-  MVFIELD_DEVICE search::Cell cell() const {
+  MVFIELD_DEVICE search::BlockPos pos() const {
     const int tree = search::least(index(), count() - 1);
-    return {tree % launch_.cells.width, tree / launch_.cells.width};
+    return {tree % launch_.blocks.width, tree / launch_.blocks.width};
   }
 
   MVFIELD_DEVICE TreeScan(const Launch& launch, const search::StageView& view, Tree& tree)
-      : launch_(launch), view_(view), tree_(tree), area_(view.area(cell())) {
-    const search::Rate<Word> rate = search::Exhaustive<Word>(view, cell()).rate;
+      : launch_(launch), view_(view), tree_(tree), area_(view.area(pos())) {
+    const search::Rate<Word> rate = search::Exhaustive<Word>(view, pos()).rate;
     rate_ = {rate.predictor, rate.lambda};
     for (int i = member(); i < kTreeBlocks; i += kThreads) tree_.best[i] = ~Wide{0};
   }
@@ -204,7 +204,7 @@ class TreeScan {
 
   MVFIELD_DEVICE void store_matches() const {
     if (index() >= count()) return;
-    const search::Cell root = cell();
+    const search::BlockPos root = pos();
     MVFIELD_KEEP_LOOP
     for (int shape = 0; shape < search::kTreeShapes; ++shape) {
       const Size counts = TreeBlocks::counts(shape);

@@ -2,7 +2,7 @@
 // machines have the real thing, and this leaves only the end of x86.hpp to a processor that does.
 #define MVFIELD_FOR_AVX512_MODEL
 #include "kernels/cpu/simd/wide.hpp"
-#include "search/rate.hpp"
+#include "search/rules/vectors.hpp"
 #include "tests/kernels/cpu/sets.hpp"
 
 MVFIELD_BEGIN_SIMD

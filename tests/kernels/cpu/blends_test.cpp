@@ -1,4 +1,4 @@
-// The kernels that mix samples without taps, against search/samples.hpp.
+// The kernels that mix samples without taps, against search/rules/samples.hpp.
 #include "tests/kernels/cpu/harness.hpp"
 
 namespace mvfield::test {

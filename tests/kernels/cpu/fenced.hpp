@@ -17,7 +17,7 @@ using kernels::cpu::Rows;
 enum class Corner : std::uint8_t { top_left, bottom_right };
 inline constexpr Corner kCorners[] = {Corner::top_left, Corner::bottom_right};
 
-/// Samples in ordinary memory. It is a Source for the rules in search/samples.hpp.
+/// Samples in ordinary memory. It is a Source for the rules in search/rules/samples.hpp.
 template <class Sample>
 struct Plane {
   Size size;

@@ -1,4 +1,4 @@
-// The kernels that interpolate, against search/samples.hpp.
+// The kernels that interpolate, against search/rules/samples.hpp.
 #include "tests/kernels/cpu/harness.hpp"
 
 namespace mvfield::test {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "kernels/cpu/cpu.hpp"
-#include "search/plan.hpp"
+#include "search/plan/plan.hpp"
 #include "tests/kernels/cpu/fenced.hpp"
 #include "tests/kernels/cpu/sets.hpp"
 #include "tests/support/parity.hpp"
@@ -133,7 +133,7 @@ class Kernels : public OnEachSet {
 
 inline EstimatorMaker with(const cpu::InstructionSet& set, int threads = 1) {
   const auto make = [&set](const kernels::Setup& setup) {
-    return make_host_searcher(setup, std::make_unique<cpu::CpuKernels>(set));
+    return make_host_executor(setup, std::make_unique<cpu::CpuKernels>(set));
   };
   return over(make, {.threads = threads});
 }

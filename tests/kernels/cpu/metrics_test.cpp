@@ -1,5 +1,6 @@
-// The kernels that compare samples, against search/metrics.hpp and search/scout.hpp.
-#include "search/metrics.hpp"
+// The kernels that compare samples, against search/rules/metrics.hpp and
+// search/rules/coarse_probe.hpp.
+#include "search/rules/metrics.hpp"
 
 #include "tests/kernels/cpu/harness.hpp"
 
@@ -93,31 +94,31 @@ TEST_P(Metrics, SlidingSad) {
 }
 
 template <class Sample>
-std::uint32_t scouted(const Plane<Sample>& thumbnail, const Plane<Sample>& tile, int depth) {
+std::uint32_t probed(const Plane<Sample>& thumbnail, const Plane<Sample>& tile, int depth) {
   const search::Rules rules{.picture = tile.size, .depth = depth};
   const Size block = thumbnail.size;
   const search::Stage stage{.shape = {0, block, block}, .limits = {{0, 0}, {400, 400}}};
   search::Job job{.region = {0, 0, block.width, block.height}};
   job.frame.luma[0] = {thumbnail.samples.data(), block.width, block};
   job.references[0].luma[0] = {tile.samples.data(), tile.size.width, tile.size};
-  return search::scout_in_turn<Sample>({search::StageView(rules, stage, job), job.region, {}, {}});
+  return search::probe_in_turn<Sample>({search::StageView(rules, stage, job), job.region, {}, {}});
 }
 
 // After the pairs of fills, the thumbnail is planted at each position in turn.
-TEST_P(Metrics, Scout) {
-  constexpr int kPositions = search::kScoutSide * search::kScoutSide;
+TEST_P(Metrics, CoarseProbe) {
+  constexpr int kPositions = search::kProbeSide * search::kProbeSide;
   run(kTrials + kPositions, []<class Sample>(Bench<Sample>& bench, int trial) {
     constexpr Size kThumbnail{search::kThumbnailSide, search::kThumbnailSide};
     const int position = trial - kTrials;
-    const Plane tile = bench.plane(cpu::kScoutTile, kMetricFills[position < 0 ? trial % 4 : 0]);
+    const Plane tile = bench.plane(cpu::kProbeTile, kMetricFills[position < 0 ? trial % 4 : 0]);
     const auto planted = [&](int x, int y) {
-      return tile(x + position % search::kScoutSide, y + position / search::kScoutSide);
+      return tile(x + position % search::kProbeSide, y + position / search::kProbeSide);
     };
     const Plane thumbnail = position < 0 ? bench.plane(kThumbnail, kMetricFills[trial / 4 % 4])
                                          : Plane<Sample>(kThumbnail, planted);
-    const std::uint32_t expected = scouted(thumbnail, tile, bench.depth);
+    const std::uint32_t expected = probed(thumbnail, tile, bench.depth);
     for (const Corner corner : kCorners) {
-      EXPECT_EQ(bench.kernels.scout(bench.first.copy(thumbnail, kThumbnail, corner),
+      EXPECT_EQ(bench.kernels.probe(bench.first.copy(thumbnail, kThumbnail, corner),
                                     bench.second.copy(tile, tile.size, corner), bench.depth - 8),
                 expected)
           << "trial " << trial;

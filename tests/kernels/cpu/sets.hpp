@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "kernels/cpu/instruction_sets.hpp"
+#include "kernels/cpu/tuned.hpp"
 
 namespace mvfield::test {
 

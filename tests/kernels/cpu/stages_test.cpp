@@ -61,7 +61,7 @@ TEST_P(TunedStages, ReachTheFarEndsOfLongPictures) {
 }
 
 // The held rows are then more than a vector, and the cells more than one limit sifts.
-TEST_P(TunedStages, PruneAWideWindow) {
+TEST_P(TunedStages, EliminateInAWideWindow) {
   for (const Texture texture : {Texture::natural, Texture::noise}) {
     const Case c{.format = {{40, 24}},
                  .settings = {.method = Method::full, .range = 70, .subpel = 1},
@@ -70,7 +70,7 @@ TEST_P(TunedStages, PruneAWideWindow) {
   }
 }
 
-TEST_P(TunedStages, PruneAWidePictureInStripes) {
+TEST_P(TunedStages, EliminateInAWidePictureInStripes) {
   const Case c{.format = {{1350, 36}},
                .settings = {.method = Method::full, .range = 6, .subpel = 1},
                .scene = {.motion = {3, -2}, .noise = 4}};

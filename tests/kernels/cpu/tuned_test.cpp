@@ -1,5 +1,5 @@
 // What the tuned stages are built from, against the rules in search/.
-#include "search/metrics.hpp"
+#include "search/rules/metrics.hpp"
 #include "tests/kernels/cpu/harness.hpp"
 
 namespace mvfield::test {
@@ -75,17 +75,17 @@ TEST_P(Tuned, SlideTile) {
   run(64, test, cpu::kTileDepth);
 }
 
-TEST_P(Tuned, SlideCell) {
-  const auto slide_cell = set().tuned.shallow.slide_cell;
-  if (slide_cell == nullptr) GTEST_SKIP() << "this set has no such kernel";
+TEST_P(Tuned, SlideCluster) {
+  const auto slide_cluster = set().tuned.shallow.slide_cluster;
+  if (slide_cluster == nullptr) GTEST_SKIP() << "this set has no such kernel";
   Bench<std::uint8_t> bench{set().table.shallow, 8};
   for (int trial = 0; trial < 32; ++trial) {
     const Corner corner = kCorners[trial / 16];
     const Plane block = bench.plane({16, 16}, kMetricFills[trial % 4]);
     const Plane strip = bench.plane({24, 19}, kMetricFills[trial / 4 % 4]);
-    cpu::CellSums sums{};
-    slide_cell(bench.second.copy(block, block.size, corner),
-               bench.first.copy(strip, strip.size, corner), &sums);
+    cpu::ClusterSums sums{};
+    slide_cluster(bench.second.copy(block, block.size, corner),
+                  bench.first.copy(strip, strip.size, corner), &sums);
     EXPECT_TRUE(same_samples(slid(block, strip, {4, 4}), {sums.at, 4}, {4, 4}));
   }
 }
@@ -117,18 +117,18 @@ int box_sum(const Source& at, int left, int top, int side) {
 }
 
 template <class Source>
-void check_cell(const Source& at, cpu::BoxSums& sums, int column, int row, bool has_large) {
-  SCOPED_TRACE("cell " + std::to_string(column) + ", " + std::to_string(row));
-  const cpu::Cells cell = sums.at(column, row);
+void check_cluster(const Source& at, cpu::BoxSums& sums, int column, int row, bool has_large) {
+  SCOPED_TRACE("cluster " + std::to_string(column) + ", " + std::to_string(row));
+  const cpu::Clusters cluster = sums.at(column, row);
   for (int i = 0; i < 16; ++i) {
-    ASSERT_EQ(cell.small->at[i], box_sum(at, 4 * column + i % 4, 4 * row + i / 4, 4));
+    ASSERT_EQ(cluster.small->at[i], box_sum(at, 4 * column + i % 4, 4 * row + i / 4, 4));
   }
   if (!has_large) return;
   for (int i = 0; i < 16; ++i) {
-    ASSERT_EQ(cell.large->at[i], box_sum(at, 4 * column + i % 4, 4 * row + i / 4, 8));
+    ASSERT_EQ(cluster.large->at[i], box_sum(at, 4 * column + i % 4, 4 * row + i / 4, 8));
   }
-  EXPECT_EQ(*cell.least, std::ranges::min(cell.large->at));
-  EXPECT_EQ(*cell.greatest, std::ranges::max(cell.large->at));
+  EXPECT_EQ(*cluster.least, std::ranges::min(cluster.large->at));
+  EXPECT_EQ(*cluster.greatest, std::ranges::max(cluster.large->at));
 }
 
 // The held rows go down by small steps and by leaps, and go back up.
@@ -140,16 +140,16 @@ TEST_P(Tuned, BoxSums) {
     const search::Extended<Sample> source{bench.second.surface(plane, kCorners[trial / 4 % 2]),
                                           {trial % 3 == 0, random.between(0, bench.peak())}};
     const int pitch = random.pick({2, 6, 14});
-    const Rect cells{random.between(-8, 2), -10, random.between(2, 20), 60 + pitch};
-    cpu::BoxSums& sums = cpu::BoxSums::of_thread({new_key(), cells, pitch});
-    for (int turn = 0, first = cells.y; turn < 6; ++turn) {
-      first =
-          std::clamp(first + random.pick({0, 1, 4, 4, 17, -3}), cells.y, cells.bottom() - pitch);
+    const Rect clusters{random.between(-8, 2), -10, random.between(2, 20), 60 + pitch};
+    cpu::BoxSums& sums = cpu::BoxSums::of_thread({new_key(), clusters, pitch});
+    for (int turn = 0, first = clusters.y; turn < 6; ++turn) {
+      first = std::clamp(first + random.pick({0, 1, 4, 4, 17, -3}), clusters.y,
+                         clusters.bottom() - pitch);
       sums.hold(first, source.surface, source.outside, bench.kernels,
                 set().tuned.of<Sample>().boxes);
-      for (int i = 0; i < cells.width * pitch && !HasFailure(); ++i) {
-        const bool has_large = i / pitch + 1 < cells.width && i % pitch + 1 < pitch;
-        check_cell(source, sums, cells.x + i / pitch, first + i % pitch, has_large);
+      for (int i = 0; i < clusters.width * pitch && !HasFailure(); ++i) {
+        const bool has_large = i / pitch + 1 < clusters.width && i % pitch + 1 < pitch;
+        check_cluster(source, sums, clusters.x + i / pitch, first + i % pitch, has_large);
       }
     }
   };

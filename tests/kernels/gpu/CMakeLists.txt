@@ -7,5 +7,5 @@ target_compile_options(mvfield_test_fibers PRIVATE -O1 PUBLIC -fno-strict-aliasi
 mvfield_warnings(mvfield_test_fibers)
 
 mvfield_test(gpu_test SOURCES choice_test.cpp pipeline_test.cpp shortcuts_test.cpp sweep_test.cpp
-  takeover_test.cpp LIBRARIES mvfield_test_fibers GTest::gmock)
+  fallback_test.cpp LIBRARIES mvfield_test_fibers GTest::gmock)
 set_target_properties(gpu_test PROPERTIES UNITY_BUILD ON)

@@ -31,7 +31,7 @@ class BackendChoice : public testing::Test {
 
   /// For 1080p at the default settings.
   static BackendInfo choose(const Gpu& present, Execution execution,
-                            const std::function<void(kernels::Searcher&)>& use = {}) {
+                            const std::function<void(kernels::Executor&)>& use = {}) {
     const auto gpus = [] { return asked = true, std::vector{gpu}; };
     const auto open = [](const Gpu&) -> std::unique_ptr<kernels::gpu::Runtime> {
       if (!starts) throw BackendError("out of memory");
@@ -43,16 +43,16 @@ class BackendChoice : public testing::Test {
     const Format format{.size = {1920, 1080}};
     const kernels::Setup setup{format, execution, search::make_plan(format, resolved({}))};
     const detail::ChosenBackend chosen = detail::choose_backend(setup, {&vendor, 1});
-    if (use) use(*chosen.searcher);
-    return {.backend = chosen.searcher->info().backend,
+    if (use) use(*chosen.executor);
+    return {.backend = chosen.executor->info().backend,
             .reason = chosen.reason,
             .warning = chosen.warning};
   }
 
   static bool outlives_its_gpu(const Execution& execution) {
-    const auto fail = [](kernels::Searcher& searcher) {
+    const auto fail = [](kernels::Executor& executor) {
       log.failing_call = log.calls;
-      searcher.allocate(16, Memory::pinned);
+      executor.allocate(16, Memory::pinned);
     };
     return choose(kStrong, execution, fail).backend == Backend::cpu;
   }

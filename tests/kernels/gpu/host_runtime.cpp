@@ -5,7 +5,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "kernels/gpu/searcher.hpp"
+#include "kernels/gpu/executor.hpp"
 #include "mvfield/error.hpp"
 
 namespace mvfield::test {
@@ -130,7 +130,7 @@ bool HostRuntime::idle() const {
 EstimatorMaker on_fibers(HostKernelTable kernels, Order order, HostLog* log,
                          const Execution& execution) {
   const auto make = [=](const kernels::Setup& setup) {
-    return kernels::gpu::make_searcher(setup, std::make_unique<HostRuntime>(kernels, order, log));
+    return kernels::gpu::make_executor(setup, std::make_unique<HostRuntime>(kernels, order, log));
   };
   return over(make, execution);
 }

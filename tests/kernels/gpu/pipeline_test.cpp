@@ -1,7 +1,7 @@
 // What the pipeline promises besides the bits: its economy, its order and its failures.
 #include <gtest/gtest.h>
 
-#include "kernels/gpu/searcher.hpp"
+#include "kernels/gpu/executor.hpp"
 #include "mvfield/error.hpp"
 #include "tests/kernels/gpu/host_runtime.hpp"
 
@@ -89,7 +89,7 @@ TEST(GpuPipeline, PinnedPixelsAreNotReadAfterTheirFrameIsGone) {
   const auto make = [&](const kernels::Setup& setup) {
     auto owned = std::make_unique<HostRuntime>(wave32_kernels(), Order::ascending);
     runtime = owned.get();
-    return kernels::gpu::make_searcher(setup, std::move(owned));
+    return kernels::gpu::make_executor(setup, std::move(owned));
   };
   const Estimator estimator = over(make, {.threads = 1})(kFormat, {});
   Picture picture = footage(1).front();
@@ -106,7 +106,7 @@ TEST(GpuPipeline, WorkLiesBetweenWhatIsOnTheCallersStream) {
   const auto make = [&](const kernels::Setup& setup) {
     auto owned = std::make_unique<HostRuntime>(wave32_kernels(), Order::ascending);
     runtime = owned.get();
-    return kernels::gpu::make_searcher(setup, std::move(owned));
+    return kernels::gpu::make_executor(setup, std::move(owned));
   };
   const Estimator estimator = over(
       make, {.backend = Backend::cuda, .threads = 1, .stream = stream, .fields_on_device = true})(

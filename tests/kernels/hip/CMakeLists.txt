@@ -41,7 +41,7 @@ endfunction()
 
 hip_double(broken)
 target_compile_definitions(mvfield_broken_hip PRIVATE MVFIELD_FIRST_TARGET="${first_target}")
-mvfield_python_tests(hip TOPICS takeover
+mvfield_python_tests(hip TOPICS fallback
   ENVIRONMENT MVFIELD_BROKEN_HIP=${CMAKE_CURRENT_BINARY_DIR}/broken)
 
 # The back end prefers a runtime that is loaded already.

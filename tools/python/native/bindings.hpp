@@ -11,7 +11,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "io/image.hpp"
+#include "io/video/image.hpp"
 #include "mvfield/mvfield.hpp"
 
 namespace mvfield::python {

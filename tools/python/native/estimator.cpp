@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "tools/python/native/bindings.hpp"
 
 namespace mvfield::python {

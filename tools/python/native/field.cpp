@@ -1,5 +1,5 @@
 // What a field gives. Python allocates the arrays, and these functions fill them.
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "mvfield/draw.hpp"
 #include "tools/python/native/bindings.hpp"
 

@@ -1,12 +1,11 @@
 // Uncompressed video in, and vector files in and out.
 #include <filesystem>
 
-#include "io/clashes.hpp"
-#include "io/mvf/convert.hpp"
-#include "io/mvf/reader.hpp"
-#include "io/numbered.hpp"
-#include "io/text.hpp"
-#include "io/video.hpp"
+#include "io/files/paths.hpp"
+#include "io/files/text.hpp"
+#include "io/vectors/mvf/convert.hpp"
+#include "io/vectors/mvf/file.hpp"
+#include "io/video/video.hpp"
 #include "tools/python/native/bindings.hpp"
 
 namespace mvfield::python {

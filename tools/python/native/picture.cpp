@@ -1,5 +1,5 @@
 // Views the caller's arrays as a picture, or says what they should have been.
-#include "io/text.hpp"
+#include "io/files/text.hpp"
 #include "tools/python/native/bindings.hpp"
 
 namespace mvfield::python {

@@ -1,0 +1,148 @@
+
+#include "engine/analysis/global_motion.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <random>
+
+namespace mvfield::detail {
+namespace {
+
+constexpr int kMostTracks = 1024;
+
+/// If a fifth of the tracks follow the camera, all of this many pairs miss them once in 30,000
+/// fits.
+constexpr int kGuesses = 256;
+
+/// A block follows a motion if its vector is within this many pixels of it.
+constexpr double kTolerance = 1;
+
+struct Similarity {
+  Point pan;
+  Point growth;  ///< The zoom and rotation, less one.
+
+  double squared_miss(const Track& track) const {
+    const Point miss = track.shift - pan - growth * track.place;
+    return miss.real() * miss.real() + miss.imag() * miss.imag();
+  }
+};
+
+Track track_of(const Grid& grid, const Block& block) {
+  const Rect area = block.area;
+  const Vector v = block.match.vector;
+  return {area,
+          v,
+          {area.x + (area.width - grid.picture.width) / 2.0,
+           area.y + (area.height - grid.picture.height) / 2.0},
+          {v.x / 4.0, v.y / 4.0}};
+}
+
+/// A match beyond the picture is with samples that are made up, and a block that its own frame
+/// predicts as well as the reference does would match anywhere.
+bool is_evidence(const Block& block, Size picture, bool has_intra) {
+  const int x = block.area.x + block.match.vector.x / 4;
+  const int y = block.area.y + block.match.vector.y / 4;
+  return x >= 0 && y >= 0 && x + block.area.width <= picture.width &&
+         y + block.area.height <= picture.height &&
+         (!has_intra || block.intra_cost > block.match.distortion + block.match.distortion / 4);
+}
+
+/// The least-squares fit to the tracks that are within `reach` of a guess.
+Similarity refit(std::span<const Track> tracks, const Similarity& guess, double reach) {
+  double count = 0;
+  double spread = 0;
+  Point place, shift, product;
+  for (const Track& track : tracks) {
+    if (guess.squared_miss(track) > reach * reach) continue;
+    ++count;
+    place += track.place;
+    shift += track.shift;
+    spread += std::norm(track.place);
+    product += std::conj(track.place) * track.shift;
+  }
+  if (count == 0) return guess;
+  spread -= std::norm(place) / count;
+  const Point growth = spread > 1 ? (product - std::conj(place) * shift / count) / spread : Point{};
+  return {(shift - growth * place) / count, growth};
+}
+
+double discord(std::span<const Track> tracks, const Similarity& guess) {
+  double sum = 0;
+  for (const Track& track : tracks)
+    sum += std::min(guess.squared_miss(track), kTolerance * kTolerance);
+  return sum;
+}
+
+/// Two tracks fix a similarity. This returns the one, of many pairs, with which the rest agree
+/// best.
+Similarity consensus(std::span<const Track> tracks) {
+  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same fit every time.
+  Similarity best{tracks.front().shift, {}};
+  double least = discord(tracks, best);
+  for (int i = 0; i < kGuesses; ++i) {
+    const Track& a = tracks[random() % tracks.size()];
+    const Track& b = tracks[random() % tracks.size()];
+    const Point growth = &a == &b ? Point{} : (a.shift - b.shift) / (a.place - b.place);
+    const Similarity guess{a.shift - growth * a.place, growth};
+    if (const double sum = discord(tracks, guess); sum < least) least = sum, best = guess;
+  }
+  return best;
+}
+
+/// Three times the median miss of the followers, but no less than quarter pixels themselves
+/// scatter.
+double reach_of(std::span<const Track> tracks, const Similarity& fit) {
+  std::vector<double> misses{0};
+  for (const Track& track : tracks) {
+    if (const double miss = fit.squared_miss(track); miss <= kTolerance * kTolerance)
+      misses.push_back(miss);
+  }
+  const auto median = misses.begin() + std::ssize(misses) / 2;
+  std::ranges::nth_element(misses, median);
+  return std::clamp(3 * std::sqrt(*median), 0.4, kTolerance);
+}
+
+}  // namespace
+
+Layer uniform_layer(const Field& field) {
+  constexpr int kSquare16 = 6;
+  return field.layer(field.split().empty() ? 0 : kSquare16);
+}
+
+std::vector<Track> tracks_of(const Layer& layer) {
+  const Grid& grid = layer.grid();
+  bool has_intra = false;
+  for (int i = 0; i < grid.count() && !has_intra; ++i) has_intra = layer.block(i).intra_cost != 0;
+  std::vector<int> chosen;
+  for (int i = 0; i < grid.count(); ++i) {
+    if (is_evidence(layer.block(i), grid.picture, has_intra)) chosen.push_back(i);
+  }
+  std::vector<Track> tracks(std::min<std::size_t>(chosen.size(), kMostTracks));
+  for (std::size_t i = 0; i < tracks.size(); ++i) {
+    tracks[i] = track_of(grid, layer.block(chosen[i * chosen.size() / tracks.size()]));
+  }
+  return tracks;
+}
+
+GlobalMotion fit_motion(std::span<const Track> tracks, const Layer& layer) {
+  Similarity fit;
+  if (!tracks.empty()) fit = refit(tracks, consensus(tracks), kTolerance);
+  for (int round = 0; round < 4; ++round) fit = refit(tracks, fit, reach_of(tracks, fit));
+
+  const Grid& grid = layer.grid();
+  double followers = 0;
+  for (int i = 0; i < grid.count(); ++i) {
+    followers +=
+        fit.squared_miss(track_of(grid, layer.block(i))) <= kTolerance * kTolerance ? 1 : 0;
+  }
+  const Point factor = 1.0 + fit.growth;
+  return {fit.pan.real(), fit.pan.imag(), std::abs(factor),
+          std::arg(factor) * 180 / std::numbers::pi, followers / grid.count()};
+}
+
+}  // namespace mvfield::detail
+
+mvfield::GlobalMotion mvfield::global_motion(const Field& field) {
+  const Layer layer = detail::uniform_layer(field);
+  return detail::fit_motion(detail::tracks_of(layer), layer);
+}

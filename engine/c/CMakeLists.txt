@@ -1,1 +1,0 @@
-target_sources(mvfield PRIVATE boundary.cpp draw.cpp estimator.cpp field.cpp options.cpp search.cpp)

@@ -1,0 +1,188 @@
+#include "search/plan/methods.hpp"
+
+#include "search/rules/coarse_probe.hpp"
+#include "search/rules/stage.hpp"
+
+namespace mvfield::search {
+namespace {
+
+/// The blocks that came after this one, and so had no say in its earlier search.
+constexpr std::array<Vector, 4> kLater{{{1, 0}, {0, 1}, {-1, 1}, {1, 1}}};
+
+// Where probes start. For 16x16 blocks the first four cover 64 pixels each way. The next eight
+// reach to 128, and the last fill in the corners and reach further sideways, as most motion does.
+static_assert(kProbeSide == 16);
+constexpr std::array<Vector, 4> kNearProbes{{{-16, -16}, {0, -16}, {-16, 0}, {0, 0}}};
+constexpr std::array<Vector, 8> kFarProbes{
+    {{-32, -16}, {16, -16}, {-32, 0}, {16, 0}, {-16, -32}, {0, -32}, {-16, 16}, {0, 16}}};
+constexpr std::array<Vector, 8> kFarthestProbes{
+    {{-32, -32}, {16, -32}, {-32, 16}, {16, 16}, {-48, -16}, {32, -16}, {-48, 0}, {32, 0}}};
+
+struct EarlyTermination {
+  int cost;
+  int sixteenths = 0;
+};
+
+/// What a wider search can save grows with a block's cost, so each wave of probes has a higher
+/// threshold.
+Moves with_probes(Moves moves, int range, const Move& polish,
+                  std::initializer_list<EarlyTermination> thresholds) {
+  const std::array<Pattern, 3> waves{kNearProbes, kFarProbes, kFarthestProbes};
+  for (int wave = 0; const EarlyTermination threshold : thresholds) {
+    if (range <= (wave == 0 ? 8 : 64)) break;
+    moves.push_back(probes(waves[wave++]).above(threshold.cost, threshold.sixteenths));
+    moves.push_back(polish.only(When::moved));
+  }
+  return moves;
+}
+
+/// The moves of the two passes at full size. The first finds whole pixels. The second carries good
+/// vectors up, left and across patches, and sees its neighbours' real vectors in its predictors.
+struct Passes {
+  Moves first;
+  Moves second;
+};
+
+Moves descent() { return {near(), walk(kDiamond, kPixel, 16).above(80)}; }
+
+Passes usual_passes(int range, int precision) {
+  const Move polish = precision == kPixel ? walk(kDiamond, kPixel, 16).only(When::moved)
+                                          : walk(kDiamond, precision, 8).above(48);
+  return {with_probes(descent(), range, walk(kDiamond, kPixel, 8), {{1200}, {2200}}),
+          {near(), around(kLater), polish}};
+}
+
+/// Probes go out in both passes. By the second, the neighbours' costs tell noise from a bad match.
+Passes thorough_passes(int range, int precision) {
+  const Move square = walk(kSquare, kPixel, 8);
+  const Move fine = walk(kSquare, precision, 8);
+  const Moves first{near(), walk(kDiamond, kPixel, 16).above(40), around(kSquare).above(100, 14),
+                    square};
+  const Moves second{near(),         around(kSquare),
+                     fine.above(24), walk(kSquare, kHalf, 2).above(150, 16),
+                     square,         fine.only(When::moved)};
+  return {with_probes(first, range, square, {{1000}, {1800}}),
+          with_probes(second, range, settle(kSquare, kPixel, 8), {{400, 14}, {900, 8}, {1200, 8}})};
+}
+
+Draft guide_draft(int level) {
+  return {.shape = coarse_shape(level), .lambda_sixteenths = 4, .guide = true};
+}
+
+Slot add_exhaustive_top(Builder& builder) {
+  Draft draft = guide_draft(top_level(builder));
+  draft.kind = StageKind::exhaustive;
+  return builder.add(draft);
+}
+
+/// Scans the whole range only for blocks that a walk from zero does not explain.
+Slot add_quick_top(Builder& builder, Effort effort) {
+  Draft draft = guide_draft(top_level(builder));
+  const int across = 2 * divide_up(builder.range(), 1 << draft.shape.level);
+  const Move descend = walk(kDiamond, kPixel, 4);
+  const Move scan = window(vector_of(-across, -across), vector_of(across, across));
+  draft.moves = effort == Effort::rough ? Moves{near(), descend.above(100), scan.above(2000)}
+                                        : Moves{near(), descend, scan.above(500)};
+  return builder.add(draft);
+}
+
+Slot add_guide(Builder& builder, int level, Slot prior, Effort effort) {
+  Draft draft = guide_draft(level);
+  draft.prior = prior;
+  draft.patch = {4, 4};
+  draft.moves = effort != Effort::thorough
+                    ? Moves{near(), walk(kDiamond, kPixel, 8).above(100)}
+                    : Moves{near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
+  // An object that is too small for the level above may be further away than a walk goes.
+  if (effort == Effort::thorough && level == 2) {
+    draft.moves.push_back(window({-7, -7}, {8, 8}).above(500));
+  }
+  return builder.add(draft);
+}
+
+/// A guide block covers about two blocks each way.
+Slot add_pyramid_for(Builder& builder, const Shape& shape, Effort effort) {
+  return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2, effort);
+}
+
+/// No probes: the best match far away is rarely where a block really went.
+Slot add_true_motion(Builder& builder, const Shape& shape, int precision, Slot target) {
+  Slot slot = add_exhaustive_top(builder);
+  for (int level = slot.shape.level - 1; level > 0; --level) {
+    slot = add_guide(builder, level, slot, Effort::thorough);
+  }
+  slot = builder.add({.shape = shape,
+                      .prior = slot,
+                      .moves = {near(), walk(kDiamond, kPixel, 8)},
+                      .patch = kPatch});
+  return builder.add({.shape = shape,
+                      .precision = precision,
+                      .prior = slot,
+                      .moves = {near(), walk(kDiamond, kHalf, 2), walk(kDiamond, precision, 4)},
+                      .patch = kPatch,
+                      .coupled = true},
+                     target);
+}
+
+}  // namespace
+
+Shape coarse_shape(int level) { return {level, {8, 8}, {8, 8}}; }
+
+int top_level(const Builder& builder) {
+  const auto worth_halving = [&](int level) {
+    const Size size = level_size(builder.picture(), level);
+    return size.width * size.height >= 32 * 32 && (level < 2 || builder.range() >> level > 16);
+  };
+  int level = 1;
+  while (level + 1 < kMaxLevels && worth_halving(level)) ++level;
+  return level;
+}
+
+// Level 3 has no stage, because a walk at level 2 covers the same ground at the same cost.
+Slot add_pyramid(Builder& builder, int last_level, Effort effort) {
+  Slot slot =
+      effort == Effort::thorough ? add_exhaustive_top(builder) : add_quick_top(builder, effort);
+  for (int level = std::min(slot.shape.level - 1, 2); level >= last_level; --level) {
+    slot = add_guide(builder, level, slot, effort);
+  }
+  return slot;
+}
+
+Slot add_rough_search(Builder& builder, const Shape& shape) {
+  const Slot guide = add_pyramid_for(builder, shape, Effort::rough);
+  return builder.add(
+      {.shape = shape, .prior = guide, .moves = descent(), .patch = kPatch, .guide = true});
+}
+
+Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int precision,
+                   Slot target) {
+  if (preset == Preset::smooth) return add_true_motion(builder, shape, precision, target);
+  const auto [first, second] =
+      (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), precision);
+  Slot slot = add_pyramid_for(builder, shape, Effort::quick);
+  slot = builder.add({.shape = shape, .prior = slot, .moves = first, .patch = kPatch});
+  return builder.add(
+      {.shape = shape, .precision = precision, .prior = slot, .moves = second, .patch = kPatch},
+      target);
+}
+
+Slot add_sibling(Builder& builder, const Shape& shape, Slot sibling, Slot target) {
+  return builder.add({.shape = shape,
+                      .precision = builder.precision(),
+                      .prior = sibling,
+                      .moves = {near(), around(kSquare).above(32), walk(kDiamond, kPixel, 8),
+                                walk(kDiamond, kHalf, 2), walk(kDiamond, kQuarter, 4)},
+                      .patch = kPatch},
+                     target);
+}
+
+Slot add_fractions(Builder& builder, Slot whole, Slot target) {
+  return builder.add({.shape = whole.shape,
+                      .precision = builder.precision(),
+                      .prior = whole,
+                      .moves = {once(kSquare, kHalf), once(kSquare, kQuarter)},
+                      .predictor = PredictorRule::inherited},
+                     target);
+}
+
+}  // namespace mvfield::search

@@ -1,0 +1,97 @@
+// Predictions of one square. The sides are constants, so that the compiler vectorises each loop.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include "io/video/image.hpp"
+#include "mvfield/match.hpp"
+
+namespace mvfield::encode {
+
+template <int Side>
+struct alignas(16) Samples : std::array<std::uint8_t, std::size_t{Side} * Side> {
+  std::uint8_t* row(int y) { return &(*this)[y * Side]; }
+  const std::uint8_t* row(int y) const { return &(*this)[y * Side]; }
+};
+
+inline void average(const std::uint8_t* __restrict first, const std::uint8_t* __restrict second,
+                    std::uint8_t* __restrict to, int count) {
+  for (int i = 0; i < count; ++i) to[i] = (first[i] + second[i] + 1) >> 1;
+}
+
+template <int Side>
+void average(const Samples<Side>& first, const Samples<Side>& second, Samples<Side>& to) {
+  average(first.data(), second.data(), to.data(), Side * Side);
+}
+
+template <int Side>
+int sad(const Samples<Side>& first, const Samples<Side>& second) {
+  int sum = 0;
+  for (int i = 0; i < Side * Side; ++i) sum += std::abs(first[i] - second[i]);
+  return sum;
+}
+
+template <int Side>
+void load(PlaneView plane, int x, int y, Samples<Side>& to) {
+  for (int row = 0; row < Side; ++row) {
+    std::memcpy(to.row(row), io::row_of<std::uint8_t>(plane, y + row) + x, Side);
+  }
+}
+
+template <int Side>
+void weigh(Samples<Side>& block, Weight weight) {
+  for (std::uint8_t& sample : block) {
+    sample = std::clamp(((sample * weight.scale + 32) >> 6) + weight.offset, 0, 255);
+  }
+}
+
+/// Stands for HEVC's 35 intra modes with three: from above, from the left, and a blend of both.
+/// Returns the SAD of the best, which it leaves in `to`.
+template <int Side>
+int predict_intra(PlaneView plane, int x, int y, const Samples<Side>& current, Samples<Side>& to) {
+  // At the picture's edge, the block's own first row or column takes the neighbour's place.
+  const std::uint8_t* above = io::row_of<std::uint8_t>(plane, std::max(y - 1, 0)) + x;
+  std::array<Samples<Side>, 3> modes;
+  for (int row = 0; row < Side; ++row) {
+    const std::uint8_t left = io::row_of<std::uint8_t>(plane, y + row)[std::max(x - 1, 0)];
+    std::memcpy(modes[0].row(row), above, Side);
+    std::memset(modes[1].row(row), left, Side);
+  }
+  average(modes[0], modes[1], modes[2]);
+  const std::array sads{sad(current, modes[0]), sad(current, modes[1]), sad(current, modes[2])};
+  const auto best = std::ranges::min_element(sads);
+  to = modes[best - sads.begin()];
+  return *best;
+}
+
+/// Copies an area that covers the image, and extends its edges. It keeps the top 8 bits, which are
+/// enough to decide by.
+void copy_luma(const io::Image& image, MutablePlaneView plane, Rect area);
+
+/// A reference's luma at every half pixel, with a border.
+class HalfPixels {
+ public:
+  HalfPixels(const io::Image& luma, io::BufferPool& pool);
+
+  /// A quarter pixel is the mean of two half pixels, as in H.264, which is near enough to HEVC.
+  template <int Side>
+  void predict(int x, int y, Vector vector, Samples<Side>& to) const {
+    const auto [first, second] = halves(4 * x + vector.x, 4 * y + vector.y);
+    const std::ptrdiff_t stride = planes_.view.planes[0].stride;
+    std::array<Samples<Side>, 2> blocks;
+    load({first, stride}, 0, 0, blocks[0]);
+    load({second, stride}, 0, 0, blocks[1]);
+    average(blocks[0], blocks[1], to);
+  }
+
+ private:
+  std::array<const std::uint8_t*, 2> halves(int quarter_x, int quarter_y) const;
+
+  Size size_;
+  io::Image planes_;  ///< Whole, across, down and both, one below another.
+};
+
+}  // namespace mvfield::encode

@@ -1,0 +1,122 @@
+
+#include "tools/me-encode/x265/x265.hpp"
+
+#include <span>
+
+#include "io/files/text.hpp"
+#include "tools/me-encode/x265/checker.hpp"
+#include "tools/me-encode/x265/parameters.hpp"
+#include "tools/me-encode/x265/records.hpp"
+
+namespace mvfield::encode {
+namespace {
+
+std::string_view bytes_of(const x265_nal* units, std::uint32_t count) {
+  std::size_t size = 0;
+  for (const x265_nal& unit : std::span(units, count)) size += unit.sizeBytes;
+  return {reinterpret_cast<const char*>(units->payload), size};
+}
+
+using Handle = std::unique_ptr<x265_encoder, void (*)(x265_encoder*)>;
+
+Handle open(const x265_api& api, x265_param parameters, int threads, const Format& format) {
+  const std::string pool = threads == 1 ? "none" : std::to_string(threads);
+  if (threads > 0) parameters.numaPools = pool.c_str();
+  Handle encoder(api.encoder_open(&parameters), api.encoder_close);
+  if (!encoder) io::fail("x265 refuses {}; scale the video down", io::describe(format));
+  return encoder;
+}
+
+std::string headers_of(const x265_api& api, const Handle& encoder) {
+  x265_nal* units = nullptr;
+  std::uint32_t count = 0;
+  if (api.encoder_headers(encoder.get(), &units, &count) <= 0) throw std::bad_alloc();
+  return std::string(bytes_of(units, count));
+}
+
+/// The encoder changes some of the settings that it was opened with.
+x265_param adjusted_parameters(const x265_api& api, const Handle& encoder) {
+  x265_param parameters{};
+  api.param_default(&parameters);
+  api.encoder_parameters(encoder.get(), &parameters);
+  return parameters;
+}
+
+}  // namespace
+
+class X265::State {
+ public:
+  State(const Request& request, const Format& format, const io::VideoInfo& info)
+      : api_(api_for(format)),
+        format_(format),
+        preset_(preset_parameters(api_, request, format, info)),
+        rules_(rules_of(preset_, request)),
+        checker_(rules_),
+        encoder_(open(api_, with_analysis_load(preset_), request.execution.threads, format)),
+        headers_(headers_of(api_, encoder_)),
+        records_(adjusted_parameters(api_, encoder_), format.size) {}
+
+  const Rules& rules() const { return rules_; }
+  const std::string& headers() const { return headers_; }
+
+  CodedFrame encode(const io::Image& image, const Coding& coding) {
+    checker_.check(coding);
+    x265_picture input = picture_of(image, coding);
+    x265_picture output;
+    api_.picture_init(&preset_, &output);
+    x265_nal* units = nullptr;
+    std::uint32_t count = 0;
+    int frames = api_.encoder_encode(encoder_.get(), &units, &count, &input, &output);
+    // Waiting for the frame keeps x265's thread and the caller's from ever running together.
+    if (frames == 0) frames = api_.encoder_encode(encoder_.get(), &units, &count, nullptr, &output);
+    if (frames <= 0 || count == 0) {
+      io::fail("x265 failed on frame {}; check the free memory", coding.number);
+    }
+    return {coding.number, coding.type, bytes_of(units, count), image_of(output)};
+  }
+
+ private:
+  x265_picture picture_of(const io::Image& image, const Coding& coding) {
+    x265_picture picture;
+    api_.picture_init(&preset_, &picture);
+    picture.bitDepth = format_.depth;
+    picture.pts = coding.number;
+    picture.forceqp = coding.qp + 1;
+    picture.analysisData = records_.of(coding);
+    for (std::size_t plane = 0; plane < io::plane_count(format_); ++plane) {
+      picture.planes[plane] = const_cast<void*>(image.view.planes[plane].data);
+      picture.stride[plane] = static_cast<int>(image.view.planes[plane].stride);
+    }
+    return picture;
+  }
+
+  io::Image image_of(const x265_picture& picture) const {
+    io::Image image{{format_.size, api_.bit_depth, format_.chroma}};
+    for (std::size_t plane = 0; plane < io::plane_count(format_); ++plane) {
+      image.view.planes[plane] = {picture.planes[plane], picture.stride[plane]};
+    }
+    return image;
+  }
+
+  const x265_api& api_;
+  Format format_;
+  x265_param preset_;
+  Rules rules_;
+  Checker checker_;
+  Handle encoder_;
+  std::string headers_;
+  Records records_;
+};
+
+X265::X265(const Request& request, const Format& format, const io::VideoInfo& info)
+    : state_(std::make_unique<State>(request, format, info)) {}
+X265::~X265() = default;
+
+const Rules& X265::rules() const { return state_->rules(); }
+const std::string& X265::headers() const { return state_->headers(); }
+
+CodedFrame X265::encode(const io::Image& image, const Coding& coding) {
+  return state_->encode(image, coding);
+}
+
+}  // namespace mvfield::encode
