@@ -21,6 +21,7 @@ from entrants import BY_KEY, ENTRANTS  # noqa: E402
 from heats import Heats  # noqa: E402
 from judge import Pair  # noqa: E402
 from programs import X264, Mvfield, Turn  # noqa: E402
+from standings import divisions  # noqa: E402
 from workbench import BenchError, Excerpt, Workbench  # noqa: E402
 
 BENCH = Workbench(ME_CLI, may_install=False)
@@ -147,7 +148,31 @@ def test_the_report_warns_of_a_busy_machine():
     assert "Other work" not in report.markdown(results_with(99))
 
 
+def panel_of(results):
+    (axes,) = plot.figure(divisions(results), results["machine"]).axes
+    return axes
+
+
 def test_the_plot_puts_the_better_program_up_and_to_the_right():
-    peer, x264 = ElementTree.fromstring(plot.svg(results_with(90))).findall(".//{*}circle")
-    assert float(peer.get("cx")) > float(x264.get("cx"))
-    assert float(peer.get("cy")) < float(x264.get("cy"))
+    axes = panel_of(results_with(90))
+    points = axes.collections[-1].get_offsets()
+    assert np.allclose(points, [(4, 0.9), (1, 1)])
+    peer, x264 = axes.transData.transform(points)
+    assert (peer > x264).all()
+    assert np.allclose([label.xy for label in axes.texts], points)
+    assert [label.get_text() for label in axes.texts] == ["A&B hex", "x264 umh"]
+
+
+def test_the_labels_of_close_points_do_not_overlap():
+    results = results_with(100)
+    for clip in results["clips"]:
+        clip["scores"]["peer"]["pairs_per_second"] = 10.1
+    first, second = (label.get_window_extent() for label in panel_of(results).texts)
+    assert not first.overlaps(second)
+
+
+def test_the_plot_keeps_names_as_text_and_repeats_exactly():
+    results = results_with(90) | {"machine": "a <machine> for $5 or $6"}
+    picture = plot.svg(results)
+    assert {"A&B hex", results["machine"]} <= set(ElementTree.fromstring(picture).itertext())
+    assert plot.svg(results) == picture

@@ -6,5 +6,5 @@ here=$(dirname "$(realpath "$0")")
 # shellcheck source=tools/scripts/setup.sh
 source "$here/../scripts/setup.sh"
 
-install_packages ffmpeg python3-numpy
+install_packages ffmpeg python3-matplotlib python3-numpy
 exec /usr/bin/python3 -B "$here/benchmark.py" "$@"
