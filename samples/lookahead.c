@@ -1,5 +1,7 @@
 // An encoder's lookahead: what each frame would cost as a P frame, beside its cost as an I frame.
-// Each frame is prepared once, and is searched while the next one is decoded.
+// The sequence searches in batches, while the next frames are decoded.
+#include <mvfield/sequence.h>
+
 #include "common.h"
 
 enum { kFrames = 8 };
@@ -18,31 +20,44 @@ static double inter_over_intra(const mvfield_field* field) {
   return (double)inter / (double)intra;
 }
 
-int main(void) {
-  mvfield_estimator* estimator = estimator_with("intra", "1");
-
-  // A frame's pixels must outlive its handle: two are being searched while a third is written.
-  static uint8_t pictures[3][kWidth * kHeight];
-  decode(0, pictures[0]);
-  decode(1, pictures[1]);
-  mvfield_frame* previous = prepare(estimator, pictures[0], MVFIELD_MEMORY_HOST);
+/// Prints the frames that are finished, and returns how many of them should be key frames.
+static int judge_finished(mvfield_sequence* sequence) {
   int key_frames = 0;
-  for (int n = 1; n < kFrames; ++n) {
-    mvfield_frame* frame = prepare(estimator, pictures[n % 3], MVFIELD_MEMORY_HOST);
-    const mvfield_pair pair = {.struct_size = sizeof pair, .frame = frame, .reference = previous};
-    mvfield_field* field;
-    check(mvfield_submit(estimator, &pair, 1, &field));
-    decode(n + 1, pictures[(n + 1) % 3]);
-    check(mvfield_wait(field));
-
-    const double ratio = inter_over_intra(field);
-    printf("frame %d costs %.0f%% of an I frame\n", n, 100 * ratio);
-    key_frames += ratio > 0.6;
-    mvfield_field_free(field);
-    mvfield_frame_free(previous);
-    previous = frame;
+  for (;;) {
+    const mvfield_result* result;
+    check(mvfield_sequence_take(sequence, &result));
+    if (result == NULL) return key_frames;
+    if (result->reference_count > 0) {
+      const double ratio = inter_over_intra(result->fields[0]);
+      printf("frame %d costs %.0f%% of an I frame\n", (int)result->frame->number, 100 * ratio);
+      key_frames += ratio > 0.6;
+    }
+    mvfield_result_free(result);
   }
-  mvfield_frame_free(previous);
-  mvfield_estimator_free(estimator);
+}
+
+int main(void) {
+  mvfield_options* options;
+  mvfield_sequence* sequence;
+  check(mvfield_options_create(&options));
+  check(mvfield_options_set(options, "intra", "1"));
+  check(mvfield_sequence_create(options, NULL, &sequence));
+  mvfield_options_free(options);
+
+  // A frame with no release function is copied, so one buffer serves them all.
+  static uint8_t luma[kWidth * kHeight];
+  const mvfield_format format = {.struct_size = sizeof format, .width = kWidth, .height = kHeight};
+  const mvfield_picture picture = {.struct_size = sizeof picture, .planes = {{luma, kWidth}}};
+  const mvfield_sequence_frame frame = {
+      .struct_size = sizeof frame, .format = &format, .picture = &picture};
+  int key_frames = 0;
+  for (int n = 0; n < kFrames; ++n) {
+    decode(n, luma);
+    check(mvfield_sequence_push(sequence, &frame));
+    key_frames += judge_finished(sequence);
+  }
+  check(mvfield_sequence_finish(sequence));
+  key_frames += judge_finished(sequence);
+  mvfield_sequence_free(sequence);
   return key_frames == 0 ? 0 : 1;
 }

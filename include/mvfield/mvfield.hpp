@@ -8,4 +8,5 @@
 #include "mvfield/error.hpp"
 #include "mvfield/estimator.hpp"
 #include "mvfield/options.hpp"
+#include "mvfield/sequence.hpp"
 #include "mvfield/tiles.hpp"

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/files/text.hpp"
+#include "mvfield/sequence.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {
@@ -57,9 +58,17 @@ void unpack_component(const AVFrame& frame, int component, Size repeat, PlaneSha
   }
 }
 
-AVPixelFormat stand_in_for(const AVPixFmtDescriptor& layout, bool alpha) {
-  const bool deep = layout.comp[0].depth > 8;
-  if (alpha && has_alpha(layout)) return deep ? AV_PIX_FMT_YUVA444P16 : AV_PIX_FMT_YUVA444P;
+Owned<AVFrame> make_frame(Size size, AVPixelFormat format) {
+  auto frame = own(av_frame_alloc());
+  frame->width = size.width;
+  frame->height = size.height;
+  frame->format = format;
+  if (av_frame_get_buffer(frame.get(), 0) < 0) throw std::bad_alloc();
+  return frame;
+}
+
+AVPixelFormat stand_in_for(bool deep, bool alpha) {
+  if (alpha) return deep ? AV_PIX_FMT_YUVA444P16 : AV_PIX_FMT_YUVA444P;
   return deep ? AV_PIX_FMT_YUV444P16 : AV_PIX_FMT_YUV444P;
 }
 
@@ -103,12 +112,8 @@ Owned<AVFrame> Converter::convert(const AVFrame& frame, AVPixelFormat format, AV
   sws_setColorspaceDetails(scaler_.get(), matrix,
                            rgb || frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0, matrix,
                            range == AVCOL_RANGE_JPEG ? 1 : 0, 0, kUnity, kUnity);
-  auto result = own(av_frame_alloc());
-  result->width = frame.width;
-  result->height = frame.height;
-  result->format = format;
+  auto result = make_frame({frame.width, frame.height}, format);
   result->color_range = range;
-  if (av_frame_get_buffer(result.get(), 0) < 0) throw std::bad_alloc();
   sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, result->data,
             result->linesize);
   return result;
@@ -131,15 +136,26 @@ Image Importer::unpack(const AVFrame& frame, const Format& format, bool with_alp
   return canvas.image;
 }
 
+/// Luma follows the library's rule, as in every other front end. FFmpeg gives chroma and alpha.
+Owned<AVFrame> Importer::from_rgb(const AVFrame& frame) {
+  const bool deep = layout_of(frame).comp[0].depth > 8;
+  const Format format{checked_size(frame.width, frame.height, "the video"), deep ? 16 : 8};
+  const Owned<AVFrame> rgba =
+      rgb_converter_.convert(frame, deep ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGBA, AVCOL_RANGE_JPEG);
+  const bool alpha = options_.alpha && has_alpha(layout_of(frame));
+  Owned<AVFrame> yuv = options_.chroma || alpha
+                           ? converter_.convert(*rgba, stand_in_for(deep, alpha), AVCOL_RANGE_JPEG)
+                           : make_frame(format.size, planar_pixel_format(format));
+  PictureView rgb;
+  for (std::ptrdiff_t colour = 0; PlaneView & plane : rgb.planes) {
+    plane = {rgba->data[0] + colour++ * format.sample_bytes(), rgba->linesize[0]};
+  }
+  rgb_to_luma(format, rgb, 4, {yuv->data[0], yuv->linesize[0]});
+  return yuv;
+}
+
 Image Importer::import(Owned<AVFrame> frame) {
-  // The direct way from a palette to luma passes through limited range, and loses levels.
-  if (format_of(*frame) == AV_PIX_FMT_PAL8) {
-    frame = palette_converter_.convert(*frame, AV_PIX_FMT_RGBA, AVCOL_RANGE_JPEG);
-  }
-  if (lacks_luma(format_of(*frame))) {
-    frame = converter_.convert(*frame, stand_in_for(layout_of(*frame), options_.alpha),
-                               AVCOL_RANGE_JPEG);
-  }
+  if (lacks_luma(format_of(*frame))) frame = from_rgb(*frame);
   const AVPixFmtDescriptor& layout = layout_of(*frame);
   const Format format{checked_size(frame->width, frame->height, "the video"), layout.comp[0].depth,
                       options_.chroma ? chroma_of(layout) : Chroma::none};

@@ -30,10 +30,11 @@ class Importer {
   Image import(Owned<AVFrame> frame);
 
  private:
+  Owned<AVFrame> from_rgb(const AVFrame& frame);
   Image unpack(const AVFrame& frame, const Format& format, bool with_alpha);
 
   ReadOptions options_;
-  Converter palette_converter_;
+  Converter rgb_converter_;
   Converter converter_;
   BufferPool pool_;
 };

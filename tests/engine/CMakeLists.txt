@@ -1,6 +1,7 @@
 mvfield_test(parity_test SOURCES parity_test.cpp LIBRARIES mvfield_test_support)
 mvfield_test(resources_test SOURCES resources_test.cpp ../support/heap.cpp
   LIBRARIES mvfield_test_support)
+mvfield_test(sequence_test SOURCES sequence_test.cpp LIBRARIES mvfield_test_fibers)
 
 mvfield_test(engine_test LIBRARIES mvfield_test_support
   SOURCES analysis_test.cpp compensate_test.cpp errors_test.cpp estimator_test.cpp options_test.cpp

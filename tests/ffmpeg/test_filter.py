@@ -90,6 +90,7 @@ def test_the_pixel_format_is_kept(pixel_format):
         ("refs=-1|1", "--refs=-1,1"),
         ("refs=2|-3:preset=best:metric=satd", "--refs=2,-3 --preset best --metric satd"),
         ("partitions=1:threads=2", "--partitions"),
+        ("batch=3:threads=2:refs=-1|2", "--refs=-1,2"),
         ("preset=smooth:limit_x=-1|0.5:top_8_bits=1", "--preset smooth --limit-x=-1:0.5"),
         ("method=esa:mb_size=8:search_param=5", "--method full --block 8 --range 5"),
         ("epzs:32:9", "--method epzs --block 32 --range 9"),
@@ -194,7 +195,7 @@ def test_it_has_every_option_of_the_tables():
     assert {"draw", "limit-x", "backend"} < set(tables)
     listed = ffmpeg_mvfield("-h filter=mvfield").stdout.decode()
     missing = {name for name in tables if f" {name.replace('-', '_')} " not in listed}
-    assert missing <= {"bi", "batch", "threads"}
+    assert missing <= {"bi", "threads"}
 
 
 @pytest.mark.parametrize(

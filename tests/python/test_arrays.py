@@ -5,7 +5,6 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -159,14 +158,8 @@ def test_a_sequence_refuses_buffers_that_are_filled_again(frames, count):
     assert [tuple(field.vectors[3, 3]) for field in fields] == [PAN] * 23
 
 
-def test_a_takeover_is_warned_of_once(frames, monkeypatch):
-    real = mvfield._native.Searcher
-
-    def taken_over(*arguments):
-        searcher = real(*arguments)
-        return SimpleNamespace(prepare=searcher.prepare, search=searcher.search, warning="gone")
-
-    monkeypatch.setattr(mvfield._native, "Searcher", taken_over)
+def test_a_fallback_is_warned_of_once(frames, monkeypatch):
+    monkeypatch.setattr(mvfield._native.Result, "warning", "gone")
     estimator = mvfield.Estimator()
     with pytest.warns(RuntimeWarning, match="gone") as caught:
         fields = [estimator.estimate(frames[1], frames[0]) for _ in range(3)]

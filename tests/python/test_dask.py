@@ -25,11 +25,11 @@ def arm(marker):
     run = mvfield._files.Search.run
 
     def run_until_killed(search):
-        for job, fields in run(search):
-            if job.frame.number == 13 and not marker.exists():
+        for frame in run(search):
+            if frame.number == 13 and not marker.exists():
                 marker.write_text(str(os.getpid()))
                 os.kill(os.getpid(), signal.SIGKILL)
-            yield job, fields
+            yield frame
 
     mvfield._files.Search.run = run_until_killed
 

@@ -162,9 +162,13 @@ def test_the_iterator_numbers_its_fields(mp4, me_cli, tmp_path):
         file.vectors(23, 24)
 
 
-def test_rgb_video_is_searched_as_luma(encode):
-    field = next(mvfield.estimate_video(encode("rgb.mkv", "-c:v", "png", "-pix_fmt", "rgb24")))
-    assert field.global_motion()[:2] == pytest.approx((3, -2), abs=0.1)
+@pytest.mark.parametrize("layout", ["rgb24", "rgba", "pal8", "rgb48be"])
+def test_rgb_video_has_the_luma_of_me_cli(encode, me_cli, tmp_path, layout):
+    video = encode(f"{layout}.mkv", "-frames:v", "2", "-c:v", "png", "-pix_fmt", layout)
+    me_cli("estimate", video, "-o", tmp_path / "a.npy")
+    field = next(mvfield.estimate_video(video))
+    assert np.array_equal(field.blocks(), np.load(tmp_path / "a.npy"))
+    assert field.global_motion()[:2] == pytest.approx((3, -2), abs=0.5)
 
 
 def test_parts_join_and_a_gap_is_named(y4m, tmp_path):

@@ -4,7 +4,6 @@
 
 #include "libavutil/avstring.h"
 #include "libavutil/frame.h"
-#include "libavutil/mem.h"
 #include "libavutil/pixdesc.h"
 #include "mvfield/draw.h"
 
@@ -37,10 +36,11 @@ static int is_supported(const AVPixFmtDescriptor* layout) {
          (first->shift == 0 || first->shift + first->depth == 16);
 }
 
-static mvfield_format format_of(const AVPixFmtDescriptor* layout, int width, int height) {
+static mvfield_format format_of(const AVFrame* frame) {
+  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
   return (mvfield_format){.struct_size = sizeof(mvfield_format),
-                          .width = width,
-                          .height = height,
+                          .width = frame->width,
+                          .height = frame->height,
                           .depth = layout->comp[0].depth,
                           .chroma = chroma_of(layout),
                           .interleaved_chroma = layout->nb_components >= 3 && !is_rgb(layout) &&
@@ -85,40 +85,14 @@ static mvfield_surface surface_of(const AVFrame* frame, const mvfield_format* fo
   return surface;
 }
 
-static unsigned sample_at(mvfield_component component, int bytes, int x, int y) {
-  const uint8_t* row = (const uint8_t*)component.data + y * component.stride;
-  return bytes == 1 ? row[x * component.step] : ((const uint16_t*)row)[x * component.step];
-}
-
-/// The full-range BT.601 luma of an RGB frame, without padding. Null if memory is short.
-static void* luma_of_rgb(const AVFrame* frame) {
-  const int bytes = sample_bytes(av_pix_fmt_desc_get(frame->format));
-  const mvfield_component red = component_of(frame, 0), green = component_of(frame, 1),
-                          blue = component_of(frame, 2);
-  void* luma = av_malloc_array(frame->height, (size_t)frame->width * bytes);
-  size_t next = 0;
-  for (int y = 0; luma != NULL && y < frame->height; ++y) {
-    for (int x = 0; x < frame->width; ++x, ++next) {
-      const unsigned sum = 19595 * sample_at(red, bytes, x, y) +
-                           38470 * sample_at(green, bytes, x, y) +
-                           7471 * sample_at(blue, bytes, x, y) + 32768;
-      if (bytes == 1) ((uint8_t*)luma)[next] = sum >> 16;
-      if (bytes == 2) ((uint16_t*)luma)[next] = sum >> 16;
-    }
-  }
-  return luma;
-}
-
-/// What is searched of a frame. `luma` is null unless the frame is RGB.
-static mvfield_picture picture_of(const AVFrame* frame, const void* luma) {
-  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+/// The planes of YUV or grey, or the red, green and blue samples of RGB.
+static mvfield_picture picture_of(const AVFrame* frame) {
+  const int rgb = is_rgb(av_pix_fmt_desc_get(frame->format));
   mvfield_picture picture = {.struct_size = sizeof picture};
-  if (luma != NULL) {
-    picture.planes[0] = (mvfield_plane){luma, (ptrdiff_t)frame->width * sample_bytes(layout)};
-    return picture;
-  }
   for (int i = 0; i < 3; ++i) {
-    picture.planes[i] = (mvfield_plane){frame->data[i], frame->linesize[i]};
+    picture.planes[i] =
+        rgb ? (mvfield_plane){component_of(frame, i).data, component_of(frame, i).stride}
+            : (mvfield_plane){frame->data[i], frame->linesize[i]};
   }
   return picture;
 }

@@ -4,18 +4,16 @@
 
 #include "libavutil/frame.h"
 #include "libavutil/motion_vector.h"
+#include "mvfield/sequence.h"
 #include "mvfield_settings.h"
 
-/// The searches of one frame.
-typedef struct Searches {
-  int count;
-  int offsets[kMostReferences];
-  mvfield_field* fields[kMostReferences];
-} Searches;
+static int offset_of(const mvfield_result* result, size_t reference) {
+  return (int)(result->references[reference]->number - result->frame->number);
+}
 
-static const mvfield_field* field_at(const Searches* searches, int offset) {
-  for (int i = 0; i < searches->count; ++i) {
-    if (searches->offsets[i] == offset) return searches->fields[i];
+static const mvfield_field* field_at(const mvfield_result* result, int offset) {
+  for (size_t i = 0; i < result->reference_count; ++i) {
+    if (offset_of(result, i) == offset) return result->fields[i];
   }
   return NULL;
 }
@@ -68,11 +66,11 @@ static int list_field(void* log, const mvfield_field* field, const AVFrame* fram
   return info.split_count;
 }
 
-static int list_fields(void* log, const Searches* searches, const AVFrame* frame,
+static int list_fields(void* log, const mvfield_result* result, const AVFrame* frame,
                        AVMotionVector* records) {
   int total = 0;
-  for (int i = 0; i < searches->count; ++i) {
-    const int count = list_field(log, searches->fields[i], frame, searches->offsets[i],
+  for (size_t i = 0; i < result->reference_count; ++i) {
+    const int count = list_field(log, result->fields[i], frame, offset_of(result, i),
                                  records != NULL ? records + total : NULL);
     TRY(count);
     total += count;
@@ -80,14 +78,14 @@ static int list_fields(void* log, const Searches* searches, const AVFrame* frame
   return total;
 }
 
-static int attach_vectors(void* log, const Searches* searches, AVFrame* frame) {
-  const int count = list_fields(log, searches, frame, NULL);
+static int attach_vectors(void* log, const mvfield_result* result, AVFrame* frame) {
+  const int count = list_fields(log, result, frame, NULL);
   AVFrameSideData* side;
   TRY(count);
   side =
       av_frame_new_side_data(frame, AV_FRAME_DATA_MOTION_VECTORS, count * sizeof(AVMotionVector));
   if (side == NULL) return AVERROR(ENOMEM);
-  return list_fields(log, searches, frame, memset(side->data, 0, side->size));
+  return list_fields(log, result, frame, memset(side->data, 0, side->size));
 }
 
 static int set_number(AVFrame* frame, const char* key, double value) {

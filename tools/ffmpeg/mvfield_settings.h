@@ -22,6 +22,7 @@ typedef struct Settings {
 #undef SEARCH_OPTION
   char* refs;
   int stats;
+  int batch;
 
   // What parse_settings() makes of them.
   mvfield_options* options;
@@ -48,6 +49,8 @@ static const AVOption mvfield_av_options[] = {
   STATS_CHOICE("none", kNoStats, "No metadata")
   STATS_CHOICE("quick", kQuickStats, "Fit the motion to this filter's own vectors")
   STATS_CHOICE("full", kFullStats, "Run the search of me-cli --stats")
+  {"batch", "Pairs in each search; 1 holds no frame back, and 0 batches only on a GPU",
+   offsetof(Settings, batch), AV_OPT_TYPE_INT, {.i64 = 0}, 0, 1024, FLAGS},
 #define STYLE_OPTION(member, name, help) TEXT_OPTION(#member, member, help, NULL)
 #define SEARCH_OPTION STYLE_OPTION
 #include "mvfield_options.h"

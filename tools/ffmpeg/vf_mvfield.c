@@ -10,193 +10,150 @@
 #include "internal.h"
 #endif
 
-/// A frame that is still to be sent, or to serve as a reference.
-typedef struct Held {
-  AVFrame* frame;
-  void* luma;  ///< Of an RGB frame.
-  mvfield_picture picture;
-  mvfield_frame* prepared;
-  int enabled;  ///< By the timeline.
-} Held;
-
-/// A run is a stretch of frames with one size and pixel format. Frames are numbered within it.
 typedef struct Filter {
   Settings settings;
-  int behind, ahead;  ///< How far references reach.
-  Held window[2 * kFarthestReference + 1];
-
-  mvfield_format format;
-  int pixel_format;
-  mvfield_estimator* estimator;
+  mvfield_sequence* sequence;
   mvfield_analyser* analyser;
-  int64_t received, sent;
-  int follows_a_run;
+  mvfield_format analysed;
+  int on_gpu;
   int warned;
+  int held;  ///< Frames that came in and have not gone out.
 } Filter;
 
-static Held* held(Filter* filter, int64_t number) {
-  return &filter->window[number % (filter->behind + 1 + filter->ahead)];
-}
-
-static void release(Held* slot) {
-  mvfield_frame_free(slot->prepared);
-  av_frame_free(&slot->frame);
-  av_free(slot->luma);
-  *slot = (Held){0};
-}
-
-static void end_run(Filter* filter) {
-  for (size_t i = 0; i < FF_ARRAY_ELEMS(filter->window); ++i) release(&filter->window[i]);
-  mvfield_estimator_free(filter->estimator);
-  mvfield_analyser_free(filter->analyser);
-  filter->estimator = NULL;
-  filter->analyser = NULL;
-  filter->follows_a_run |= filter->received > 0;
-  filter->received = filter->sent = 0;
-}
-
-static int start_run(AVFilterContext* context, int pixel_format, int width, int height) {
-  Filter* filter = context->priv;
-  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(pixel_format);
-  mvfield_options* options = filter->settings.options;
-  mvfield_format searched = format_of(layout, width, height);
-  end_run(filter);
-  if (!is_supported(layout)) {
-    av_log(context, AV_LOG_ERROR, "the frames change to %s; put scale first\n", layout->name);
-    return AVERROR(EINVAL);
-  }
-  filter->format = searched;
-  filter->pixel_format = pixel_format;
-  if (is_rgb(layout)) searched.chroma = MVFIELD_CHROMA_NONE;
-  TRY(checked(context, mvfield_estimator_create(&searched, options, &filter->estimator)));
-  if (filter->settings.stats == kNoStats) return 0;
-  return checked(context, mvfield_analyser_create(&searched, options, &filter->analyser));
-}
-
-static int search(AVFilterContext* context, int64_t number, Searches* searches) {
-  Filter* filter = context->priv;
-  mvfield_pair pairs[kMostReferences];
-  for (int i = 0; i < filter->settings.offset_count; ++i) {
-    const int offset = filter->settings.offsets[i];
-    if (number + offset < 0 || number + offset >= filter->received) continue;
-    pairs[searches->count] = (mvfield_pair){.struct_size = sizeof(mvfield_pair),
-                                            .frame = held(filter, number)->prepared,
-                                            .reference = held(filter, number + offset)->prepared};
-    searches->offsets[searches->count++] = offset;
-  }
-  if (searches->count == 0) return 0;
-  return checked(context,
-                 mvfield_estimate(filter->estimator, pairs, searches->count, searches->fields));
-}
-
-static int warn_of_fallback(AVFilterContext* context) {
+/// Also warns, once, if the CPU has taken over.
+static int watch_backend(AVFilterContext* context, const mvfield_estimator* estimator) {
   Filter* filter = context->priv;
   mvfield_estimator_info info = {.struct_size = sizeof info};
-  TRY(checked(context, mvfield_estimator_describe(filter->estimator, &info)));
+  TRY(checked(context, mvfield_estimator_describe(estimator, &info)));
+  filter->on_gpu = strcmp(info.backend, "cuda") == 0 || strcmp(info.backend, "hip") == 0;
   if (filter->warned || info.warning[0] == '\0') return 0;
   av_log(context, AV_LOG_WARNING, "%s\n", info.warning);
   filter->warned = 1;
   return 0;
 }
 
-static int attach_stats(AVFilterContext* context, int64_t number, const Searches* searches,
-                        AVFrame* out) {
+static int same_luma(const mvfield_format* a, const mvfield_format* b) {
+  return a->width == b->width && a->height == b->height && a->depth == b->depth &&
+         a->high_aligned == b->high_aligned;
+}
+
+static int need_analyser(AVFilterContext* context, const mvfield_format* format) {
   Filter* filter = context->priv;
-  const mvfield_picture *frame = &held(filter, number)->picture, *previous;
+  if (filter->analyser != NULL && same_luma(format, &filter->analysed)) return 0;
+  mvfield_analyser_free(filter->analyser);
+  filter->analysed = *format;
+  return checked(context,
+                 mvfield_analyser_create(format, filter->settings.options, &filter->analyser));
+}
+
+static int attach_stats(AVFilterContext* context, const mvfield_result* result, AVFrame* out) {
+  const Filter* filter = context->priv;
+  const mvfield_sequence_frame* previous = result->history_count > 0 ? result->history[0] : NULL;
+  const mvfield_picture* frame = result->frame->picture;
+  // A change of size or depth is a cut.
   mvfield_frame_stats stats = {.struct_size = sizeof stats,
-                               .scene_cut = filter->follows_a_run,
-                               .badly_matched = filter->follows_a_run,
+                               .scene_cut = previous != NULL,
+                               .badly_matched = previous != NULL,
                                .motion.zoom = 1};
   const int full = filter->settings.stats == kFullStats;
-  const mvfield_field* own = full ? NULL : field_at(searches, -1);
-  if (number == 0) return set_metadata(out, &stats, full);
-  previous = &held(filter, number - 1)->picture;
+  const mvfield_field* own = full ? NULL : field_at(result, -1);
+  if (previous == NULL || !same_luma(previous->format, result->frame->format)) {
+    return set_metadata(out, &stats, full);
+  }
+  TRY(need_analyser(context, result->frame->format));
   if (own != NULL) {
-    TRY(checked(context, mvfield_is_cut(filter->analyser, frame, previous, &stats.scene_cut)));
+    TRY(checked(context,
+                mvfield_is_cut(filter->analyser, frame, previous->picture, &stats.scene_cut)));
     TRY(checked(context, mvfield_global_motion(own, &stats.motion)));
   } else {
-    TRY(checked(context, mvfield_analyse(filter->analyser, frame, previous, &stats)));
+    TRY(checked(context, mvfield_analyse(filter->analyser, frame, previous->picture, &stats)));
   }
   return set_metadata(out, &stats, full);
 }
 
-/// The window still holds the pixels, so `out` gets a copy to be drawn on.
-static int draw_first(AVFilterContext* context, int64_t number, const Searches* searches,
-                      AVFrame* out) {
-  Filter* filter = context->priv;
-  const mvfield_draw_input input = {
-      .struct_size = sizeof input,
-      .field = searches->fields[0],
-      .frame = held(filter, number)->picture.planes[0],
-      .reference = held(filter, number + searches->offsets[0])->picture.planes[0],
-      .later_reference = searches->offsets[0] > 0};
+/// The sequence still holds the pixels, so `out` gets a copy to be drawn on.
+static int draw_first(AVFilterContext* context, const mvfield_result* result, AVFrame* out) {
+  const Filter* filter = context->priv;
+  const mvfield_draw_input input = {.struct_size = sizeof input,
+                                    .field = result->fields[0],
+                                    .frame = result->frame->picture->planes[0],
+                                    .reference = result->references[0]->picture->planes[0],
+                                    .later_reference = offset_of(result, 0) > 0};
+  const mvfield_format format = format_of(out);
   mvfield_surface surface;
   if (filter->settings.draw != NULL && strcmp(filter->settings.draw, "none") == 0) return 0;
   TRY(av_frame_make_writable(out));
-  surface = surface_of(out, &filter->format);
+  surface = surface_of(out, &format);
   return checked(context, mvfield_draw(&input, &surface, filter->settings.style));
 }
 
-static int annotate(AVFilterContext* context, int64_t number, Searches* searches, AVFrame* out) {
+static int annotate(AVFilterContext* context, const mvfield_result* result, AVFrame* out) {
   const Filter* filter = context->priv;
+  TRY(watch_backend(context, result->estimator));
+  if (result->frame->skip_search) return 0;
   av_frame_remove_side_data(out, AV_FRAME_DATA_MOTION_VECTORS);
-  TRY(search(context, number, searches));
-  TRY(warn_of_fallback(context));
-  if (filter->settings.stats != kNoStats) TRY(attach_stats(context, number, searches, out));
-  if (searches->count == 0) return 0;
-  TRY(draw_first(context, number, searches, out));
-  return attach_vectors(context, searches, out);
+  if (filter->settings.stats != kNoStats) TRY(attach_stats(context, result, out));
+  if (result->reference_count == 0) return 0;
+  TRY(draw_first(context, result, out));
+  return attach_vectors(context, result, out);
 }
 
-static int send_next(AVFilterContext* context) {
+static int send_finished(AVFilterContext* context) {
   Filter* filter = context->priv;
-  const int64_t number = filter->sent++;
-  const Held* source = held(filter, number);
-  Searches searches = {0};
-  AVFrame* out = av_frame_clone(source->frame);
-  int error = out == NULL ? AVERROR(ENOMEM) : 0;
-  if (error == 0 && source->enabled) error = annotate(context, number, &searches, out);
-  for (int i = 0; i < searches.count; ++i) mvfield_field_free(searches.fields[i]);
-  if (error >= 0) return ff_filter_frame(context->outputs[0], out);
-  av_frame_free(&out);
-  return error;
-}
-
-static int send_until(AVFilterContext* context, int64_t end) {
-  const Filter* filter = context->priv;
-  while (filter->sent < end) TRY(send_next(context));
-  return 0;
-}
-
-static int enter_run_of(AVFilterContext* context, const AVFrame* frame) {
-  const Filter* filter = context->priv;
-  if (frame->width == filter->format.width && frame->height == filter->format.height &&
-      frame->format == filter->pixel_format) {
-    return 0;
+  for (;;) {
+    const mvfield_result* result;
+    AVFrame* out;
+    int error;
+    TRY(checked(context, mvfield_sequence_take(filter->sequence, &result)));
+    if (result == NULL) return 0;
+    --filter->held;
+    out = av_frame_clone(result->frame->tag);
+    error = out == NULL ? AVERROR(ENOMEM) : annotate(context, result, out);
+    mvfield_result_free(result);
+    if (error < 0) av_frame_free(&out);
+    TRY(error);
+    TRY(ff_filter_frame(context->outputs[0], out));
   }
-  TRY(send_until(context, filter->received));
-  return start_run(context, frame->format, frame->width, frame->height);
+}
+
+static void release_frame(void* tag) {
+  AVFrame* frame = tag;
+  av_frame_free(&frame);
+}
+
+static int push_frame(AVFilterContext* context, AVFrame* frame) {
+  const Filter* filter = context->priv;
+  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+  const mvfield_format format = format_of(frame);
+  const mvfield_picture picture = picture_of(frame);
+  const mvfield_sequence_frame pushed = {
+      .struct_size = sizeof pushed,
+      .format = &format,
+      .picture = &picture,
+      .release = release_frame,
+      .tag = frame,
+      .skip_search = context->is_disabled,
+      .rgb_step = is_rgb(layout) ? component_of(frame, 0).step : 0};
+  if (is_supported(layout))
+    return checked(context, mvfield_sequence_push(filter->sequence, &pushed));
+  av_log(context, AV_LOG_ERROR, "the frames change to %s; put scale first\n", layout->name);
+  return AVERROR(EINVAL);
 }
 
 static int filter_frame(AVFilterLink* link, AVFrame* frame) {
   AVFilterContext* context = link->dst;
   Filter* filter = context->priv;
-  const int error = enter_run_of(context, frame);
-  Held* slot = held(filter, filter->received);
-  if (error < 0) {
-    av_frame_free(&frame);
-    return error;
+  const int batch = filter->settings.batch;
+  const int error = push_frame(context, frame);
+  if (error < 0) av_frame_free(&frame);
+  TRY(error);
+  ++filter->held;
+  // ffmpeg drops the frames inside a graph when it rebuilds it, as at a change of size. So none is
+  // held back unless the user asks for it, or a GPU would otherwise idle.
+  if (batch == 1 || (batch == 0 && !filter->on_gpu)) {
+    TRY(checked(context, mvfield_sequence_flush(filter->sequence)));
   }
-  release(slot);
-  slot->frame = frame;
-  slot->enabled = !context->is_disabled;
-  if (is_rgb(av_pix_fmt_desc_get(frame->format))) {
-    slot->luma = luma_of_rgb(frame);
-    if (slot->luma == NULL) return AVERROR(ENOMEM);
-  }
-  slot->picture = picture_of(frame, slot->luma);
-  TRY(checked(context, mvfield_prepare(filter->estimator, &slot->picture, &slot->prepared)));
-  return send_until(context, ++filter->received - filter->ahead);
+  return send_finished(context);
 }
 
 /// At the end, the frames that waited for a later reference go out without it.
@@ -204,17 +161,26 @@ static int request_frame(AVFilterLink* link) {
   AVFilterContext* context = link->src;
   const Filter* filter = context->priv;
   const int status = ff_request_frame(context->inputs[0]);
-  if (status == AVERROR_EOF) TRY(send_until(context, filter->received));
+  if (status != AVERROR_EOF) return status;
+  TRY(checked(context, mvfield_sequence_finish(filter->sequence)));
+  TRY(send_finished(context));
   return status;
 }
 
 static int config_input(AVFilterLink* link) {
   AVFilterContext* context = link->dst;
-  const Filter* filter = context->priv;
+  Filter* filter = context->priv;
+  const Settings* settings = &filter->settings;
+  const mvfield_sequence_options options = {.struct_size = sizeof options,
+                                            .offsets = settings->offsets,
+                                            .offset_count = settings->offset_count,
+                                            .history = settings->stats != kNoStats,
+                                            .batch = settings->batch};
   char threads[16];
   snprintf(threads, sizeof threads, "%d", ff_filter_get_nb_threads(context));
-  TRY(checked(context, mvfield_options_set(filter->settings.options, "threads", threads)));
-  return start_run(context, link->format, link->w, link->h);
+  TRY(checked(context, mvfield_options_set(settings->options, "threads", threads)));
+  mvfield_sequence_free(filter->sequence);
+  return checked(context, mvfield_sequence_create(settings->options, &options, &filter->sequence));
 }
 
 static int query_formats(AVFilterContext* context) {
@@ -227,18 +193,19 @@ static int query_formats(AVFilterContext* context) {
 
 static av_cold int init(AVFilterContext* context) {
   Filter* filter = context->priv;
-  TRY(parse_settings(context, &filter->settings));
-  filter->behind = filter->settings.stats != kNoStats;
-  for (int i = 0; i < filter->settings.offset_count; ++i) {
-    filter->behind = FFMAX(filter->behind, -filter->settings.offsets[i]);
-    filter->ahead = FFMAX(filter->ahead, filter->settings.offsets[i]);
-  }
-  return 0;
+  return parse_settings(context, &filter->settings);
 }
 
 static av_cold void uninit(AVFilterContext* context) {
   Filter* filter = context->priv;
-  end_run(filter);
+  if (filter->held > 0) {
+    av_log(context, AV_LOG_WARNING,
+           "the graph was closed with %d frames inside; if that was at a change of size, add "
+           "-reinit_filter 0\n",
+           filter->held);
+  }
+  mvfield_sequence_free(filter->sequence);
+  mvfield_analyser_free(filter->analyser);
   mvfield_options_free(filter->settings.options);
   mvfield_style_free(filter->settings.style);
 }

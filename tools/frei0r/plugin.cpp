@@ -4,7 +4,6 @@
 #include <optional>
 #include <sstream>
 #include <utility>
-#include <vector>
 
 #include "mvfield/mvfield.hpp"
 
@@ -44,8 +43,7 @@ class Plugin {
   void set_options(const std::string& options) {
     if (options == options_) return;
     options_ = options;
-    previous_.frame = {};
-    estimator_.reset();
+    sequence_.reset();
     failed_ = false;
   }
 
@@ -53,57 +51,42 @@ class Plugin {
     if (in != out) std::copy_n(in, pixel_count(), out);
     if (failed_) return;
     failed_ = true;  // Unless it gets through, so that a fault is reported once.
-    if (!estimator_) start();
+    if (!sequence_) start();
     draw_on(out);
     warn_of_fallback();
     failed_ = false;
   }
 
  private:
-  /// In the order that lets the frame go before its pixels.
-  struct Luma {
-    std::vector<std::uint8_t> samples;
-    Frame frame;
-  };
-
   std::size_t pixel_count() const { return std::size_t(size_.width) * size_.height; }
-  PlaneView plane_of(const Luma& luma) const { return {luma.samples.data(), size_.width}; }
 
   void start() {
     Settings settings;
     Execution execution;
     style_ = {};
     parse_options(options_, settings, execution, style_);
-    estimator_.emplace(Format{size_}, settings, execution);
+    sequence_.emplace(settings, execution);
   }
 
   void warn_of_fallback() {
-    const std::string& warning = estimator_->backend().warning;
+    const std::string& warning = sequence_->estimator().backend().warning;
     if (warning.empty() || std::exchange(warned_, true)) return;
     std::fprintf(stderr, "mvfield: warning: %s\n", warning.c_str());
   }
 
-  /// Full-range BT.601.
-  void take_luma(const std::uint8_t* rgba) {
-    current_.frame = {};
-    current_.samples.resize(pixel_count());
-    for (std::uint8_t& luma : current_.samples) {
-      luma = static_cast<std::uint8_t>((77 * rgba[0] + 150 * rgba[1] + 29 * rgba[2] + 128) >> 8);
-      rgba += kPixelBytes;
-    }
-    current_.frame = estimator_->prepare({{plane_of(current_)}});
-  }
-
   void draw_on(std::uint32_t* pixels) {
-    take_luma(reinterpret_cast<const std::uint8_t*>(pixels));
-    if (previous_.frame) {
-      const DrawInput input{estimator_->estimate({current_.frame, previous_.frame}),
-                            plane_of(current_), plane_of(previous_)};
-      const Surface surface =
-          Surface::packed_rgb(size_, {pixels, size_.width * kPixelBytes}, "rgba");
-      draw(estimator_->format(), input, surface, style_);
-    }
-    std::swap(current_, previous_);
+    const auto* rgba = reinterpret_cast<const std::uint8_t*>(pixels);
+    const std::ptrdiff_t stride = size_.width * kPixelBytes;
+    sequence_->push({.format = {size_},
+                     .picture = {{{{rgba, stride}, {rgba + 1, stride}, {rgba + 2, stride}}}},
+                     .rgb_step = kPixelBytes});
+    sequence_->flush();
+    const FrameResult result = sequence_->take().value();
+    if (result.references.empty()) return;
+    const FrameResult::Reference& previous = result.references[0];
+    draw(result.frame->format,
+         {previous.field, result.frame->picture.planes[0], previous.frame->picture.planes[0]},
+         Surface::packed_rgb(size_, {pixels, stride}, "rgba"), style_);
   }
 
   Size size_;
@@ -111,9 +94,7 @@ class Plugin {
   bool failed_ = false;
   bool warned_ = false;
   Style style_;
-  std::optional<Estimator> estimator_;
-  Luma current_;
-  Luma previous_;
+  std::optional<Sequence> sequence_;
 };
 
 /// frei0r has no way to refuse a value or a frame, so a fault can only be printed.

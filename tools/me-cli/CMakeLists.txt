@@ -3,9 +3,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(me-cli
-  bench.cpp clips.cpp difference.cpp draw.cpp estimate.cpp jobs.cpp main.cpp
-  outputs.cpp prediction.cpp progress.cpp report.cpp request.cpp searcher.cpp verify.cpp
-  resume.cpp command_line.cpp json.cpp)
+  bench.cpp estimate.cpp jobs.cpp main.cpp outputs.cpp report.cpp request.cpp verify.cpp
+  command_line.cpp json.cpp)
 target_link_libraries(me-cli PRIVATE
   mvfield::io CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(me-cli PROPERTIES UNITY_BUILD ON)

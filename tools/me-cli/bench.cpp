@@ -6,7 +6,6 @@
 #include "io/video/uncompressed.hpp"
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/outputs.hpp"
-#include "tools/me-cli/searcher.hpp"
 
 namespace mvfield::cli {
 namespace {
@@ -54,15 +53,18 @@ class Workload {
     notes_ = notes_on(clips);
     input_ = load(clips.input);
     if (clips.reference.reader) reference_ = load(clips.reference);
-    estimator(jobs().format());
   }
 
   const Estimator& estimator() const { return estimator_.value(); }
 
   const std::vector<std::string>& notes() const { return notes_; }
 
-  JobSource jobs() const {
-    return {request_, {replay(input_), reference_ ? replay(*reference_) : Clip{}}};
+  /// The first `done` come without being searched.
+  Jobs jobs(const io::HintFile& hints, std::int64_t done = 0) const {
+    return {request_,
+            hints,
+            {replay(input_), reference_ ? replay(*reference_) : Clip{}},
+            {request_.execution, estimator_, done}};
   }
 
  private:
@@ -81,7 +83,7 @@ class Workload {
   }
 
   Loaded load(const Clip& clip) {
-    Loaded loaded{clip.first};
+    Loaded loaded{clip.next};
     while (const auto image = clip.reader->read()) {
       loaded.images.push_back(copy_to(request_.memory, *image, estimator(image->format)));
     }
@@ -96,31 +98,31 @@ class Workload {
 };
 
 /// Prepares and searches everything afresh. Finished jobs go to `kept`, unless it is null.
-Run time_run(const Request& request, const Workload& workload, const io::HintFile& hints,
-             std::vector<Job>* kept) {
-  Run run = Run::of(workload.estimator());
-  JobSource jobs = workload.jobs();
+Run time_run(const Workload& workload, const io::HintFile& hints, std::vector<Job>* kept) {
+  Tally tally;
   const Stopwatch stopwatch;
-  Searcher(request, hints, workload.estimator(), [&](std::vector<Job>& done) {
-    for (const Job& job : done) run.tally.add(job);
+  Jobs jobs = workload.jobs(hints);
+  for (auto done = jobs.take(); !done.empty(); done = jobs.take()) {
+    for (const Job& job : done) tally.add(job);
     if (kept != nullptr) std::ranges::move(done, std::back_inserter(*kept));
-  }).run(jobs);
-  run.seconds = stopwatch.seconds();
-  return run;
+    done.clear();  // The next search reuses the fields' memory, while that is in the cache.
+  }
+  return Run::of(jobs, tally, stopwatch.seconds());
 }
 
 Latency time_lone_pairs(const Workload& workload, const io::HintFile& hints) {
   const Estimator& estimator = workload.estimator();
   std::vector<double> seconds;
-  JobSource jobs = workload.jobs();
-  while (const auto job = jobs.next()) {
-    if (job->frame->image.format != estimator.format()) continue;
-    for (const SharedPicture& reference : job->references) {
+  Jobs unsearched = workload.jobs(hints, kEndless);
+  for (auto next = unsearched.take(1); !next.empty(); next = unsearched.take(1)) {
+    const Job& job = next[0];
+    if (job.frame.format != estimator.format()) continue;
+    for (std::size_t pair = 0; pair < job.references.size(); ++pair) {
       const Stopwatch stopwatch;
-      const Field field =
-          estimator.estimate({.frame = estimator.prepare(job->frame->image.view),
-                              .reference = estimator.prepare(reference->image.view),
-                              .hints = hints.find(job->frame->number, reference->number)});
+      const Field field = estimator.estimate(
+          {.frame = estimator.prepare(job.frame.view),
+           .reference = estimator.prepare(job.references[pair].view),
+           .hints = hints.find(job.fields.frame, job.fields.pairs[pair].reference)});
       seconds.push_back(stopwatch.seconds());
     }
   }
@@ -134,8 +136,8 @@ Latency time_lone_pairs(const Workload& workload, const io::HintFile& hints) {
 BenchResult bench(const Request& request) {
   const io::HintFile hints = load_hints(request);
   const Workload workload(request);
-  BenchResult result{time_run(request, workload, hints, nullptr),
-                     batch_size(request, workload.estimator())};
+  BenchResult result{time_run(workload, hints, nullptr),
+                     request.batch > 0 ? request.batch : workload.estimator().batch_size()};
   if (result.run.tally.pairs == 0) {
     io::fail("there is no pair to time; give two frames of one size, or check --refs");
   }
@@ -144,7 +146,7 @@ BenchResult bench(const Request& request) {
   std::vector<Job> kept;
   for (int run = 2; run <= kRuns; ++run) {
     const bool keep = run == kRuns && !request.outputs.empty();
-    const double seconds = time_run(request, workload, hints, keep ? &kept : nullptr).seconds;
+    const double seconds = time_run(workload, hints, keep ? &kept : nullptr).seconds;
     result.run.seconds = std::min(result.run.seconds, seconds);
   }
   result.run.backend = workload.estimator().backend();

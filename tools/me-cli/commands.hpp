@@ -1,9 +1,108 @@
+// The commands that search, and what each finds. report.hpp puts that into words and into JSON.
 #pragma once
 
-#include "tools/me-cli/request.hpp"
-#include "tools/me-cli/results.hpp"
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mvfield/analysis.hpp"
+#include "mvfield/estimator.hpp"
+#include "tools/me-cli/jobs.hpp"
 
 namespace mvfield::cli {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+struct Tally {
+  std::int64_t frames = 0;
+  std::int64_t pairs = 0;
+  std::int64_t misfits = 0;
+  std::int64_t blocks = 0;
+  std::uint64_t candidates = 0;
+  std::int64_t skipped_hints = 0;
+
+  void add(const Job& job) {
+    ++frames;
+    misfits += job.misfits;
+    for (const io::PairField& pair : job.fields.pairs) {
+      ++pairs;
+      blocks += pair.field.grid().count();
+      candidates += pair.field.candidates_scored();
+      skipped_hints += pair.field.skipped_hints();
+    }
+  }
+
+  double candidates_per_block() const {
+    return blocks == 0 ? 0 : static_cast<double>(candidates) / static_cast<double>(blocks);
+  }
+};
+
+struct Run {
+  Format format;  ///< Of the first frame.
+  Settings settings;
+  BackendInfo backend;
+  Tally tally{};
+  double seconds = 0;
+  std::vector<std::string> notes{};
+
+  static Run of(const Jobs& jobs, const Tally& tally, double seconds) {
+    const Estimator& estimator = jobs.estimator();
+    return {jobs.format(), estimator.settings(),  estimator.backend(), tally,
+            seconds,       notes_on(jobs.clips())};
+  }
+  double pairs_per_second() const { return static_cast<double>(tally.pairs) / seconds; }
+};
+
+/// Of luma, in dB. Infinite where the pictures are equal.
+struct Psnr {
+  double compensated = 0;
+  double uncompensated = 0;
+  std::int64_t frames = 0;
+  bool sampled = false;  ///< Some predicted frames were not measured.
+};
+
+struct EstimateResult {
+  Run run;
+  std::optional<Psnr> psnr;
+  std::int64_t resumed = 0;  ///< Frames that an earlier run had done. The tally leaves them out.
+};
+
+struct Latency {
+  double median_seconds = 0;
+  double least_seconds = 0;
+};
+
+struct BenchResult {
+  Run run;
+  int batch = 0;
+  std::optional<Latency> latency{};
+};
+
+struct Verdict {
+  BackendInfo backend;
+  std::int64_t differing_frames = 0;
+  std::string first_difference{};
+};
+
+struct VerifyResult {
+  Run run;  ///< The reference's.
+  std::vector<Verdict> verdicts{};
+  std::optional<Audit> audit{};
+
+  bool identical() const {
+    return std::ranges::none_of(verdicts, [](const Verdict& v) { return v.differing_frames > 0; });
+  }
+};
 
 /// Runs `estimate`, `draw` or `compensate`, which differ only in their outputs.
 EstimateResult estimate(const Request& request);

@@ -1,78 +1,225 @@
 #include "tools/me-cli/jobs.hpp"
 
 #include <algorithm>
+#include <cstdio>
+#include <thread>
+#include <utility>
 
 #include "io/files/text.hpp"
+#include "tools/me-cli/channel.hpp"
 
 namespace mvfield::cli {
+namespace {
 
-Window::Window(Clip clip, std::int64_t lifetime)
-    : reader_(std::move(clip.reader)), lifetime_(lifetime), next_(clip.first) {}
+constexpr std::size_t kFramesAhead = 6;
 
-SharedPicture Window::at(std::int64_t number) {
-  for (; next_ <= number; ++next_) {
-    auto image = reader_->read();
-    if (!image) return nullptr;
-    pictures_.push_back(
-        std::make_shared<Picture>(Picture{std::move(*image), next_, next_ + lifetime_}));
+class ReadAhead final : public io::VideoReader {
+ public:
+  ReadAhead(std::unique_ptr<io::VideoReader> source, std::int64_t count, const Request& request)
+      : VideoReader(source->info()),
+        source_(std::move(source)),
+        fingerprints_(!request.first_mvf().empty()),
+        chroma_(request.settings.chroma),
+        thread_([this, count] { fill(count); }) {}
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  ~ReadAhead() override { images_.close(); }
+
+  std::optional<io::Image> read() override { return images_.pop(); }
+
+ private:
+  void fill(std::int64_t count) {
+    try {
+      for (; count > 0; --count) {
+        auto image = source_->read();
+        if (image && fingerprints_) {
+          image->fingerprint = io::fingerprint(image->format, image->view, chroma_);
+        }
+        if (!image || !images_.push(std::move(*image))) break;
+      }
+      images_.close();
+    } catch (...) {
+      images_.close(std::current_exception());
+    }
   }
-  return number < 0
-             ? nullptr
-             : pictures_.at(static_cast<std::size_t>(number - next_ + std::ssize(pictures_)));
+
+  std::unique_ptr<io::VideoReader> source_;
+  bool fingerprints_;
+  bool chroma_;
+  Channel<io::Image> images_{kFramesAhead};
+  std::jthread thread_;
+};
+
+/// The request's frames, and those that the offsets from `least` to `most` reach from them.
+Clip slice(std::unique_ptr<io::VideoReader> reader, const Request& request, int least, int most) {
+  std::int64_t first = 0;
+  while (first < request.start + least && reader->skip()) ++first;
+  const std::int64_t end = request.start + request.frames + most;
+  return {std::make_unique<ReadAhead>(std::move(reader), end - first, request), first};
 }
 
-void Window::drop_before(std::int64_t number) {
-  while (!pictures_.empty() && pictures_.front()->number < number) pictures_.pop_front();
+SequenceOptions sequence_options(const Request& request, const io::HintFile& hints,
+                                 const JobOptions& options) {
+  return {.offsets = request.offsets,
+          .second_clip = !request.reference.empty(),
+          .bi = request.joint,
+          .history = request.stats.empty() ? 0 : 1,
+          .batch = request.batch,
+          .hints = [&hints](auto frame, auto reference) { return hints.find(frame, reference); },
+          .estimator = options.estimator};
 }
 
-JobSource::JobSource(const Request& request, Clips clips)
+/// The clip's next frame, which owns its image.
+std::optional<SequenceFrame> read_from(Clip& clip) {
+  auto read = clip.reader->read();
+  if (!read) return std::nullopt;
+  const auto image = std::make_shared<io::Image>(std::move(*read));
+  return SequenceFrame{image->format, image->view, image, image.get(), clip.next++};
+}
+
+const io::Image& image_of(const SharedFrame& frame) { return *static_cast<io::Image*>(frame->tag); }
+
+}  // namespace
+
+Clips open_clips(const Request& request) {
+  const io::ReadOptions options{.chroma = request.settings.chroma || request.writes_video(),
+                                .threads = request.execution.threads,
+                                .size = request.size,
+                                .pixel_format = request.pixel_format,
+                                .network = request.network,
+                                .outputs = request.files_written()};
+  auto input = io::open_video(request.input, options);
+  if (!request.mask.empty()) input = io::with_mask(std::move(input), request.mask, options);
+  const auto [least, most] = std::ranges::minmax(request.offsets);
+  const int own_least = request.stats.empty() ? 0 : -1;
+  if (request.reference.empty()) {
+    return {slice(std::move(input), request, std::min(least, own_least), std::max(most, 0)), {}};
+  }
+  auto reference = io::open_video(request.reference, options);
+  return {slice(std::move(input), request, own_least, 0),
+          slice(std::move(reference), request, least, most)};
+}
+
+std::vector<std::string> notes_on(const Clips& clips) {
+  std::vector<std::string> notes;
+  for (const Clip* clip : {&clips.input, &clips.reference}) {
+    if (!clip->reader) continue;
+    const io::VideoInfo& info = clip->reader->info();
+    notes.insert(notes.end(), info.notes.begin(), info.notes.end());
+    if (info.interlacing == 'p') continue;
+    notes.push_back(io::text("the {} {} interlaced; frames are searched whole, not as fields",
+                             clip == &clips.input ? "input" : "reference",
+                             info.interlacing == '?' ? "may be" : "is"));
+  }
+  return notes;
+}
+
+std::int64_t expected_frames(const Request& request, const io::VideoInfo& info) {
+  if (info.frames > 0)
+    return std::clamp<std::int64_t>(info.frames - request.start, 1, request.frames);
+  return request.frames == kEndless ? 0 : request.frames;
+}
+
+io::HintFile load_hints(const Request& request) {
+  return request.hints.empty() ? io::HintFile() : io::HintFile(request.hints);
+}
+
+Jobs::Jobs(const Request& request, const io::HintFile& hints, Clips clips,
+           const JobOptions& options)
     : request_(request),
-      least_offset_(std::ranges::min(request.offsets)),
-      input_(std::move(clips.input), clips.reference.reader ? 0 : std::max(-least_offset_, 0)),
-      next_(request.start) {
-  if (clips.reference.reader) reference_.emplace(std::move(clips.reference), -least_offset_);
-  if (const SharedPicture first = input_.at(next_)) {
-    format_ = first->image.format;
-  } else if (input_.length_so_far() == 0) {
-    io::fail("the input has no frames; check the program that wrote it");
-  } else {
-    io::fail("--start {} is past the end of the input; its last frame is {}", next_,
-             input_.length_so_far() - 1);
+      hints_(hints),
+      clips_(std::move(clips)),
+      first_searched_(request.start + options.done),
+      sequence_(request.settings, options.execution, sequence_options(request, hints, options)) {
+  while (!ended_ && clips_.input.next <= request.start) feed();
+  if (clips_.input.next == 0) io::fail("the input has no frames; check the program that wrote it");
+  if (clips_.input.next <= request.start) {
+    io::fail("--start {} is past the end of the input; its last frame is {}", request.start,
+             clips_.input.next - 1);
+  }
+  first_estimator_ = sequence_.estimator();
+}
+
+bool Jobs::is_asked_for(std::int64_t number) const {
+  return number >= request_.start && number < request_.start + request_.frames;
+}
+
+void Jobs::feed() {
+  if (sequence_.wants_reference()) return feed_reference();
+  std::optional<SequenceFrame> frame = read_from(clips_.input);
+  ended_ = !frame;
+  if (ended_) return sequence_.finish();
+  if (frame->number == request_.start) format_ = frame->format;
+  frame->skip_search = frame->number < first_searched_ || !is_asked_for(frame->number);
+  sequence_.push(std::move(*frame));
+}
+
+void Jobs::feed_reference() {
+  std::optional<SequenceFrame> frame = read_from(clips_.reference);
+  if (!frame) return sequence_.finish_references();
+  sequence_.push_reference(std::move(*frame));
+}
+
+std::vector<Job> Jobs::take(std::size_t most) {
+  std::vector<Job> jobs;
+  while (jobs.size() < most && !failure_) {
+    try {
+      if (std::optional<FrameResult> result = sequence_.take()) {
+        warn_of_fallback(result->estimator);
+        if (is_asked_for(result->frame->number)) jobs.push_back(job_of(*result));
+      } else if (ended_ || !jobs.empty()) {
+        break;
+      } else {
+        feed_or_stop();
+      }
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+  if (jobs.empty() && (failure_ || bad_input_)) {
+    std::rethrow_exception(failure_ ? failure_ : bad_input_);
+  }
+  return jobs;
+}
+
+/// A frame that still waits for a reference is left out, since it would lack a field.
+void Jobs::feed_or_stop() {
+  try {
+    feed();
+  } catch (...) {
+    bad_input_ = std::current_exception();
+    ended_ = true;
+    sequence_.flush();
   }
 }
 
-void JobSource::add_reference(Job& job, const SharedPicture& reference) const {
-  if (!reference) return;
-  const Format& ours = job.frame->image.format;
-  const Format& theirs = reference->image.format;
-  if (theirs.size != ours.size) {
+Job Jobs::job_of(FrameResult& result) const {
+  const std::int64_t number = result.frame->number;
+  Job job{.frame = image_of(result.frame), .fields = {number, {}, std::move(result.joint)}};
+  const Format& format = job.frame.format;
+  for (const SharedFrame& misfit : result.misfits) {
+    if (misfit->format.size == format.size) {
+      io::fail("frame {} is {}, but its reference {} is {}; convert them to one pixel format",
+               number, io::describe(format), misfit->number, io::describe(misfit->format));
+    }
     ++job.misfits;
-    return;
   }
-  if (theirs != ours) {
-    io::fail("frame {} is {}, but its reference {} is {}; convert them to one pixel format", next_,
-             io::describe(ours), reference->number, io::describe(theirs));
+  if (!result.history.empty()) job.previous = image_of(result.history[0]);
+  job.fields.origin = {format.size, format.depth, job.frame.fingerprint};
+  for (auto& [reference, field, hints] : result.references) {
+    if (!field) hints = hints_.find(number, reference->number);
+    const io::Image& image = job.references.emplace_back(image_of(reference));
+    job.fields.pairs.push_back({reference->number, std::move(field)});
+    job.fields.origin.links.push_back(
+        {reference->number, image.fingerprint, io::fingerprint(hints)});
   }
-  job.references.push_back(reference);
-  job.fields.pairs.push_back({reference->number});
-  job.fields.origin.links.push_back({reference->number, reference->image.fingerprint});
+  return job;
 }
 
-std::optional<Job> JobSource::next() {
-  if (next_ == request_.start + request_.frames) return std::nullopt;
-  Job job{.frame = input_.at(next_), .fields = {.frame = next_}};
-  if (!job.frame) return std::nullopt;
-  const io::Image& image = job.frame->image;
-  job.fields.origin = {image.format.size, image.format.depth, image.fingerprint};
-  const bool needs_previous = !request_.stats.empty();
-  if (needs_previous) job.previous = input_.at(next_ - 1);
-  Window& references = reference_ ? *reference_ : input_;
-  for (const int offset : request_.offsets) add_reference(job, references.at(next_ + offset));
-
-  ++next_;
-  if (reference_) reference_->drop_before(next_ + least_offset_);
-  input_.drop_before(next_ + std::min(reference_ ? 0 : least_offset_, needs_previous ? -1 : 0));
-  return job;
+void Jobs::warn_of_fallback(const Estimator& estimator) {
+  const std::string& warning = estimator.backend().warning;
+  if (warning.empty() || std::exchange(warned_, true)) return;
+  std::fprintf(stderr, "me-cli: warning: %s\n", warning.c_str());
 }
 
 }  // namespace mvfield::cli

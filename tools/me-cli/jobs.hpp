@@ -1,71 +1,90 @@
-// Pairs each frame with its references.
+// Reads the part of each input that a request needs, and searches it. Every command does so through
+// Jobs, so `bench` times what `estimate` runs.
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "io/vectors/field_writer.hpp"
-#include "io/video/image.hpp"
-#include "tools/me-cli/clips.hpp"
+#include "io/vectors/hints.hpp"
+#include "io/video/video.hpp"
+#include "mvfield/sequence.hpp"
+#include "tools/me-cli/request.hpp"
 
 namespace mvfield::cli {
 
-struct Picture {
-  io::Image image;
-  std::int64_t number = 0;
-  std::int64_t last_job = 0;  ///< No later frame's search uses it.
+struct Clip {
+  std::unique_ptr<io::VideoReader> reader;
+  /// The number of the frame that it gives next or, if it ended earlier, its length.
+  std::int64_t next = 0;
 };
-using SharedPicture = std::shared_ptr<const Picture>;
 
-/// The work for one frame, and then its result.
+struct Clips {
+  Clip input;
+  Clip reference;  ///< Without a reader if the input is its own reference.
+};
+
+/// Each clip is read ahead on a thread of its own, and ends after the last frame that is needed.
+Clips open_clips(const Request& request);
+
+/// What the user should know of how the clips are read.
+std::vector<std::string> notes_on(const Clips& clips);
+
+/// How many frames the request will search, or 0 if that cannot be told.
+std::int64_t expected_frames(const Request& request, const io::VideoInfo& info);
+
+io::HintFile load_hints(const Request& request);
+
+/// A finished frame, in the terms of the files that it goes to.
 struct Job {
-  SharedPicture frame;
-  SharedPicture previous{};                 ///< Only with --stats, and not for frame 0.
-  std::vector<SharedPicture> references{};  ///< Those that can be searched, in the order asked for.
-  int misfits = 0;                          ///< References that have another size.
-  io::FrameFields fields{};                 ///< A pair for each of `references`.
+  io::Image frame;
+  std::optional<io::Image> previous{};  ///< Only with --stats, and not for frame 0.
+  std::vector<io::Image> references{};  ///< Those that were searched, in the order asked for.
+  int misfits = 0;                      ///< References that have another size.
+  io::FrameFields fields{};             ///< A pair for each of `references`.
 };
 
-/// Holds the pictures of a clip that are still needed.
-class Window {
- public:
-  /// A picture is last searched by the frame `lifetime` after it.
-  Window(Clip clip, std::int64_t lifetime);
-
-  /// Null if the clip has no such frame.
-  SharedPicture at(std::int64_t number);
-  void drop_before(std::int64_t number);
-  /// The number of frames up to the last that was read.
-  std::int64_t length_so_far() const { return next_; }
-
- private:
-  std::unique_ptr<io::VideoReader> reader_;
-  std::int64_t lifetime_;
-  std::int64_t next_;
-  std::deque<SharedPicture> pictures_;
+struct JobOptions {
+  Execution execution;
+  std::optional<Estimator> estimator{};  ///< See SequenceOptions.
+  std::int64_t done = 0;                 ///< So many jobs come first without their fields.
 };
 
-class JobSource {
+class Jobs {
  public:
-  /// Throws if the input has no frame to start at.
-  JobSource(const Request& request, Clips clips);
+  /// Reads up to the first frame, and throws if there is none.
+  Jobs(const Request& request, const io::HintFile& hints, Clips clips, const JobOptions& options);
 
-  /// The format of the first frame.
+  /// Those of the first frame.
   const Format& format() const { return format_; }
-  std::optional<Job> next();
+  const Estimator& estimator() const { return first_estimator_.value(); }
+  const Clips& clips() const { return clips_; }
+
+  /// The next few jobs, and none at the end. Those before a fault come before it is thrown.
+  std::vector<Job> take(std::size_t most = SIZE_MAX);
 
  private:
-  void add_reference(Job& job, const SharedPicture& reference) const;
+  bool is_asked_for(std::int64_t number) const;
+  void feed();
+  void feed_reference();
+  void feed_or_stop();
+  Job job_of(FrameResult& result) const;
+  void warn_of_fallback(const Estimator& estimator);
 
   const Request& request_;
-  int least_offset_;
-  Window input_;
-  std::optional<Window> reference_;
-  std::int64_t next_;
+  const io::HintFile& hints_;
+  Clips clips_;
+  std::int64_t first_searched_;
+  Sequence sequence_;
+  std::optional<Estimator> first_estimator_;
   Format format_;
+  bool ended_ = false;
+  std::exception_ptr bad_input_;  ///< Thrown once the sequence has no more results.
+  std::exception_ptr failure_;    ///< Of a search or a job. No later job is given.
+  bool warned_ = false;
 };
 
 }  // namespace mvfield::cli

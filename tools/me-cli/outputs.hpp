@@ -1,3 +1,4 @@
+// What becomes of finished jobs: vector files, predicted or drawn pictures, statistics and PSNR.
 #pragma once
 
 #include <memory>
@@ -8,9 +9,29 @@
 #include "io/vectors/field_writer.hpp"
 #include "io/video/video.hpp"
 #include "mvfield/analysis.hpp"
-#include "tools/me-cli/prediction.hpp"
+#include "tools/me-cli/commands.hpp"
 
 namespace mvfield::cli {
+
+/// Measures the first predicted frame, and every Nth after it.
+class PsnrMeter {
+ public:
+  /// 0 measures none.
+  explicit PsnrMeter(int every) : every_(every) {}
+
+  /// Counts a predicted frame, and says whether to add() it.
+  bool take_turn() { return every_ > 0 && seen_++ % every_ == 0; }
+  void add(const Job& job, const io::Image& prediction);
+  std::optional<Psnr> result() const;
+
+ private:
+  int every_;
+  std::int64_t seen_ = 0;
+  std::int64_t frames_ = 0;
+  double samples_ = 0;
+  double compensated_ = 0;  ///< Squared errors, as fractions of the squared peak.
+  double uncompensated_ = 0;
+};
 
 /// Everything that a request makes of finished jobs: its files, and the PSNR.
 class Outputs {

@@ -1,4 +1,5 @@
-// Results in words (report.cpp) and as JSON (json.cpp). Each string ends with a newline.
+// Results in words (report.cpp) and as JSON (json.cpp), and progress on the way to them.
+// Each string ends with a newline.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +8,8 @@
 
 #include "io/vectors/mvf/convert.hpp"
 #include "mvfield/devices.hpp"
+#include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/request.hpp"
-#include "tools/me-cli/results.hpp"
 
 namespace mvfield::cli {
 
@@ -27,5 +28,24 @@ std::string as_json(const Request& request, const std::vector<Device>& devices);
 std::string stats_line(std::int64_t frame, const FrameStats& stats);
 
 std::string_view name_of(Memory memory);
+
+/// A bar on standard error, if that is a terminal and the job is long. It leaves no trace.
+class Progress {
+ public:
+  /// `frames` is 0 if the length is unknown.
+  explicit Progress(std::int64_t frames);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void show(std::int64_t done);
+
+ private:
+  std::int64_t total_;
+  bool on_terminal_;
+  bool drawn_ = false;
+  Stopwatch stopwatch_;
+  double next_draw_;
+};
 
 }  // namespace mvfield::cli

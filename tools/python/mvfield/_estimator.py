@@ -1,10 +1,9 @@
 """Searches of pairs, batches and sequences."""
 
+import collections
 import itertools
 import warnings
-import weakref
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Unpack
 
@@ -19,27 +18,15 @@ from ._options import parsed, python_spelling
 from ._pictures import Pixels, Plane, picture_of
 
 _ARRAYS = (list, np.ndarray)
+ENDLESS = 2**62
 
 
-@dataclass(slots=True, weakref_slot=True)
-class Frame:
-    """A numbered picture, which is prepared once however many pairs it is in."""
+class Searched(NamedTuple):
+    """A frame of a sequence, and a field for each reference that it has."""
 
     number: int
     picture: _native.Picture
-    prepared: _native.Prepared | None = None
-    searcher: _native.Searcher | None = None
-
-    def prepared_by(self, searcher: _native.Searcher) -> _native.Prepared:
-        if self.prepared is None or self.searcher is not searcher:
-            self.prepared, self.searcher = searcher.prepare(self.picture), searcher
-        return self.prepared
-
-
-class Job(NamedTuple):
-    frame: Frame
-    references: list[Frame]
-    hints: NDArray[np.float32] | None = None
+    fields: list[Field]
 
 
 class Estimator:
@@ -70,7 +57,7 @@ class Estimator:
         pairs = checked_integer("expected_pairs", expected_pairs, 0, 2**63 - 1)
         self._execution = (self._stream, bool(fields_on_device), pairs)
         self._warned = False
-        self._latest: tuple[tuple[int, ...], _native.Searcher] | None = None
+        self._latest: tuple[tuple[int, ...], _native.Estimator] | None = None
 
     def estimate(
         self,
@@ -85,12 +72,13 @@ class Estimator:
         hints: vectors to try, shaped as Field.vectors, such as those of the previous pair.
         mask: where it is not 0, a pixel of `current` counts for nothing.
         """
-        job = Job(
-            self._frame(1, current, "current", mask),
-            [self._frame(0, reference, "reference")],
-            None if hints is None else _hint_array(hints),
+        frame, other = (
+            self._picture(current, "current", mask),
+            self._picture(reference, "reference"),
         )
-        return self._search(self._searcher(job.frame.picture), [job])[0][0]
+        _check_alike(frame, other)
+        request = frame, other, None if hints is None else _hint_array(hints)
+        return self._field(self._engine(frame).search([request])[0], (frame, other), 1, 0)
 
     def estimate_batch(
         self, currents: Sequence[Pixels] | Plane, references: Sequence[Pixels] | Plane
@@ -104,11 +92,19 @@ class Estimator:
             raise _native.InvalidArgument(
                 f"there are {len(others)} references; expected {len(frames)}, one for each frame"
             )
-        jobs = (
-            Job(self._frame(n, frame, "a current frame"), [self._frame(n, other, "a reference")])
-            for n, (frame, other) in enumerate(zip(frames, others, strict=True))
+        pairs = (
+            (self._picture(frame, "a current frame"), self._picture(other, "a reference"))
+            for frame, other in zip(frames, others, strict=True)
         )
-        return [fields[0] for _, fields in self._run(jobs)]
+        fields: list[Field] = []
+        for _, alike in itertools.groupby(pairs, lambda pair: _check_alike(*pair)):
+            for first in alike:
+                engine = self._engine(first[0])
+                batch = [first, *itertools.islice(alike, engine.batch_size - 1)]  # noqa: B031
+                results = engine.search([(*pair, None) for pair in batch])
+                for pair, result in zip(batch, results, strict=True):
+                    fields.append(self._field(result, pair, len(fields), len(fields)))
+        return fields
 
     def estimate_sequence(
         self, frames: Iterable[Pixels], refs: Sequence[int] = (-1,)
@@ -117,34 +113,98 @@ class Estimator:
 
         It reads a batch ahead, so each frame needs an array of its own.
         """
-        numbered = (self._frame(n, pixels, f"frame {n}") for n, pixels in enumerate(frames))
-        jobs = sequence_jobs(_unshared(numbered), itertools.count(), checked_offsets(refs))
-        return (field for _, fields in self._run(jobs) for field in fields)
+        pictures = (self._picture(pixels, f"frame {n}") for n, pixels in enumerate(frames))
+        searched = self._run(enumerate(pictures), checked_offsets(refs), range(ENDLESS))
+        return (field for frame in searched for field in frame.fields)
 
-    def _frame(self, number: int, pixels: Pixels, name: str, mask: Plane | None = None) -> Frame:
-        return Frame(number, picture_of(pixels, name, self._depth, self._stream, mask))
+    def _picture(self, pixels: Pixels, name: str, mask: Plane | None = None) -> _native.Picture:
+        return picture_of(pixels, name, self._depth, self._stream, mask)
 
-    def _searcher(self, picture: _native.Picture) -> _native.Searcher:
+    def _engine(self, picture: _native.Picture) -> _native.Estimator:
         latest, kind = self._latest, picture.kind
         if latest is None or latest[0] != kind:
             with python_spelling():
-                latest = kind, _native.Searcher(picture, self._options, *self._execution)
+                latest = kind, _native.Estimator(picture, self._options, *self._execution)
             self._latest = latest
         return latest[1]
 
-    def _run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, list[Field]]]:
-        for _, alike in itertools.groupby(jobs, lambda job: job.frame.picture.kind):
-            first = next(alike)
-            searcher = self._searcher(first.frame.picture)
-            for batch in _batches(itertools.chain([first], alike), searcher.batch_size):
-                yield from zip(batch, self._search(searcher, batch), strict=True)
-
-    def _search(self, searcher: _native.Searcher, jobs: list[Job]) -> list[list[Field]]:
-        fields = _fields_of(searcher, jobs)
-        if not self._warned and searcher.warning:
+    def _field(
+        self,
+        result: _native.Result,
+        pictures: tuple[_native.Picture, _native.Picture],
+        frame: int,
+        ref: int,
+    ) -> Field:
+        if not self._warned and result.warning:
             self._warned = True
-            warnings.warn(searcher.warning, RuntimeWarning, stacklevel=1)
-        return fields
+            warnings.warn(result.warning, RuntimeWarning, stacklevel=1)
+        return Field(result, pictures, frame, ref)
+
+    def _run(
+        self, pictures: Iterator[tuple[int, _native.Picture]], refs: Sequence[int], wanted: range
+    ) -> Iterator[Searched]:
+        """Searches the `wanted` frames. Those before a failure come before it is raised."""
+        first = next(pictures, None)
+        if first is None:
+            return
+        sequence = _native.Sequence(self._engine(first[1]), refs)
+        held = _Held()
+        pictures = itertools.chain([first], pictures)
+        while True:
+            try:
+                numbered = next(pictures, None)
+                if numbered is None:
+                    break
+                held.add(*numbered)
+                sequence.push(*numbered, numbered[0] in wanted)
+            except Exception:
+                sequence.flush()
+                yield from self._finished(sequence, held, refs)
+                raise
+            yield from self._finished(sequence, held, refs)
+        sequence.finish()
+        yield from self._finished(sequence, held, refs)
+
+    def _finished(
+        self, sequence: _native.Sequence, held: "_Held", refs: Sequence[int]
+    ) -> Iterator[Searched]:
+        for number, results, misfits in iter(sequence.take, None):
+            picture = held.pictures[number]
+            for misfit in misfits:
+                if held.pictures[misfit].shape == picture.shape:
+                    _check_alike(picture, held.pictures[misfit])
+            fields = [
+                self._field(result, (picture, held.pictures[ref]), number, ref)
+                for ref, result in results
+            ]
+            held.drop_through(number + min(0, *refs))
+            yield Searched(number, picture, fields)
+
+
+class _Held:
+    """The pictures that a sequence still uses, by their rising numbers."""
+
+    def __init__(self) -> None:
+        self.pictures: collections.OrderedDict[int, _native.Picture] = collections.OrderedDict()
+        self._numbers: dict[int, int] = {}  # By address.
+
+    def add(self, number: int, picture: _native.Picture) -> None:
+        earlier = self._numbers.setdefault(picture.address, number)
+        if earlier != number:
+            raise _native.InvalidArgument(
+                f"frame {number} is in the memory of frame {earlier}, which is still in use; "
+                "expected an array for each frame, so copy it"
+            )
+        other = next(iter(self.pictures.values()), picture)
+        if other.kind[-2:] != picture.kind[-2:]:
+            raise _native.InvalidArgument(
+                f"frame {number} is {picture}, after {other}; expected all frames on one device"
+            )
+        self.pictures[number] = picture
+
+    def drop_through(self, number: int) -> None:
+        while next(iter(self.pictures), ENDLESS) <= number:
+            del self._numbers[self.pictures.popitem(last=False)[1].address]
 
 
 class _EstimatorOptions(SearchOptions, total=False):
@@ -178,68 +238,14 @@ def _shared_estimator(expected_pairs: int = 1, **options: Any) -> Estimator:  # 
     return Estimator(expected_pairs=expected_pairs, **options)
 
 
-def _unshared(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Refuses a frame that has overwritten one which the window or a batch still holds."""
-    held: weakref.WeakValueDictionary[int, Frame] = weakref.WeakValueDictionary()
-    for frame in frames:
-        earlier = held.setdefault(frame.picture.address, frame)
-        if earlier is not frame:
-            raise _native.InvalidArgument(
-                f"frame {frame.number} is in the memory of frame {earlier.number}, which is still "
-                "in use; expected an array for each frame, so copy it"
-            )
-        yield frame
-
-
-def sequence_jobs(
-    frames: Iterator[Frame], numbers: Iterable[int], refs: Sequence[int]
-) -> Iterator[Job]:
-    """A job for each of the consecutive `numbers` that `frames` reaches."""
-    window: dict[int, Frame] = {}
-    newest = -1
-    for number in numbers:
-        while newest < number + max(0, *refs) and (frame := next(frames, None)):
-            window[newest := frame.number] = frame
-        if number not in window:
-            return
-        present = (window[number + offset] for offset in refs if number + offset in window)
-        shape = window[number].picture.shape
-        yield Job(window[number], [other for other in present if other.picture.shape == shape])
-        window.pop(number + min(0, *refs), None)
-
-
-def _batches(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
-    """Frames that came before a failure are still searched."""
-    batch: list[Job] = []
-    try:
-        for job in jobs:
-            batch.append(job)
-            if len(batch) >= size:
-                yield batch
-                batch = []
-    except Exception:
-        yield batch
-        raise
-    yield batch
-
-
-def _fields_of(searcher: _native.Searcher, jobs: list[Job]) -> list[list[Field]]:
-    requests = []
-    for frame, references, hints in jobs:
-        for reference in references:
-            if reference.picture.kind != frame.picture.kind:
-                raise _native.InvalidArgument(
-                    f"a reference is {reference.picture}; expected {frame.picture}, as its frame is"
-                )
-            requests.append((frame.prepared_by(searcher), reference.prepared_by(searcher), hints))
-    results = iter(searcher.search(requests))
-    return [
-        [
-            Field(next(results), (frame.picture, other.picture), frame.number, other.number)
-            for other in references
-        ]
-        for frame, references, _ in jobs
-    ]
+def _check_alike(frame: _native.Picture, reference: _native.Picture) -> tuple[int, ...]:
+    """Returns the kind that they share."""
+    kind = frame.kind
+    if reference.kind != kind:
+        raise _native.InvalidArgument(
+            f"a reference is {reference}; expected {frame}, as its frame is"
+        )
+    return kind
 
 
 def _hint_array(hints: ArrayLike) -> NDArray[np.float32]:

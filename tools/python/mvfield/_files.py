@@ -1,6 +1,5 @@
 """Searches of video files, and the files that hold their vectors."""
 
-import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import checked_integer, checked_offsets
-from ._estimator import Estimator, Frame, Job, sequence_jobs
+from ._estimator import ENDLESS, Estimator, Searched
 from ._field import Field
 from ._keywords import SearchOptions
 from ._options import parsed
@@ -39,18 +38,18 @@ class Search:
     def first_needed(self) -> int:
         return max(self.start + min(0, *self.refs), 0)
 
-    def run(self) -> Iterator[tuple[Job, list[Field]]]:
+    def run(self) -> Iterator[Searched]:
         estimator = Estimator(expected_pairs=(self.frames or 0) * len(self.refs), **self.options)
-        pictures = self.video.pictures(self.first_needed, estimator._options.chroma, self.times)
-        frames = itertools.starmap(Frame, enumerate(pictures, self.first_needed))
-        numbers = itertools.islice(itertools.count(self.start), self.frames)
-        return estimator._run(sequence_jobs(frames, numbers, self.refs))
+        wanted = range(self.start, self.start + (self.frames or ENDLESS))
+        needed = range(self.first_needed, wanted.stop + max(0, *self.refs))
+        pictures = self.video.pictures(needed.start, estimator._options.chroma, self.times)
+        return estimator._run(zip(needed, pictures, strict=False), self.refs, wanted)
 
     def fields(self) -> Iterator[Field]:
         started = False
-        for _, fields in self.run():
+        for frame in self.run():
             started = True
-            yield from fields
+            yield from frame.fields
         if not started:
             raise self.past_the_end()
 
@@ -64,10 +63,10 @@ class Search:
         _native.check_output(self.video.path, output)
         options = parsed(self.options)
         writer = None
-        for job, fields in self.run():
+        for number, picture, fields in self.run():
             writer = writer or _native.Writer(output, options, self.video.path, self.refs)
             links = [(f.ref, f._pictures[1], f._result) for f in fields]
-            writer.write(job.frame.number, job.frame.picture, links)
+            writer.write(number, picture, links)
         if writer:
             writer.commit()
         return writer is not None

@@ -9,12 +9,7 @@ namespace {
 /// In pixels, one for each block.
 using HintArray = nb::ndarray<const float, nb::shape<-1, -1, 2>, nb::c_contig, nb::device::cpu>;
 
-struct Prepared {
-  std::shared_ptr<const void> pixels;  ///< First, so that it outlives the frame.
-  Frame frame;
-};
-
-using Request = std::tuple<const Prepared*, const Prepared*, std::optional<HintArray>>;
+using Request = std::tuple<const Picture*, const Picture*, std::optional<HintArray>>;
 
 /// Arrays on a GPU are searched there.
 Execution execution_for(Execution execution, Place place) {
@@ -51,61 +46,97 @@ std::vector<Hint> hints_on(const Grid& grid, const HintArray& vectors) {
   return hints;
 }
 
-class Searcher {
- public:
-  Searcher(const Format& format, const Settings& settings, const Execution& execution)
-      : estimator_(format, settings, execution), device_(execution.device) {}
+/// An estimator, and what a sequence needs to make others like it.
+struct Engine {
+  Estimator estimator;
+  Settings settings;
+  Execution execution;
 
-  const Estimator& estimator() const { return estimator_; }
-
-  Prepared prepare(const Picture& picture) const {
-    return {picture.image.storage, estimator_.prepare(picture.image.view)};
+  Result result(const Estimator& finder, const Field& field) const {
+    return {finder, {finder.backend().backend, execution.device}, field};
   }
 
   std::vector<Result> search(const std::vector<Request>& requests) const {
-    std::vector<Pair> pairs;
     std::vector<std::vector<Hint>> hints;
+    std::vector<Pair> pairs;
     for (const auto& [frame, reference, given] : requests) {
-      Pair& pair = pairs.emplace_back(frame->frame, reference->frame);
-      if (given) pair.hints = hints.emplace_back(hints_on(estimator_.grid(), *given));
+      Pair& pair = pairs.emplace_back(estimator.prepare(frame->image.view),
+                                      estimator.prepare(reference->image.view));
+      if (given) pair.hints = hints.emplace_back(hints_on(estimator.grid(), *given));
     }
     std::vector<Field> fields(pairs.size());
-    estimator_.estimate(pairs, fields);
+    estimator.estimate(pairs, fields);
     std::vector<Result> results;
     results.reserve(fields.size());
-    for (const Field& field : fields) {
-      results.push_back({estimator_, {estimator_.backend().backend, device_}, field});
-    }
+    for (const Field& field : fields) results.push_back(result(estimator, field));
     return results;
   }
-
- private:
-  Estimator estimator_;
-  int device_;
 };
 
-Searcher searcher_for(const Picture& picture, const Options& options, std::uintptr_t stream,
-                      bool fields_on_device, std::int64_t expected_pairs) {
+Engine engine_for(const Picture& picture, const Options& options, std::uintptr_t stream,
+                  bool fields_on_device, std::int64_t expected_pairs) {
   const nb::gil_scoped_release released;
   Execution execution = execution_for(options.execution, picture.place);
   execution.stream = reinterpret_cast<void*>(stream);
   execution.fields_on_device = fields_on_device;
   execution.expected_pairs = expected_pairs;
-  return {picture.image.format, options.settings, execution};
+  return {Estimator(picture.image.format, options.settings, execution), options.settings,
+          execution};
 }
+
+/// Python keeps the pictures, so a result names them by their numbers.
+class Frames {
+ public:
+  /// The frame, its references with their fields, and its misfits.
+  using Found = std::tuple<std::int64_t, std::vector<std::pair<std::int64_t, Result>>,
+                           std::vector<std::int64_t>>;
+
+  Frames(const Engine& engine, const std::vector<int>& offsets)
+      : engine_(engine),
+        sequence_(engine.settings, engine.execution,
+                  {.offsets = offsets, .estimator = engine.estimator}) {}
+
+  void push(std::int64_t number, const Picture& picture, bool searched) {
+    const io::Image& image = picture.image;
+    sequence_.push({image.format, image.view, image.storage, nullptr, number, !searched});
+  }
+  void flush() { sequence_.flush(); }
+  void finish() { sequence_.finish(); }
+
+  /// Passes over the frames that only serve as references.
+  std::optional<Found> take() {
+    std::optional<FrameResult> result = sequence_.take();
+    while (result && result->frame->skip_search) result = sequence_.take();
+    if (!result) return std::nullopt;
+    Found found;
+    auto& [number, fields, misfits] = found;
+    number = result->frame->number;
+    for (const auto& reference : result->references) {
+      fields.emplace_back(reference.frame->number,
+                          engine_.result(result->estimator, reference.field));
+    }
+    for (const SharedFrame& misfit : result->misfits) misfits.push_back(misfit->number);
+    return found;
+  }
+
+ private:
+  Engine engine_;
+  Sequence sequence_;
+};
 
 }  // namespace
 
 void bind_estimators(nb::module_& module) {
-  nb::class_<Prepared>(module, "Prepared");  // NOLINT(bugprone-unused-raii): it registers the type.
-  nb::class_<Searcher>(module, "Searcher")
-      .def(nb::new_(&searcher_for))
-      .def("prepare", &Searcher::prepare, WithoutGil())
-      .def("search", &Searcher::search, WithoutGil())
-      .def_prop_ro("warning",
-                   [](const Searcher& self) { return self.estimator().backend().warning; })
-      .def_prop_ro("batch_size",
-                   [](const Searcher& self) { return self.estimator().batch_size(); });
+  nb::class_<Engine>(module, "Estimator")
+      .def(nb::new_(&engine_for))
+      .def("search", &Engine::search, WithoutGil())
+      .def_prop_ro("batch_size", [](const Engine& self) { return self.estimator.batch_size(); });
+  nb::class_<Frames>(module, "Sequence")
+      .def(nb::init<const Engine&, const std::vector<int>&>())
+      .def("push", &Frames::push, WithoutGil())
+      .def("flush", &Frames::flush, WithoutGil())
+      .def("finish", &Frames::finish, WithoutGil())
+      .def("take", &Frames::take);
 }
 
 }  // namespace mvfield::python

@@ -91,6 +91,7 @@ void bind_fields(nb::module_& module) {
       .def_prop_ro("block", &width_and_height<&Grid::block>)
       .def_prop_ro("step", &width_and_height<&Grid::step>)
       .def_prop_ro("backend", [](const Result& self) { return name_of(self.place.gpu); })
+      .def_prop_ro("warning", [](const Result& self) { return self.estimator.backend().warning; })
       .def("copy_vectors", &copy_vectors)
       .def("match_words", &match_words)
       .def("device_vectors", &device_vectors)

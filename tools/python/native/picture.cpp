@@ -120,6 +120,19 @@ Picture picture_of(std::vector<Array> planes, const std::optional<Array>& mask,
   return picture;
 }
 
+/// `rgb` is (height, width, 3), with no gaps within a row. `luma` has its type.
+void write_luma(const nb::ndarray<nb::ro, nb::shape<-1, -1, 3>, nb::device::cpu>& rgb,
+                const nb::ndarray<nb::ndim<2>, nb::c_contig, nb::device::cpu>& luma) {
+  const auto bytes = static_cast<std::ptrdiff_t>(rgb.itemsize());
+  const Size size{static_cast<int>(rgb.shape(1)), static_cast<int>(rgb.shape(0))};
+  if (luma.nbytes() * 3 != rgb.nbytes()) io::reject("the luma does not fit the picture");
+  PictureView view;
+  for (std::ptrdiff_t colour = 0; PlaneView & plane : view.planes) {
+    plane = {static_cast<const std::byte*>(rgb.data()) + colour++ * bytes, rgb.stride(0) * bytes};
+  }
+  rgb_to_luma({size, 8 * static_cast<int>(bytes)}, view, 3, {luma.data(), size.width * bytes});
+}
+
 /// Views of the planes, which keep the picture alive.
 nb::list planes_of(nb::pointer_and_handle<Picture> picture) {
   const io::Image& image = picture.p->image;
@@ -153,6 +166,7 @@ std::string description_of(const Picture& picture) {
 }  // namespace
 
 void bind_pictures(nb::module_& module) {
+  module.def("rgb_to_luma", &write_luma, WithoutGil());
   nb::class_<Picture>(module, "Picture")
       .def(nb::new_(&picture_of), nb::arg("planes"), nb::arg("mask").none(),
            nb::arg("depth").none(), nb::arg("name"))
