@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mvfield VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Block-matching motion estimation")
+project(mvfield VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Block-matching motion estimation")
 
 include(cmake/Options.cmake)
 if(MVFIELD_TOOLS OR MVFIELD_INSTALL)

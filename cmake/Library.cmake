@@ -10,7 +10,7 @@ get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORI
 target_include_directories(mvfield SYSTEM PRIVATE ${fmt_headers})
 set_target_properties(mvfield PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME static
   UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-target_compile_definitions(mvfield PRIVATE MVFIELD_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(mvfield PRIVATE MVFIELD_RELEASE="${PROJECT_VERSION}")
 # Without errno and traps to keep, the drawings' loops over pixels vectorise.
 target_compile_options(mvfield PRIVATE -fno-math-errno -fno-trapping-math)
 mvfield_warnings(mvfield)

@@ -97,10 +97,10 @@ ChosenBackend on_fastest(const Setup& setup, std::span<const Vendor> vendors) {
   const double ratio = cpu / (start + rival->seconds_per_pair);
   if (ratio <= 1) return on_cpu(setup, detail::text("it should finish before {} would", name));
   try {
-    return {
-        detail::with_fallback(gpu_executor(setup, *rival->vendor, rival->gpu), cpu_executor(setup)),
-        detail::text("it should be {:.1f} times as fast as the CPU{}", ratio,
-                     pairs > 0 ? ", start-up included" : "")};
+    return {detail::with_fallback(gpu_executor(setup, *rival->vendor, rival->gpu),
+                                  cpu_executor(setup), setup.execution.log),
+            detail::text("it should be {:.1f} times as fast as the CPU{}", ratio,
+                         pairs > 0 ? ", start-up included" : "")};
   } catch (const BackendError& error) {
     return {cpu_executor(setup), "the GPU did not start", detail::fallback_warning(name, error)};
   }
@@ -108,7 +108,7 @@ ChosenBackend on_fastest(const Setup& setup, std::span<const Vendor> vendors) {
 
 }  // namespace
 
-std::string_view version() { return MVFIELD_VERSION; }
+std::string_view version() { return MVFIELD_RELEASE; }
 
 std::vector<Device> devices() {
   std::vector<Device> found{host_device(*kernels::reference_kernels()),

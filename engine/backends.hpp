@@ -28,7 +28,8 @@ double seconds_per_pair_on_gpu(const kernels::Setup& setup, const kernels::gpu::
 /// Uses `gpu` until it throws BackendError, and from then on `cpu`, which also redoes the work that
 /// was lost. A caller who has used device memory gets the error instead, as a CPU cannot read that.
 std::unique_ptr<kernels::Executor> with_fallback(std::unique_ptr<kernels::Executor> gpu,
-                                                 std::unique_ptr<kernels::Executor> cpu);
+                                                 std::unique_ptr<kernels::Executor> cpu,
+                                                 Log log = {});
 
 /// BackendInfo::warning, for a GPU of that name.
 std::string fallback_warning(std::string_view gpu, const std::exception& error);

@@ -83,15 +83,12 @@ void check_reach(const char* what, Vector vector) {
   reject("the {} ({}, {}) is beyond {} quarter pixels", what, vector.x, vector.y, kReach);
 }
 
-void check_candidate(const Candidate& candidate, const search::Rules& rules) {
-  const auto& [area, vector, predictor] = candidate;
-  check_inside("candidate's block", area, rules.picture);
+void check_block(Rect area, Vector vector, const search::Rules& rules) {
+  check_inside("block", area, rules.picture);
   if (area.width > kMaxBlockSide || area.height > kMaxBlockSide) {
-    reject("a candidate's block is {}x{}; no side may exceed {}", area.width, area.height,
-           kMaxBlockSide);
+    reject("a block is {}x{}; no side may exceed {}", area.width, area.height, kMaxBlockSide);
   }
   check_reach("vector", vector);
-  check_reach("predictor", predictor);
   constexpr search::Window kAll{{-kReach, -kReach}, {kReach, kReach}};
   if (!search::limits_of(kAll, rules.edge, rules.picture, area).contains(vector)) {
     reject(
@@ -105,6 +102,26 @@ void check_weight(Weight weight, const search::Rules& rules) {
   if (weight.scale >= 0 && weight.scale <= 255 && weight.offset >= -reach && weight.offset <= reach)
     return;
   reject("a weight's scale must be 0 to 255, and its offset within {}", reach);
+}
+
+void check_rates(std::span<const std::uint16_t> lambdas, std::span<const std::uint16_t> costs) {
+  if (!lambdas.empty() && !costs.empty()) {
+    reject("a table of vector costs takes the place of lambdas; give only one of them");
+  }
+}
+
+void check_pair(const Pair& pair, const Settings& settings, const search::Rules& rules) {
+  for (const Vector predictor : pair.predictors) check_reach("predictor", predictor);
+  check_rates(pair.lambdas, pair.vector_costs);
+  check_weight(pair.weight, rules);
+  if (settings.fades && pair.weight != Weight{}) {
+    reject("the pair has a weight of its own; switch off fades, which would estimate another");
+  }
+  for (const Seeds& seeds : pair.seeds) {
+    check_field(seeds.field, rules.picture);
+    seeds.field.matches();  // It throws unless they are finished, and on the host.
+    if (seeds.field_distance == 0) reject("the field_distance of seeds is 0; count it in frames");
+  }
 }
 
 }  // namespace mvfield::detail

@@ -16,7 +16,9 @@ void check_field(const Field& field, Size picture);
 void check_inside(const char* what, Rect area, Size picture);
 void check_count(const char* what, std::size_t given, std::size_t wanted);
 void check_reach(const char* what, Vector vector);
-void check_candidate(const Candidate& candidate, const search::Rules& rules);
 void check_weight(Weight weight, const search::Rules& rules);
+void check_block(Rect area, Vector vector, const search::Rules& rules);
+void check_pair(const Pair& pair, const Settings& settings, const search::Rules& rules);
+void check_rates(std::span<const std::uint16_t> lambdas, std::span<const std::uint16_t> costs);
 
 }  // namespace mvfield::detail

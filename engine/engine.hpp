@@ -29,16 +29,30 @@ class Engine {
   void extend_frame(const Frame& frame, int rows) const;
 
   Pending submit(std::span<const Pair> pairs, std::span<Field> fields);
-  Field refine_jointly(const Joint& joint);
+  Pending submit(std::span<const Joint> joints, std::span<Field> fields);
+  /// `second` may be null, here and below.
   void score(const Frame& frame, const Frame& reference, std::span<const Candidate> candidates,
-             std::span<Match> matches, Weight weight) const;
+             std::span<Match> matches, Weight weight, const SecondReference* second);
+  void predict(const Frame& reference, std::span<const Prediction> blocks, Weight weight,
+               const SecondReference* second) const;
+
+  /// The back end that found a field.
+  static const kernels::Executor& executor_of(const Field& field) {
+    return *field.state().core->executor;
+  }
 
  private:
   FrameState& state_of(const Frame& frame) const;
-  kernels::Task task_for(const Frame& frame, const Frame& reference, Rect region, int rows) const;
+  kernels::FrameStore* store_of(const Frame& frame);
+  kernels::Task task_for(const Frame& frame, const Frame& reference, Rect region, int rows);
+  void add_second(kernels::Task& task, const Frame& reference, int rows);
   std::shared_ptr<Submission> begin_submission();
   std::shared_ptr<FieldState> begin_field(bool joint, Rect region);
   std::shared_ptr<FieldState> add_pair(Submission& work, const Pair& pair);
+  void add_hints(Submission& work, std::span<const Pair> pairs) const;
+  void add_joint(Submission& work, const Joint& joint);
+  static Pending start(std::shared_ptr<Submission> work, const search::Plan& plan,
+                       std::span<Field> fields);
   int ready_rows(const Frame& frame, int needed) const;
 
   std::shared_ptr<const Core> core_;

@@ -45,6 +45,8 @@ Grid Estimator::grid(Rect region) const {
 
 int Estimator::batch_size() const { return engine_->core().executor->batch_size(); }
 
+std::string Estimator::slow_path() const { return engine_->core().executor->slow_path(); }
+
 Frame Estimator::prepare(const PictureView& picture) const {
   Frame frame = prepare_by_rows(picture);
   rows_ready(frame, format().size.height);
@@ -75,12 +77,36 @@ Pending Estimator::submit(std::span<const Pair> pairs, std::span<Field> fields) 
   return engine_->submit(pairs, fields);
 }
 
-Field Estimator::refine_jointly(const Joint& joint) const { return engine_->refine_jointly(joint); }
+Field Estimator::refine_jointly(const Joint& joint) const {
+  Field field;
+  engine_->submit(std::span(&joint, 1), {&field, 1}).wait();
+  return field;
+}
+
+Pending Estimator::submit_jointly(std::span<const Joint> joints, std::span<Field> fields) const {
+  return engine_->submit(joints, fields);
+}
 
 void Estimator::score(const Frame& frame, const Frame& reference,
                       std::span<const Candidate> candidates, std::span<Match> matches,
                       Weight weight) const {
-  engine_->score(frame, reference, candidates, matches, weight);
+  engine_->score(frame, reference, candidates, matches, weight, nullptr);
+}
+
+void Estimator::score(const Frame& frame, const Frame& reference,
+                      std::span<const Candidate> candidates, std::span<Match> matches,
+                      Weight weight, const SecondReference& second) const {
+  engine_->score(frame, reference, candidates, matches, weight, &second);
+}
+
+void Estimator::predict(const Frame& reference, std::span<const Prediction> blocks,
+                        Weight weight) const {
+  engine_->predict(reference, blocks, weight, nullptr);
+}
+
+void Estimator::predict(const Frame& reference, std::span<const Prediction> blocks, Weight weight,
+                        const SecondReference& second) const {
+  engine_->predict(reference, blocks, weight, &second);
 }
 
 Buffer Estimator::allocate(std::size_t bytes, Memory memory) const {

@@ -18,8 +18,8 @@ using kernels::Task;
 
 class FallbackExecutor final : public Executor {
  public:
-  FallbackExecutor(std::unique_ptr<Executor> gpu, std::unique_ptr<Executor> cpu)
-      : gpu_(std::move(gpu)), cpu_(std::move(cpu)) {}
+  FallbackExecutor(std::unique_ptr<Executor> gpu, std::unique_ptr<Executor> cpu, Log log)
+      : gpu_(std::move(gpu)), cpu_(std::move(cpu)), log_(log) {}
 
   Executor& gpu() const { return *gpu_; }
   Executor& cpu() const { return *cpu_; }
@@ -49,6 +49,7 @@ class FallbackExecutor final : public Executor {
   BackendInfo info() const override { return active().info(); }
   const BackendInfo* successor() const override { return failed_ ? &successor_ : nullptr; }
   int batch_size() const override { return active().batch_size(); }
+  std::string slow_path() const override { return active().slow_path(); }
   void spread(int count, const std::function<void(int)>& work) override {
     active().spread(count, work);
   }
@@ -57,8 +58,8 @@ class FallbackExecutor final : public Executor {
   std::unique_ptr<FieldStore> make_field(const search::Plan& plan) override;
   std::unique_ptr<Batch> make_batch() override;
   std::unique_ptr<Allocation> allocate(std::size_t bytes, Memory memory) override;
-  void score(const Task& task, std::span<const Candidate> candidates,
-             std::span<Match> matches) override;
+  void score(const Task& task, const kernels::Scoring& scoring) override;
+  void predict(const kernels::Prediction& prediction) const override { cpu_->predict(prediction); }
 
  private:
   Executor& active() const { return failed_ ? *cpu_ : *gpu_; }
@@ -68,10 +69,12 @@ class FallbackExecutor final : public Executor {
     successor_.reason = "the GPU failed";
     successor_.warning = fallback_warning(gpu_->info().device, error);
     failed_ = true;
+    log_(kLogWarning, successor_.warning.c_str());
   }
 
   std::unique_ptr<Executor> gpu_;
   std::unique_ptr<Executor> cpu_;
+  Log log_;
   std::atomic<bool> uses_device_memory_ = false;
   std::once_flag failure_;
   BackendInfo successor_;
@@ -218,17 +221,16 @@ std::unique_ptr<Allocation> FallbackExecutor::allocate(std::size_t bytes, Memory
   return allocation;
 }
 
-void FallbackExecutor::score(const Task& task, std::span<const Candidate> candidates,
-                             std::span<Match> matches) {
-  if (on_gpu([&] { gpu_->score(task_on(Side::gpu, task), candidates, matches); })) return;
-  cpu_->score(task_on(Side::cpu, task), candidates, matches);
+void FallbackExecutor::score(const Task& task, const kernels::Scoring& scoring) {
+  if (on_gpu([&] { gpu_->score(task_on(Side::gpu, task), scoring); })) return;
+  cpu_->score(task_on(Side::cpu, task), scoring);
 }
 
 }  // namespace
 
 std::unique_ptr<Executor> with_fallback(std::unique_ptr<Executor> gpu,
-                                        std::unique_ptr<Executor> cpu) {
-  return std::make_unique<FallbackExecutor>(std::move(gpu), std::move(cpu));
+                                        std::unique_ptr<Executor> cpu, Log log) {
+  return std::make_unique<FallbackExecutor>(std::move(gpu), std::move(cpu), log);
 }
 
 std::string fallback_warning(std::string_view gpu, const std::exception& error) {

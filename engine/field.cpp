@@ -1,5 +1,8 @@
 #include "mvfield/field.hpp"
 
+#include <algorithm>
+
+#include "engine/checks.hpp"
 #include "engine/state.hpp"
 #include "search/text.hpp"
 
@@ -31,6 +34,11 @@ const Grid& Layer::grid() const { return state_->grid; }
 std::span<const Match> Layer::matches() const {
   return {host_matches(*state_->field) + state_->output.slot,
           static_cast<std::size_t>(state_->grid.count())};
+}
+
+void Layer::copy_vectors(std::span<Vector> vectors) const {
+  detail::check_count("vectors", vectors.size(), matches().size());
+  std::ranges::transform(matches(), vectors.begin(), &Match::vector);
 }
 
 const Match* Layer::device_matches() const {
@@ -88,5 +96,9 @@ std::uint64_t Field::candidates_scored() const {
 }
 
 int Field::skipped_hints() const { return state().hints.skipped; }
+
+Layer detail::uniform_layer(const Field& field) {
+  return field.layer(field.settings().partitions ? field.layer_count() - 4 : 0);
+}
 
 }  // namespace mvfield

@@ -52,7 +52,8 @@ void add_plan_options(Table& table) {
             "0; half a block for smooth",
             "Pixels that neighbouring blocks share, up to half a side");
   table.add("partitions", &Settings::partitions, FlagCodec{}, "off",
-            "Search every square and half from 64x64 to 8x8, and pick the cheapest split");
+            "Search every square and half from the block, 64x64 by default, to 8x8, and pick the "
+            "cheapest split");
   table.add("subpel", &Settings::subpel, ChoiceCodec<int>{{{"1", 1}, {"2", 2}, {"4", 4}}},
             "4; 1 for fast", "Positions in a pixel");
 }

@@ -35,19 +35,23 @@ struct Costs {
 /// + 3.
 class Splitter {
  public:
-  explicit Splitter(FieldState& field) : field_(field) {
-    for (int shape = 0; shape < search::kTreeShapes; ++shape) {
-      const Layer layer(field.layers[shape]);
+  explicit Splitter(FieldState& field)
+      : field_(field), root_(search::kTreeShapes - static_cast<int>(field.layers.size())) {
+    for (int shape = root_; shape < search::kTreeShapes; ++shape) {
+      const Layer layer(field.layers[shape - root_]);
       matches_[shape] = {layer.matches().data(), layer.grid().columns, layer.grid().rows};
     }
   }
 
   void split() {
     choose(6, matches_[kSmallest]);
-    choose(3, choices(6));
-    choose(0, choices(3));
-    for (int row = 0; row < matches_[0].rows; ++row) {
-      for (int column = 0; column < matches_[0].columns; ++column) append<0>(column, row);
+    for (int shape = 3; shape >= root_; shape -= 3) choose(shape, choices(shape + 3));
+    const auto append_tree = root_ == 0
+                                 ? &Splitter::append<0>
+                                 : (root_ == 3 ? &Splitter::append<3> : &Splitter::append<6>);
+    for (int row = 0; row < matches_[root_].rows; ++row) {
+      for (int column = 0; column < matches_[root_].columns; ++column)
+        (this->*append_tree)(column, row);
     }
   }
 
@@ -96,7 +100,7 @@ class Splitter {
 
   void add(int shape, int column, int row) {
     if (!matches_[shape].has(column, row)) return;
-    const LayerState& layer = field_.layers[shape];
+    const LayerState& layer = field_.layers[shape - root_];
     if (layer.output.intra_slot >= 0 || !layer.consistent.empty()) {
       return field_.split.push_back(Layer(layer).block(row * layer.grid.columns + column));
     }
@@ -107,6 +111,7 @@ class Splitter {
   }
 
   FieldState& field_;
+  int root_;
   std::array<Costs<Match>, search::kTreeShapes> matches_{};
 };
 

@@ -407,8 +407,7 @@ class Driver {
       batch.pending.wait();
       hand_out_fields(batch);
       batch.fields.resize(batch.joints.size());
-      for (std::size_t i = 0; i < batch.joints.size(); ++i)
-        batch.fields[i] = estimator_->refine_jointly(batch.joints[i]);
+      batch.pending = estimator_->submit_jointly(batch.joints, batch.fields);
     } catch (...) {
       finish_refinement();
       throw;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "kernels/backend.hpp"
@@ -15,6 +16,7 @@ struct Core {
   kernels::Setup setup;
   std::unique_ptr<kernels::Executor> executor;
   BackendInfo info;
+  search::Rules source_rules;  ///< For predictions, which keep all the caller's bits.
 };
 
 struct FrameState {
@@ -22,8 +24,14 @@ struct FrameState {
   std::unique_ptr<kernels::FrameStore> store;
   PictureView picture{};
   std::atomic<int> rows = 0;
+  std::uint64_t serial = 0;  ///< As kernels::Prediction::Source::serial.
+  std::mutex mutex{};
+  std::vector<Frame> twins{};  ///< The same picture, for estimators that cannot use `store`.
 
-  void recycle() const { store->release(); }
+  void recycle() {
+    twins.clear();
+    store->release();
+  }
 };
 
 struct LayerState {
@@ -38,6 +46,16 @@ struct HintTable {
   std::vector<int> starts;
   std::vector<Vector> vectors;
   int skipped = 0;
+
+  // Room to work in.
+  struct Entry {
+    int block;
+    Vector vector;
+  };
+  std::vector<Entry> entries;
+  std::vector<Hint> seeds;
+  std::vector<std::uint8_t> refused;
+  std::vector<int> centres_before[2];
 };
 
 /// The cheapest way to cover a square of a tree.
@@ -60,6 +78,7 @@ struct FieldState {
   // Copies of the caller's inputs, for the back end to read in its own time.
   std::vector<Vector> predictors{};
   std::vector<std::uint16_t> lambdas{};
+  std::vector<std::uint16_t> costs{};
   HintTable hints{};
 
   void recycle() { backward.reset(); }
@@ -70,19 +89,23 @@ struct Submission {
   std::unique_ptr<kernels::Batch> batch;
   std::vector<kernels::Task> tasks{};
   std::vector<Frame> frames{};
+  std::vector<Field> given{};  ///< What joint tasks start from.
   std::vector<std::shared_ptr<FieldState>> fields{};
 
   void finish();
   void recycle() {
     tasks.clear();
     frames.clear();
+    given.clear();
     fields.clear();
   }
 };
 
-/// Gives each block of each output the hints that cover its centre and that it may take.
-void sort_hints(const search::Plan& plan, Rect region, std::span<const Hint> hints,
-                HintTable& table);
+/// Gives each block of each output the hints and seeds that cover its centre and that it may take.
+void sort_hints(const search::Plan& plan, Rect region, const Pair& pair, HintTable& table);
+
+/// The field's blocks of one size: with partitions, those of 16x16.
+Layer uniform_layer(const Field& field);
 
 /// Flags each block whose match, searched backwards, leads to about where the block is.
 void flag_consistent(FieldState& forward, const FieldState& backward);

@@ -81,12 +81,43 @@ struct Task {
   Rect region;
   int rows = 0;  ///< Luma rows that are ready in all its frames. No rule reads beyond them.
   bool seeded = false;
-  search::Tally tally;              ///< The value to start from.
-  std::span<const Match> given[2];  ///< For a joint plan: what its two outputs start as.
+  search::Tally tally;                   ///< The value to start from.
+  std::span<const Match> given[2];       ///< For a joint plan: what its two outputs start as.
+  const Match* given_on_device[2] = {};  ///< The same in a GPU's memory, if they were found there.
+  std::uint64_t serials[2] = {};         ///< As Prediction::Source::serial, for each reference.
+  search::CostTable costs;
   std::span<const Vector> predictors;
   std::span<const std::uint16_t> lambdas;
   std::span<const int> hint_starts;
   std::span<const Vector> hints;
+};
+
+/// The caller's own candidates, for search::score_candidate() under a plan's scoring stage.
+struct Scoring {
+  const search::Plan& plan;
+  std::span<const Candidate> candidates;
+  std::span<const Vector> others;  ///< One for each, if that is the joint plan.
+  std::span<Match> matches;
+};
+
+/// One block of one plane, all in host memory: the prediction from a source, or the mean of two.
+struct Prediction {
+  struct Source {
+    search::Surface plane;
+    int x;  ///< Where the block lies in that plane.
+    int y;
+    Vector vector;
+    Weight weight;  ///< For luma.
+    /// Never the same for other pixels, so that their half pixels can be kept. 0 keeps none.
+    std::uint64_t serial;
+  };
+
+  const search::Rules& rules;
+  bool is_chroma;
+  Size size;
+  Size block;  ///< As for search::taps_for().
+  std::span<const Source> sources;
+  MutablePlaneView to;  ///< The block's first sample.
 };
 
 /// Runs tasks, perhaps in the background. Every start() that returns is followed by a finish(), and
@@ -114,6 +145,8 @@ class Executor {
   /// The back end that has taken over from this one, or null. Once it is there, it never changes.
   virtual const BackendInfo* successor() const { return nullptr; }
   virtual int batch_size() const = 0;
+  /// As Estimator::slow_path().
+  virtual std::string slow_path() const { return {}; }
   /// Calls work(0) to work(count - 1), on as many of the host's threads as the back end may use.
   virtual void spread(int count, const std::function<void(int)>& work) {
     for (int i = 0; i < count; ++i) work(i);
@@ -125,9 +158,12 @@ class Executor {
   virtual std::unique_ptr<Batch> make_batch() = 0;
   virtual std::unique_ptr<detail::Allocation> allocate(std::size_t bytes, Memory memory) = 0;
 
-  /// Applies search::score_candidate() under the plan's scoring stage. The task has no field.
-  virtual void score(const Task& task, std::span<const Candidate> candidates,
-                     std::span<Match> matches) = 0;
+  /// Whether a store that another executor made, for the same Format, may be in this one's tasks.
+  virtual bool can_search(const FrameStore& /*foreign*/) const { return false; }
+
+  /// The task has no field.
+  virtual void score(const Task& task, const Scoring& scoring) = 0;
+  virtual void predict(const Prediction& prediction) const = 0;
 };
 
 }  // namespace mvfield::kernels

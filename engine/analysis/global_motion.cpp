@@ -104,11 +104,6 @@ double reach_of(std::span<const Track> tracks, const Similarity& fit) {
 
 }  // namespace
 
-Layer uniform_layer(const Field& field) {
-  constexpr int kSquare16 = 6;
-  return field.layer(field.split().empty() ? 0 : kSquare16);
-}
-
 std::vector<Track> tracks_of(const Layer& layer) {
   const Grid& grid = layer.grid();
   bool has_intra = false;

@@ -4,6 +4,7 @@
 #include <complex>
 #include <vector>
 
+#include "engine/state.hpp"
 #include "mvfield/analysis.hpp"
 
 namespace mvfield::detail {
@@ -17,9 +18,6 @@ struct Track {
   Point place;  ///< From the picture's centre.
   Point shift;  ///< The vector, which a caller may refine.
 };
-
-/// The field's blocks of one size: with partitions, those of 16x16.
-Layer uniform_layer(const Field& field);
 
 /// An even sample of the blocks whose vectors are evidence of motion.
 std::vector<Track> tracks_of(const Layer& layer);

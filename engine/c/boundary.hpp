@@ -74,6 +74,9 @@ struct mvfield_buffer {
 struct mvfield_analyser {
   mvfield::SceneAnalyser analyser;
 };
+struct mvfield_auditor {
+  mvfield::Auditor auditor;
+};
 // NOLINTEND(readability-identifier-naming)
 
 namespace mvfield::detail {
@@ -119,6 +122,10 @@ mvfield_status create(Handle** handle, const char* name, Make make) noexcept {
 /// offset of the first new member. That must lie beyond the old size, and not in its padding.
 template <class Struct>
 inline constexpr std::size_t kFirstSize = sizeof(Struct);
+template <>
+inline constexpr std::size_t kFirstSize<mvfield_pair> = offsetof(mvfield_pair, seeds);
+template <>
+inline constexpr std::size_t kFirstSize<mvfield_joint> = offsetof(mvfield_joint, vector_costs);
 
 void read_growable(const void* theirs, std::span<std::byte> ours, std::size_t least,
                    const char* name);

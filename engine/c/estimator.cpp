@@ -1,5 +1,6 @@
 // Estimators, and the frames and buffers that they make.
 #include "engine/c/boundary.hpp"
+#include "mvfield/devices.hpp"
 #include "mvfield/options.hpp"
 
 using namespace mvfield;
@@ -12,7 +13,33 @@ static_assert(MVFIELD_MEMORY_DEVICE == static_cast<int>(Memory::device));
 
 Rect region_or_all(const mvfield_rect* region) { return region ? rect_of(*region) : Rect{}; }
 
+class Devices {
+ public:
+  Devices() {
+    for (const Device& d : ours_) {
+      theirs_.push_back({name_of(d.backend).data(), d.index, d.available, d.name.c_str(),
+                         d.instructions.c_str(), d.problem.c_str()});
+    }
+  }
+
+  const mvfield_device* at(std::size_t index) const {
+    return index < theirs_.size() ? &theirs_[index] : nullptr;
+  }
+
+ private:
+  std::vector<Device> ours_ = devices();
+  std::vector<mvfield_device> theirs_;
+};
+
 }  // namespace
+
+mvfield_status mvfield_device_at(size_t index, const mvfield_device** device) {
+  return guarded([&] {
+    required(device, "device") = nullptr;
+    static const Devices all;
+    *device = all.at(index);
+  });
+}
 
 mvfield_status mvfield_estimator_create(const mvfield_format* format,
                                         const mvfield_options* options,

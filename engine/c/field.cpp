@@ -1,7 +1,9 @@
 // Reads fields, and what follows from them.
+#include <algorithm>
 #include <bit>
 
 #include "engine/c/boundary.hpp"
+#include "engine/checks.hpp"
 #include "mvfield/compensate.hpp"
 #include "mvfield/error.hpp"
 
@@ -56,6 +58,18 @@ mvfield_status mvfield_field_layer(const mvfield_field* field, int index, mvfiel
   });
 }
 
+mvfield_status mvfield_field_vectors(const mvfield_field* field, int layer, mvfield_vector* vectors,
+                                     size_t count) {
+  return guarded([&] {
+    const std::span<const Match> matches = finished(field).layer(layer).matches();
+    check_count("vectors", count, matches.size());
+    std::ranges::transform(matches, array_of(vectors, count, "vectors").begin(),
+                           [](const Match& m) {
+                             return mvfield_vector{m.vector.x, m.vector.y};
+                           });
+  });
+}
+
 mvfield_status mvfield_field_block(const mvfield_field* field, int layer, int index,
                                    mvfield_block* block) {
   return guarded([&] {
@@ -86,6 +100,37 @@ mvfield_status mvfield_compensate(const mvfield_field* field, const mvfield_pict
 
 mvfield_status mvfield_global_motion(const mvfield_field* field, mvfield_motion* motion) {
   return guarded([&] { required(motion, "motion") = c_motion(global_motion(finished(field))); });
+}
+
+mvfield_status mvfield_dense_flow(const mvfield_field* field, float* flow, size_t count) {
+  return guarded([&] { dense_flow(finished(field), array_of(flow, count, "flow")); });
+}
+
+mvfield_status mvfield_auditor_create(const mvfield_format* format, const mvfield_options* options,
+                                      mvfield_auditor** auditor) {
+  return create(auditor, "auditor", [&] {
+    const auto [settings, execution] = options ? *options : mvfield_options{};
+    return Auditor(format_of(format), settings, execution);
+  });
+}
+
+void mvfield_auditor_free(mvfield_auditor* auditor) { delete auditor; }
+
+mvfield_status mvfield_audit(const mvfield_auditor* auditor, const mvfield_picture* frame,
+                             const mvfield_picture* reference, const mvfield_field* field,
+                             int samples, mvfield_audit_result* result) {
+  return guarded([&] {
+    const Audit ours =
+        required(auditor, "auditor")
+            .auditor.audit(picture_of(frame, "frame"), picture_of(reference, "reference"),
+                           finished(field), samples);
+    write_struct(result, "result",
+                 {.blocks = ours.blocks,
+                  .optimal = ours.optimal,
+                  .cost = ours.cost,
+                  .least_cost = ours.least_cost,
+                  .worst_excess = ours.worst_excess});
+  });
 }
 
 mvfield_status mvfield_analyser_create(const mvfield_format* format, const mvfield_options* options,

@@ -50,6 +50,11 @@ mvfield_status mvfield_options_set_expected_pairs(mvfield_options* options, int6
   });
 }
 
+mvfield_status mvfield_options_set_log(mvfield_options* options, mvfield_log log, void* context) {
+  static_assert(int{MVFIELD_LOG_WARNING} == int{kLogWarning});
+  return guarded([&] { execution_of(options).log = {log, context}; });
+}
+
 mvfield_status mvfield_estimator_option(const mvfield_estimator* estimator, const char* name,
                                         char* value, size_t capacity) {
   return guarded([&] {

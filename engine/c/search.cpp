@@ -20,6 +20,25 @@ const Frame& frame_of(const mvfield_frame* frame, const char* name) {
   return required(frame, name).frame;
 }
 
+Weight weight_of(const mvfield_weight* weight) {
+  return weight != nullptr ? Weight{weight->scale, weight->offset} : Weight{};
+}
+
+/// A Vector is aligned more strictly than C99 can ask for.
+std::vector<Vector> copy_of(const mvfield_vector* first, std::size_t count, const char* name) {
+  const std::span<const mvfield_vector> theirs = array_of(first, count, name);
+  std::vector<Vector> ours(count);
+  std::ranges::transform(theirs, ours.begin(), [](auto v) { return Vector{v.x, v.y}; });
+  return ours;
+}
+
+template <class Use>
+void with_second(const mvfield_second_reference* second, std::size_t count, Use use) {
+  const mvfield_second_reference given = read_struct(second, "second");
+  const std::vector<Vector> vectors = copy_of(given.vectors, count, "second vectors");
+  use(SecondReference{frame_of(given.frame, "second frame"), vectors, weight_of(given.weight)});
+}
+
 /// A caller's pairs in C++ terms.
 class Pairs {
  public:
@@ -43,20 +62,25 @@ class Pairs {
     const Frame& reference = frame_of(pair.reference, "reference");
     const auto hints = same_array<const Hint>(pair.hints, pair.hint_count, "hints");
     const auto lambdas = array_of(pair.lambdas, pair.lambda_count, "lambdas");
-    const auto predictors = copy(array_of(pair.predictors, pair.predictor_count, "predictors"));
-    pairs_.push_back({frame, reference, rect_of(pair.region), hints, predictors, lambdas});
-  }
-
-  /// A Vector is aligned more strictly than C99 can ask for.
-  std::span<const Vector> copy(std::span<const mvfield_vector> vectors) {
-    if (vectors.empty()) return {};
-    std::vector<Vector>& kept = predictors_.emplace_back(vectors.size());
-    std::ranges::transform(vectors, kept.begin(), [](auto v) { return Vector{v.x, v.y}; });
-    return kept;
+    Pair& ours =
+        pairs_.emplace_back(Pair{frame, reference, rect_of(pair.region), hints, {}, lambdas});
+    ours.vector_costs = array_of(pair.vector_costs, pair.vector_cost_count, "vector_costs");
+    ours.weight = weight_of(pair.weight);
+    if (pair.predictor_count > 0) {
+      ours.predictors =
+          predictors_.emplace_back(copy_of(pair.predictors, pair.predictor_count, "predictors"));
+    }
+    if (pair.seeds_count == 0) return;
+    std::vector<Seeds>& seeds = seeds_.emplace_back();
+    for (const mvfield_seeds& given : array_of(pair.seeds, pair.seeds_count, "seeds")) {
+      seeds.push_back({finished(given.field), given.distance, given.field_distance});
+    }
+    ours.seeds = seeds;
   }
 
   std::vector<Pair> pairs_;
   std::vector<std::vector<Vector>> predictors_;
+  std::vector<std::vector<Seeds>> seeds_;
 };
 
 mvfield_field empty_field(const mvfield_estimator* estimator) {
@@ -113,6 +137,7 @@ mvfield_status mvfield_refine_jointly(const mvfield_estimator* estimator,
     ours.first = finished(given.fields[0]);
     ours.second = finished(given.fields[1]);
     ours.lambdas = array_of(given.lambdas, given.lambda_count, "lambdas");
+    ours.vector_costs = array_of(given.vector_costs, given.vector_cost_count, "vector_costs");
     result.field = result.estimator.refine_jointly(ours);
     return result;
   });
@@ -125,7 +150,35 @@ mvfield_status mvfield_score(const mvfield_estimator* estimator, const mvfield_f
   return guarded([&] {
     estimator_of(estimator).score(frame_of(frame, "frame"), frame_of(reference, "reference"),
                                   same_array<const Candidate>(candidates, count, "candidates"),
-                                  same_array<Match>(matches, count, "matches"),
-                                  weight ? Weight{weight->scale, weight->offset} : Weight{});
+                                  same_array<Match>(matches, count, "matches"), weight_of(weight));
+  });
+}
+
+mvfield_status mvfield_score_jointly(const mvfield_estimator* estimator, const mvfield_frame* frame,
+                                     const mvfield_frame* reference, const mvfield_weight* weight,
+                                     const mvfield_second_reference* second,
+                                     const mvfield_candidate* candidates, size_t count,
+                                     mvfield_match* matches) {
+  return guarded([&] {
+    with_second(second, count, [&](const SecondReference& other) {
+      estimator_of(estimator).score(frame_of(frame, "frame"), frame_of(reference, "reference"),
+                                    same_array<const Candidate>(candidates, count, "candidates"),
+                                    same_array<Match>(matches, count, "matches"), weight_of(weight),
+                                    other);
+    });
+  });
+}
+
+mvfield_status mvfield_predict(const mvfield_estimator* estimator, const mvfield_frame* reference,
+                               const mvfield_weight* weight, const mvfield_second_reference* second,
+                               const mvfield_prediction* blocks, size_t count) {
+  return guarded([&] {
+    const auto predict = [&](const auto&... other) {
+      estimator_of(estimator).predict(frame_of(reference, "reference"),
+                                      same_array<const Prediction>(blocks, count, "blocks"),
+                                      weight_of(weight), other...);
+    };
+    if (second == nullptr) return predict();
+    with_second(second, count, predict);
   });
 }

@@ -1,91 +1,25 @@
 #include "mvfield/compensate.hpp"
 
 #include "engine/checks.hpp"
-#include "engine/predict/channels.hpp"
-#include "kernels/cpu/table.hpp"
-#include "kernels/cpu/tuned.hpp"
-#include "mvfield/error.hpp"
-#include "search/plan/plan.hpp"
+#include "engine/engine.hpp"
+#include "engine/predict/block_predictor.hpp"
+#include "search/text.hpp"
 
 namespace mvfield {
 namespace {
 
-using kernels::cpu::Rows;
+/// One channel of a picture that is being predicted.
+struct Target {
+  const detail::BlockPredictor& predictor;
+  detail::Channel channel;
+  MutablePlaneView plane;
+  int sample_bytes;
 
-struct Request {
-  const Format& format;
-  const Field& field;
-  std::span<const PictureView> references;
-  const MutablePicture& prediction;
-  search::Rules rules;
-};
-
-/// Predicts the blocks of one channel.
-template <class Sample>
-class ChannelPredictor {
- public:
-  ChannelPredictor(const Request& request, int index, int lost_bits)
-      : request_(request),
-        channel_(request.format, index),
-        shift_x_(index > 0 ? request.rules.chroma_shift_x : 0),
-        shift_y_(index > 0 ? request.rules.chroma_shift_y : 0),
-        block_(request.field.grid().block) {
-    for (int side = 0; const PictureView& reference : request.references) {
-      const Weight weight = request.field.weight(side);
-      sides_[side].weight = {weight.scale, weight.offset * (1 << lost_bits)};
-      sides_[side].plane = detail::plain_surface(reference, channel_, sides_[side].storage);
-      ++side;
-    }
+  MutablePlaneView at(int x, int y) const {
+    const std::ptrdiff_t offset =
+        y * plane.stride + std::ptrdiff_t{x} * channel.step * sample_bytes;
+    return {static_cast<std::byte*>(plane.data) + offset, plane.stride};
   }
-
-  int shift_x() const { return shift_x_; }
-  int shift_y() const { return shift_y_; }
-
-  /// The channel's samples in an area of luma. One of chroma goes with its top-left luma sample.
-  Rect part_of(Rect luma) const {
-    const auto up = [](int value, int shift) { return (value + (1 << shift) - 1) >> shift; };
-    const int x = up(luma.x, shift_x_);
-    const int y = up(luma.y, shift_y_);
-    return {x, y, up(luma.right(), shift_x_) - x, up(luma.bottom(), shift_y_) - y};
-  }
-
-  Rows<const Sample> predict(Rect area, Vector first, Vector second) {
-    const Rows<const Sample> samples = predict_from(sides_[0], area, first);
-    if (request_.references.size() == 1) return samples;
-    const Rows<Sample> mean = sides_[0].block.rows();
-    kernels_.average(samples, predict_from(sides_[1], area, second), mean,
-                     {area.width, area.height});
-    return mean;
-  }
-
-  void store(Rows<const Sample> samples, Rect area) const {
-    detail::store_tile(samples, area, request_.prediction, channel_);
-  }
-
- private:
-  struct Side {
-    search::Surface plane;
-    Weight weight;
-    std::vector<Sample> storage;
-    kernels::cpu::BlockBuffer<Sample> block;
-  };
-
-  Rows<const Sample> predict_from(Side& side, Rect area, Vector v) {
-    const Rows<Sample> spare = side.block.rows();
-    if (channel_.plane > 0) return predictor_.chroma(side.plane, area, v, spare);
-    return predictor_.weighted(predictor_.luma(side.plane, area, block_, v, spare),
-                               {area.width, area.height}, side.weight, spare);
-  }
-
-  const Request& request_;
-  detail::Channel channel_;
-  int shift_x_;
-  int shift_y_;
-  Size block_;
-  const kernels::cpu::PixelKernels<Sample>& kernels_ =
-      kernels::cpu::instruction_set().table.of<Sample>();
-  kernels::cpu::Predictor<Sample> predictor_{request_.rules, kernels_};
-  Side sides_[2];
 };
 
 /// Calls visit(column, luma area, first vector, second vector) along a row of the grid.
@@ -100,11 +34,12 @@ void for_each_in_row(const Field& field, int row, Visit visit) {
   }
 }
 
-template <class Sample>
-void place_blocks(const Field& field, ChannelPredictor<Sample>& channel) {
+void place_blocks(const Field& field, const Target& target) {
+  const Size coded = field.grid().block;
   const auto place = [&](int /*column*/, Rect luma, Vector first, Vector second) {
-    const Rect area = channel.part_of(luma);
-    if (!area.empty()) channel.store(channel.predict(area, first, second), area);
+    const Rect area = target.channel.part_of(luma);
+    if (area.empty()) return;
+    target.predictor.predict(target.channel, area, coded, first, second, target.at(area.x, area.y));
   };
   for (const Block& block : field.split()) place(0, block.area, block.match.vector, {});
   if (!field.split().empty()) return;
@@ -154,11 +89,11 @@ void add_row(const Sample* from, const std::uint16_t* across, std::uint16_t down
 template <class Sample>
 class Blender {
  public:
-  Blender(const Field& field, ChannelPredictor<Sample>& channel)
-      : field_(field), grid_(field.grid()), channel_(channel) {
+  Blender(const Field& field, const Target& target)
+      : field_(field), grid_(field.grid()), target_(target), channel_(target.channel) {
     const Rect first = grid_.area(0);
     const int right = grid_.area(grid_.columns - 1, 0).right();
-    strip_ = channel.part_of({first.x, first.y, right - first.x, 0});
+    strip_ = channel_.part_of({first.x, first.y, right - first.x, 0});
     sums_.resize(static_cast<std::size_t>(strip_.width) * 2 * grid_.block.height);
     finished_.resize(static_cast<std::size_t>(strip_.width) * grid_.block.height);
   }
@@ -169,8 +104,9 @@ class Blender {
       for_each_in_row(field_, row, [&](int column, Rect luma, Vector first, Vector second) {
         const Rect area = channel_.part_of(luma);
         if (area.empty()) return;
-        add(channel_.predict(area, first, second), area, luma, across_.of(column, grid_.columns),
-            down);
+        target_.predictor.predict_plain(channel_, area, grid_.block, first, second,
+                                        {block_, sizeof block_[0]});
+        add(area, luma, across_.of(column, grid_.columns), down);
       });
       Rect done = grid_.area(0, row);
       if (row + 1 < grid_.rows) done.height = grid_.step.height;
@@ -179,17 +115,16 @@ class Blender {
   }
 
  private:
-  void add(Rows<const Sample> samples, Rect area, Rect luma, const std::uint16_t* across,
-           const std::uint16_t* down) {
+  void add(Rect area, Rect luma, const std::uint16_t* across, const std::uint16_t* down) {
     std::uint16_t spaced[kMaxBlockSide];
-    if (const int shift = channel_.shift_x(); shift != 0) {
+    if (const int shift = channel_.shift_x; shift != 0) {
       for (int x = 0; x < area.width; ++x) spaced[x] = across[((area.x + x) << shift) - luma.x];
       across = spaced;
     }
-    const Rows<std::uint32_t> sums{&sums_[area.x - strip_.x], strip_.width};
-    const int shift = channel_.shift_y();
-    for (int y = 0; y < area.height; ++y) {
-      add_row(samples[y], across, down[((area.y + y) << shift) - luma.y], sums[y], area.width);
+    std::uint32_t* sums = &sums_[area.x - strip_.x];
+    const int shift = channel_.shift_y;
+    for (int y = 0; y < area.height; ++y, sums += strip_.width) {
+      add_row(block_[y], across, down[((area.y + y) << shift) - luma.y], sums, area.width);
     }
   }
 
@@ -199,13 +134,16 @@ class Blender {
                    [](std::uint32_t sum) { return static_cast<Sample>((sum + 2048) >> 12); });
     // The lower half of the sums is always zero.
     std::copy_n(sums_.begin() + count, finished_.size(), sums_.begin());
-    channel_.store({finished_.data(), strip_.width}, {strip_.x, strip_.y, strip_.width, rows});
+    channel_.store(finished_.data(), strip_.width, {strip_.width, rows},
+                   target_.at(strip_.x, strip_.y));
     strip_.y += rows;
   }
 
   const Field& field_;
   const Grid& grid_;
-  ChannelPredictor<Sample>& channel_;
+  const Target& target_;
+  const detail::Channel& channel_;
+  Sample block_[kMaxBlockSide][kMaxBlockSide];
   Ramp across_{grid_.block.width, grid_.step.width};
   Ramp down_{grid_.block.height, grid_.step.height};
   Rect strip_;
@@ -213,53 +151,34 @@ class Blender {
   std::vector<Sample> finished_;
 };
 
-template <class Sample>
-void predict_channel(const Request& request, int index, int lost_bits) {
-  ChannelPredictor<Sample> channel(request, index, lost_bits);
-  const Grid& grid = request.field.grid();
-  if (grid.block == grid.step) return place_blocks(request.field, channel);
-  Blender(request.field, channel).run();
-}
-
-bool is_wanted(const Request& request, int index) {
-  const detail::Channel channel(request.format, index);
-  return channel.size.width > 0 && request.prediction[channel.plane].data != nullptr;
-}
-
-void check_channel(const Request& request, int index) {
-  const detail::Channel channel(request.format, index);
-  const MutablePlaneView to = request.prediction[channel.plane];
-  const int samples = channel.size.width * channel.step;
-  detail::check_plane("prediction's", {to.data, to.stride}, samples, request.format.sample_bytes());
-  for (const PictureView& reference : request.references) {
-    const PlaneView from = reference.planes[channel.plane];
-    detail::check_on_host(reference);
-    detail::check_plane("reference's", from, samples, request.format.sample_bytes());
-    if (from.data == to.data) {
-      throw InvalidArgument(
-          "the prediction would overwrite its reference; give it planes of its own");
-    }
-  }
+void fill(const Target& target, const Field& field) {
+  if (field.grid().block == field.grid().step) return place_blocks(field, target);
+  if (target.sample_bytes == 1) return Blender<std::uint8_t>(field, target).run();
+  Blender<std::uint16_t>(field, target).run();
 }
 
 void predict(const Format& format, const Field& field, std::span<const PictureView> references,
              const MutablePicture& prediction) {
-  Settings settings = field.settings();
-  const int lost_bits = settings.top_8_bits ? format.depth - 8 : 0;
-  settings.top_8_bits = settings.chroma = false;
-  const Request request{format, field, references, prediction, search::rules_for(format, settings)};
+  const search::Rules rules = detail::source_rules(format, field.settings());
   detail::check_field(field, format.size);
   if (field.is_joint() != (references.size() == 2)) {
-    throw InvalidArgument("a joint field needs two references, and any other field one");
+    detail::reject("a joint field needs two references, and any other field one");
   }
-  for (int index = 0; index < 3; ++index) {
-    if (is_wanted(request, index)) check_channel(request, index);
+  detail::BlockPredictor predictor(detail::Engine::executor_of(field), format, rules,
+                                   field.settings().top_8_bits ? 8 : format.depth);
+  for (int side = 0; const PictureView& reference : references) {
+    predictor.add_reference(reference, field.weight(side++), format.size.height);
   }
-  const auto run =
-      format.depth > 8 ? predict_channel<std::uint16_t> : predict_channel<std::uint8_t>;
-  for (int index = 0; index < 3; ++index) {
-    if (is_wanted(request, index)) run(request, index, lost_bits);
-  }
+  const auto for_each_target = [&](auto visit) {
+    for (int index = 0; index < (format.chroma == Chroma::none ? 1 : 3); ++index) {
+      const detail::Channel channel(format, index);
+      const MutablePlaneView plane = prediction[channel.plane];
+      if (plane.data != nullptr) visit(Target{predictor, channel, plane, format.sample_bytes()});
+    }
+  };
+  for_each_target(
+      [&](const Target& t) { predictor.check(t.channel, t.plane, t.channel.size.width); });
+  for_each_target([&](const Target& target) { fill(target, field); });
 }
 
 }  // namespace

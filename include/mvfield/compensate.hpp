@@ -1,19 +1,14 @@
 // Builds the picture that a field predicts. All planes are in host memory.
 #pragma once
 
-#include <array>
-
 #include "mvfield/field.hpp"
 #include "mvfield/picture.hpp"
 
 namespace mvfield {
 
-/// Planes in the reference's Format. A null plane is left out.
-using MutablePicture = std::array<MutablePlaneView, 3>;
-
 /// Predicts the field's blocks (with partitions, its split) from `reference`, with the filter, the
 /// edge rule and the weight of the search. Overlapping blocks are blended. `format` has the size
-/// and depth of the search, and any chroma.
+/// and depth of the search, and any chroma. A null plane is left out.
 void compensate(const Format& format, const Field& field, const PictureView& reference,
                 const MutablePicture& prediction);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mvfield/settings.hpp"
+#include "mvfield/version.h"
 
 namespace mvfield {
 

@@ -27,6 +27,7 @@ struct Submission;
 
 /// A picture that is ready to be searched, or searched in, any number of times. It is a cheap,
 /// shared handle. The pixels are not copied: they must stay unchanged while a copy of it lives.
+/// Every estimator of the same Format takes it.
 class Frame {
  public:
   Frame() = default;
@@ -37,10 +38,19 @@ class Frame {
   std::shared_ptr<detail::FrameState> state_;
 };
 
-/// A vector to try, and to search around, for every block whose centre lies in `area`.
+/// A seed for every block whose centre lies in `area`. If it is the best, the search goes on from
+/// it.
 struct Hint {
   Rect area;
   Vector vector;
+};
+
+/// A finished field whose vectors are hints, scaled by distance / field_distance. The distances
+/// count frames from a frame to its reference: that of the new search, and that of `field`.
+struct Seeds {
+  Field field;
+  int distance = 1;
+  int field_distance = 1;
 };
 
 /// One search. The spans are read before submit() returns.
@@ -53,6 +63,11 @@ struct Pair {
   /// Empty, or one for each block of Estimator::grid(region).
   std::span<const Vector> predictors{};
   std::span<const std::uint16_t> lambdas{};
+  std::span<const Seeds> seeds{};
+  /// Takes the place of lambda * bits. Entry n is what a component costs that is n quarter pixels
+  /// from the predictor's, in the metric's units. The last entry serves for all that are further.
+  std::span<const std::uint16_t> vector_costs{};
+  Weight weight{};  ///< The caller's own, in place of Settings::fades.
 };
 
 /// Two finished searches of the same frame and region, to be refined as one bi-prediction.
@@ -63,6 +78,7 @@ struct Joint {
   Frame second_reference;
   Field second;
   std::span<const std::uint16_t> lambdas{};
+  std::span<const std::uint16_t> vector_costs{};
 };
 
 /// A block of any size up to 64x64, anywhere in the picture, and a vector to score for it.
@@ -70,6 +86,22 @@ struct Candidate {
   Rect area;
   Vector vector;
   Vector predictor{};
+};
+
+/// A block as for Candidate, and where its prediction goes.
+struct Prediction {
+  Rect area;
+  Vector vector;
+  /// The block's first sample in planes of host memory, in the estimator's Format. A null plane is
+  /// left out. A chroma sample belongs to the block that holds its top-left luma sample.
+  MutablePicture to;
+};
+
+/// The other half of bi-predictions, which is averaged with the first.
+struct SecondReference {
+  Frame frame;
+  std::span<const Vector> vectors;  ///< One for each candidate or block.
+  Weight weight{};
 };
 
 /// Work in flight. Destroying it waits for the work, and drops any error.
@@ -119,6 +151,8 @@ class Estimator {
   Grid grid(Rect region = {}) const;
   /// How many pairs in one call keep the back end busy.
   int batch_size() const;
+  /// Empty if the settings run on the back end's tuned kernels, and otherwise a line on why not.
+  std::string slow_path() const;
 
   Frame prepare(const PictureView& picture) const;
 
@@ -138,10 +172,21 @@ class Estimator {
   /// Moves each block's two vectors to lower the cost of their averaged prediction. Both layers of
   /// the result carry that prediction's distortion, and a cost with the bits of both vectors.
   Field refine_jointly(const Joint& joint) const;
+  /// The same for many, in the background. The spans are read before it returns.
+  Pending submit_jointly(std::span<const Joint> joints, std::span<Field> fields) const;
 
   /// Scores the caller's own candidates with this estimator's metric, filter, edge and lambda.
   void score(const Frame& frame, const Frame& reference, std::span<const Candidate> candidates,
              std::span<Match> matches, Weight weight = {}) const;
+  /// The same for bi-predictions. A cost leaves out the bits of the second vector.
+  void score(const Frame& frame, const Frame& reference, std::span<const Candidate> candidates,
+             std::span<Match> matches, Weight weight, const SecondReference& second) const;
+
+  /// Predicts the caller's own blocks from a frame in host memory, as score() and compensate() do.
+  void predict(const Frame& reference, std::span<const Prediction> blocks,
+               Weight weight = {}) const;
+  void predict(const Frame& reference, std::span<const Prediction> blocks, Weight weight,
+               const SecondReference& second) const;
 
   /// On a CPU back end, every kind of memory is ordinary host memory.
   Buffer allocate(std::size_t bytes, Memory memory) const;

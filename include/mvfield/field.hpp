@@ -33,7 +33,9 @@ class Layer {
 
   const Grid& grid() const;
   std::span<const Match> matches() const;
-  /// The same array in the GPU's memory, or null on a CPU. Known as soon as submit() returns.
+  /// Writes the vectors alone, 4 bytes for each block.
+  void copy_vectors(std::span<Vector> vectors) const;
+  /// The matches in the GPU's memory, or null on a CPU. Known as soon as submit() returns.
   const Match* device_matches() const;
   Block block(int index) const;
 
@@ -51,7 +53,7 @@ class Field {
   /// Those of the search, with the preset's choices filled in.
   const Settings& settings() const;
 
-  /// The best match of each block: with Settings::partitions, of each 64x64 block.
+  /// The best match of each block: with Settings::partitions, of each root.
   Layer best() const { return layer(0); }
   const Grid& grid() const { return best().grid(); }
   std::span<const Match> matches() const { return best().matches(); }
@@ -59,6 +61,7 @@ class Field {
   /// The layers, by what was asked for:
   /// - Settings::candidates: the ranks, best first. One that nothing filled costs kNoCost.
   /// - Settings::partitions: 64x64, 64x32, 32x64, 32x32, 32x16, 16x32, 16x16, 16x8, 8x16, 8x8.
+  ///   A root of 32 or 16 starts at its own size.
   /// - Estimator::refine_jointly(): the vectors into the first and the second reference.
   int layer_count() const;
   Layer layer(int index) const;
@@ -68,11 +71,12 @@ class Field {
   /// How much more the runner-up costs, or kNoCost if there is none. Needs two candidates or more.
   std::uint64_t margin(int block) const;
 
-  /// With Settings::partitions, the cheapest split of each 64x64 block: the 64x64 blocks in raster
+  /// With Settings::partitions, the cheapest split of each tree: the roots in raster
   /// order, and their parts in Z order.
   std::span<const Block> split() const;
 
-  /// With Settings::fades, the weight of the reference (for a joint field, of either one).
+  /// With Settings::fades or Pair::weight, the weight of the reference (for a joint field, of
+  /// either one).
   Weight weight(int reference = 0) const;
 
   /// Distortions computed, over all stages. Unlike the matches, it depends on the back end.

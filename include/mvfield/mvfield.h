@@ -15,6 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "mvfield/version.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -26,6 +28,7 @@ typedef struct mvfield_frame mvfield_frame;
 typedef struct mvfield_field mvfield_field;
 typedef struct mvfield_buffer mvfield_buffer;
 typedef struct mvfield_analyser mvfield_analyser;
+typedef struct mvfield_auditor mvfield_auditor;
 
 // ---- Status
 
@@ -41,6 +44,20 @@ typedef enum mvfield_status {
 const char* mvfield_last_error(void);
 
 const char* mvfield_version(void);
+
+/// The library owns these, so they may grow.
+typedef struct mvfield_device {
+  const char* backend;  ///< The value for the option "backend",
+  int index;            ///< and that for "device".
+  bool available;
+  const char* name;
+  const char* instructions;
+  const char* problem;  ///< Why it is not available.
+} mvfield_device;
+
+/// Walks every device of every back end from index 0, as the first call found them. A back end
+/// without one has an entry that says why. After the last, `*device` is null.
+mvfield_status mvfield_device_at(size_t index, const mvfield_device** device);
 
 // ---- Values
 
@@ -114,6 +131,16 @@ mvfield_status mvfield_options_set_stream(mvfield_options* options, void* stream
 mvfield_status mvfield_options_set_fields_on_device(mvfield_options* options, bool on_device);
 /// Lets the back end "auto" weigh a GPU's start-up time. 0 means an endless stream.
 mvfield_status mvfield_options_set_expected_pairs(mvfield_options* options, int64_t pairs);
+
+enum mvfield_log_level {
+  MVFIELD_LOG_INFO = 0,    ///< Which back end was picked, and why.
+  MVFIELD_LOG_WARNING = 1  ///< A setting misses the tuned kernels, or a GPU failed.
+};
+
+/// Any thread may make the call, and `line` lasts only until it returns.
+typedef void (*mvfield_log)(void* context, int level, const char* line);
+/// Where the library reports what it decides for itself. It never prints. Null turns it off.
+mvfield_status mvfield_options_set_log(mvfield_options* options, mvfield_log log, void* context);
 
 // ---- Pictures
 
@@ -189,6 +216,7 @@ mvfield_status mvfield_estimator_grid(const mvfield_estimator* estimator,
 
 /// Makes a picture ready to be searched, or searched in, any number of times. The pixels are not
 /// copied: they must stay unchanged until the frame is freed and its searches are waited for.
+/// Every estimator of the same format takes the frame.
 mvfield_status mvfield_prepare(const mvfield_estimator* estimator, const mvfield_picture* picture,
                                mvfield_frame** frame);
 void mvfield_frame_free(mvfield_frame* frame);
@@ -205,11 +233,18 @@ mvfield_status mvfield_rows_needed(const mvfield_estimator* estimator, const mvf
 
 // ---- Searches
 
-/// A vector to try, and to search around, for every block whose centre lies in `area`.
+/// A seed for every block whose centre lies in `area`. The search goes on from the best seed.
 typedef struct mvfield_hint {
   mvfield_rect area;
   mvfield_vector vector;
 } mvfield_hint;
+
+/// A finished field whose vectors are hints, scaled by distance / field_distance. The distances
+/// count frames from a frame to its reference: that of the new search, and that of `field`.
+typedef struct mvfield_seeds {
+  const mvfield_field* field;
+  int distance, field_distance;
+} mvfield_seeds;
 
 /// One search. Only the frames are needed. The arrays are read before the call returns.
 typedef struct mvfield_pair {
@@ -223,6 +258,13 @@ typedef struct mvfield_pair {
   size_t predictor_count;
   const uint16_t* lambdas;  ///< Likewise.
   size_t lambda_count;
+  const mvfield_seeds* seeds;
+  size_t seeds_count;
+  /// Takes the place of lambda * bits. Entry n is what a component costs that is n quarter pixels
+  /// from the predictor's, in the metric's units. The last entry serves for all that are further.
+  const uint16_t* vector_costs;
+  size_t vector_cost_count;
+  const mvfield_weight* weight;  ///< Null, or the caller's own, in place of the option "fades".
 } mvfield_pair;
 
 /// Searches `count` pairs, and gives a field for each.
@@ -244,6 +286,8 @@ typedef struct mvfield_joint {
   const mvfield_field* fields[2];
   const uint16_t* lambdas;
   size_t lambda_count;
+  const uint16_t* vector_costs;
+  size_t vector_cost_count;
 } mvfield_joint;
 
 /// Moves each block's two vectors to lower the cost of their averaged prediction.
@@ -264,17 +308,47 @@ mvfield_status mvfield_score(const mvfield_estimator* estimator, const mvfield_f
                              const mvfield_candidate* candidates, size_t count,
                              mvfield_match* matches);
 
+/// The other half of bi-predictions, which is averaged with the first.
+typedef struct mvfield_second_reference {
+  size_t struct_size;
+  const mvfield_frame* frame;
+  const mvfield_vector* vectors;  ///< One for each candidate or block.
+  const mvfield_weight* weight;   ///< May be null.
+} mvfield_second_reference;
+
+/// mvfield_score() for bi-predictions. A cost leaves out the bits of the second vector.
+mvfield_status mvfield_score_jointly(const mvfield_estimator* estimator, const mvfield_frame* frame,
+                                     const mvfield_frame* reference, const mvfield_weight* weight,
+                                     const mvfield_second_reference* second,
+                                     const mvfield_candidate* candidates, size_t count,
+                                     mvfield_match* matches);
+
+/// A block as for mvfield_candidate, and where its prediction goes.
+typedef struct mvfield_prediction {
+  mvfield_rect area;
+  mvfield_vector vector;
+  /// The block's first sample in planes of host memory, in the estimator's format. A null plane is
+  /// left out. A chroma sample belongs to the block that holds its top-left luma sample.
+  mvfield_mutable_plane to[3];
+} mvfield_prediction;
+
+/// Predicts the caller's own blocks from a frame in host memory. `weight` and `second` may be null.
+mvfield_status mvfield_predict(const mvfield_estimator* estimator, const mvfield_frame* reference,
+                               const mvfield_weight* weight, const mvfield_second_reference* second,
+                               const mvfield_prediction* blocks, size_t count);
+
 // ---- Fields
 
 typedef struct mvfield_field_info {
   size_t struct_size;
   /// One, or with the option "candidates" one for each rank, best first. With "partitions" ten:
-  /// 64x64, 64x32, 32x64, 32x32, 32x16, 16x32, 16x16, 16x8, 8x16, 8x8. A joint field has two.
+  /// 64x64, 64x32, 32x64, 32x32, 32x16, 16x32, 16x16, 16x8, 8x16, 8x8, less those that are larger
+  /// than the option "block". A joint field has two.
   int layer_count;
   int split_count;      ///< The blocks of MVFIELD_SPLIT. 0 without "partitions", or on the device.
   int reference_count;  ///< 2 for a joint field.
   int skipped_hints;    ///< Those that broke the range or the edge rule.
-  mvfield_weight weights[2];   ///< For each reference. They are found with "fades".
+  mvfield_weight weights[2];   ///< For each reference. They come from "fades" or the pair.
   uint64_t candidates_scored;  ///< Unlike the matches, it depends on the back end.
 } mvfield_field_info;
 
@@ -290,6 +364,9 @@ typedef struct mvfield_layer {
 
 /// If fields stay on the device, this needs no mvfield_wait() before it.
 mvfield_status mvfield_field_layer(const mvfield_field* field, int index, mvfield_layer* layer);
+/// Writes a layer's vectors alone, 4 bytes for each of its `count` blocks.
+mvfield_status mvfield_field_vectors(const mvfield_field* field, int layer, mvfield_vector* vectors,
+                                     size_t count);
 
 typedef struct mvfield_block {
   size_t struct_size;
@@ -299,7 +376,7 @@ typedef struct mvfield_block {
   bool consistent;      ///< With "consistency".
 } mvfield_block;
 
-/// In place of a layer: the cheapest split of each 64x64 block, with its parts in Z order.
+/// In place of a layer: the cheapest split of each tree, with its parts in Z order.
 #define MVFIELD_SPLIT (-1)
 
 mvfield_status mvfield_field_block(const mvfield_field* field, int layer, int index,
@@ -338,6 +415,27 @@ typedef struct mvfield_motion {
 
 /// Follows the largest group of blocks that move as one.
 mvfield_status mvfield_global_motion(const mvfield_field* field, mvfield_motion* motion);
+
+/// Writes a vector for each pixel: x then y, in pixels, in raster order. `count` is the number of
+/// floats. With overlap, a pixel takes a blend of the blocks around it.
+mvfield_status mvfield_dense_flow(const mvfield_field* field, float* flow, size_t count);
+
+/// A field's costs beside the least that an exhaustive search finds, over sampled blocks.
+typedef struct mvfield_audit_result {
+  size_t struct_size;
+  int64_t blocks;
+  int64_t optimal;  ///< Blocks for which the exhaustive search found nothing cheaper.
+  uint64_t cost, least_cost, worst_excess;
+} mvfield_audit_result;
+
+/// An auditor measures how far the fields of a search with these options are from optimal.
+mvfield_status mvfield_auditor_create(const mvfield_format* format, const mvfield_options* options,
+                                      mvfield_auditor** auditor);
+void mvfield_auditor_free(mvfield_auditor* auditor);
+/// Searches up to `samples` evenly spread blocks exhaustively, each with its own predictor.
+mvfield_status mvfield_audit(const mvfield_auditor* auditor, const mvfield_picture* frame,
+                             const mvfield_picture* reference, const mvfield_field* field,
+                             int samples, mvfield_audit_result* result);
 
 typedef struct mvfield_frame_stats {
   size_t struct_size;

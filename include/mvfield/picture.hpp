@@ -55,6 +55,8 @@ struct MutablePlaneView {
   std::ptrdiff_t stride = 0;
 };
 
+using MutablePicture = std::array<MutablePlaneView, 3>;
+
 /// A picture in some Format. Planes need no padding and no alignment beyond a sample's, and nothing
 /// outside their rows is read.
 struct PictureView {

@@ -37,7 +37,7 @@ struct Interval {
 struct Settings {
   Preset preset = Preset::balanced;
   Method method = Method::hier;
-  std::optional<Size> block{};   ///< 16x16; 8x8 for `smooth`; 64x64 with `partitions`.
+  std::optional<Size> block{};   ///< 16x16; 8x8 for `smooth`; 64, 32 or 16 with `partitions`.
   std::optional<int> overlap{};  ///< Pixels that neighbours share: 0; half a block for `smooth`.
   std::optional<int> range{};    ///< Pixels each way: 256; 32 for `full`.
   std::optional<Interval> limit_x{};  ///< In quarter pixels, as vectors are.
@@ -51,7 +51,7 @@ struct Settings {
   std::optional<int> edge_value{};  ///< Luma outside the picture for Edge::constant: 0.
   bool chroma = false;              ///< Adds Cb and Cr to the distortion.
   bool top_8_bits = false;          ///< Searches deep samples as if they had 8 bits.
-  bool partitions = false;          ///< Searches every square and half from 64x64 to 8x8.
+  bool partitions = false;          ///< Searches every square and half from `block` to 8x8.
   bool fades = false;               ///< Estimates a Weight for each pair.
   bool intra = false;               ///< Also gives each block's cost without a reference.
   bool consistency = false;         ///< Also searches backwards, and flags blocks that agree.
@@ -68,6 +68,22 @@ enum class Backend : std::uint8_t { automatic, reference, cpu, cuda, hip };
 
 enum class Simd : std::uint8_t { automatic, portable, avx2, sse41, avx512, neon };
 
+enum LogLevel : int {
+  kLogInfo,     ///< Which back end was picked, and why.
+  kLogWarning,  ///< A setting misses the tuned kernels, or a GPU failed and the CPU took over.
+};
+
+/// Where the library reports what it decides for itself. It never prints. Any thread may make the
+/// call, and `line` lasts only until it returns.
+struct Log {
+  void (*write)(void* context, int level, const char* line) = nullptr;  ///< With a LogLevel.
+  void* context = nullptr;
+
+  void operator()(LogLevel level, const char* line) const {
+    if (write != nullptr) write(context, level, line);
+  }
+};
+
 struct Execution {
   Backend backend = Backend::automatic;
   int threads = 0;  ///< 0 uses every core. 1 runs on the caller's thread alone and starts none.
@@ -79,6 +95,7 @@ struct Execution {
   bool fields_on_device = false;  ///< Skips the download. Read Layer::device_matches() instead.
   /// Lets Backend::automatic weigh a GPU's start-up time. 0 means an endless stream.
   std::int64_t expected_pairs = 0;
+  Log log{};
 };
 
 }  // namespace mvfield

@@ -67,7 +67,7 @@ struct FieldLayout {
   bool all_partitions = false;      ///< Every shape's blocks, and not just the cheapest split.
   bool several_references = false;  ///< A frame's number is not enough to name a pair.
 
-  /// The blocks of a whole picture: with partitions, the 64x64 ones.
+  /// The blocks of a whole picture: with partitions, the roots.
   Grid grid(Size picture) const;
 };
 

@@ -15,5 +15,6 @@ set_property(GLOBAL PROPERTY MVFIELD_INSTRUCTION_SETS ${sets})
 foreach(set IN LISTS sets ITEMS portable)
   target_sources(mvfield PRIVATE isa/${set}.cpp)
 endforeach()
-mvfield_sources(cpu box_sums.cpp cpu.cpp half_pixel_cache.cpp scorer.cpp tuned.cpp)
+mvfield_sources(cpu box_sums.cpp cpu.cpp half_pixel_cache.cpp matcher.cpp
+  scorer.cpp tuned.cpp)
 target_sources(mvfield PRIVATE instruction_sets.cpp)

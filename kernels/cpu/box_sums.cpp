@@ -12,7 +12,7 @@ constexpr int kFewColumns = 9;
 constexpr std::ptrdiff_t kMostStride = INT32_MAX / 4;
 
 template <class Sample>
-void sum_small(const search::Surface& plane, search::Outside outside,
+void sum_small(const search::Surface& plane, const search::Rules& rules, Weight weight,
                const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels, Rect clusters,
                ClusterSums* small, int pitch) {
   TileBuffer<Sample, 32, 4 * kRowsAtOnce + 3> spare;
@@ -20,19 +20,25 @@ void sum_small(const search::Surface& plane, search::Outside outside,
     const int rows = std::min(clusters.height - row, kRowsAtOnce);
     const Rect tile{4 * clusters.x, 4 * (clusters.y + row), BoxKernels<Sample>::kReadWidth,
                     4 * rows + 3};
-    kernels.sum_small(pixels.view_or_gather(plane, outside, tile, spare.rows()), rows, small + row,
-                      pitch);
+    Rows<const Sample> strip =
+        pixels.view_or_gather(plane, search::luma_outside(rules), tile, spare.rows());
+    if (weight != Weight{}) {
+      pixels.weigh(strip, spare.rows(), {tile.width, tile.height}, weight, rules.peak());
+      strip = spare.rows();
+    }
+    kernels.sum_small(strip, rows, small + row, pitch, box_shift(rules.depth));
   }
 }
 
 }  // namespace
 
+bool has_boxes(const search::Shape& shape) {
+  return shape.step.width % 4 == 0 && shape.step.height % 4 == 0 &&
+         std::min(shape.block.width, shape.block.height) >= 8;
+}
+
 bool can_eliminate(const search::StageView& view) {
-  const Grid& grid = view.grid;
-  return view.stage->shape.level == 0 && view.rules->depth <= kBoxDepth &&
-         view.mask().data == nullptr && view.job->tally->weights[0] == Weight{} &&
-         grid.step.width % 4 == 0 && grid.step.height % 4 == 0 &&
-         std::min(grid.block.width, grid.block.height) >= 8 &&
+  return view.stage->shape.level == 0 && has_boxes(view.stage->shape) &&
          std::abs(view.reference().stride) <= kMostStride &&
          view.stage->limits.columns() > kFewColumns;
 }
@@ -68,16 +74,18 @@ BoxSums& BoxSums::of_thread(const Layout& layout) {
 }
 
 template <class Sample>
-void BoxSums::hold(int first_row, const search::Surface& plane, search::Outside outside,
-                   const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels) {
+void BoxSums::hold(int first_row, const search::Surface& plane, const search::Rules& rules,
+                   Weight weight, const PixelKernels<Sample>& pixels,
+                   const BoxKernels<Sample>& kernels) {
   constexpr int kStep = BoxKernels<Sample>::kColumns;
   const int end_row = first_row + pitch();
   const int small_from = end_row_ > first_row && end_row_ < end_row ? end_row_ : first_row;
   const int large_from = std::max(small_from - 1, first_row);
   const int left = layout_.clusters.x;
   for (int column = left; column < layout_.clusters.right(); column += kStep) {
-    sum_small(plane, outside, pixels, kernels, {column, small_from, kStep, end_row - small_from},
-              at(column, small_from).small, pitch());
+    sum_small(plane, rules, weight, pixels, kernels,
+              {column, small_from, kStep, end_row - small_from}, at(column, small_from).small,
+              pitch());
     const int first = std::max(column - 1, left);
     kernels.sum_large(at(first, large_from), {column + kStep - 1 - first, end_row - 1 - large_from},
                       pitch());
@@ -85,9 +93,9 @@ void BoxSums::hold(int first_row, const search::Surface& plane, search::Outside 
   end_row_ = end_row;
 }
 
-template void BoxSums::hold(int, const search::Surface&, search::Outside,
+template void BoxSums::hold(int, const search::Surface&, const search::Rules&, Weight,
                             const PixelKernels<std::uint8_t>&, const BoxKernels<std::uint8_t>&);
-template void BoxSums::hold(int, const search::Surface&, search::Outside,
+template void BoxSums::hold(int, const search::Surface&, const search::Rules&, Weight,
                             const PixelKernels<std::uint16_t>&, const BoxKernels<std::uint16_t>&);
 
 }  // namespace mvfield::kernels::cpu

@@ -13,8 +13,11 @@
 
 namespace mvfield::kernels::cpu {
 
-/// The sum of 8x8 deeper samples would overflow 16 bits.
+/// The sum of 8x8 deeper samples would overflow 16 bits, so their sums are shifted down to this.
 inline constexpr int kBoxDepth = 10;
+inline int box_shift(int depth) { return std::max(depth - kBoxDepth, 0); }
+/// A shifted 4x4 sum is short by less than this, as each of up to three shifts drops less than 1.
+inline constexpr int kBoxError = 3;
 
 /// The side of a cluster, in quarter pixels, is 1 << this.
 inline constexpr int kClusterShift = 4;
@@ -42,7 +45,8 @@ struct BoxKernels {
   static constexpr int kReadWidth = 24;
 
   /// Fills kColumns columns of `rows` clusters, from 4 * rows + 3 rows of samples.
-  void (*sum_small)(Rows<const Sample> strip, int rows, ClusterSums* small, std::ptrdiff_t pitch);
+  void (*sum_small)(Rows<const Sample> strip, int rows, ClusterSums* small, std::ptrdiff_t pitch,
+                    int shift);
   /// Fills in the rest of these clusters from the small sums, with one more row and column of
   /// those.
   void (*sum_large)(const Clusters& clusters, Size count, std::ptrdiff_t pitch);
@@ -67,7 +71,7 @@ class BoxSums {
   /// Makes the small sums of pitch() rows from `first_row`. The large ones end a row and a column
   /// sooner.
   template <class Sample>
-  void hold(int first_row, const search::Surface& plane, search::Outside outside,
+  void hold(int first_row, const search::Surface& plane, const search::Rules& rules, Weight weight,
             const PixelKernels<Sample>& pixels, const BoxKernels<Sample>& kernels);
 
   bool holds(int first_row) const { return first_row + pitch() == end_row_; }
@@ -87,6 +91,8 @@ class BoxSums {
   std::vector<std::uint16_t> greatest_;
 };
 
+/// Whether every block starts on a box, and holds a large one.
+bool has_boxes(const search::Shape& shape);
 /// Whether box sums bound the distortions of an exhaustive stage, and are worth making.
 bool can_eliminate(const search::StageView& view);
 

@@ -16,8 +16,10 @@ class CpuKernels final : public HostKernels {
   void halve(const search::Surface& from, const search::Surface& to, int first_row, int end_row,
              bool deep) const override;
   std::uint64_t search(const Share& share) const override;
-  void score(const search::StageView& view, std::span<const Candidate> candidates,
-             std::span<Match> matches) const override;
+  void score(const Share& share, const Scoring& scoring, int first, int end) const override;
+  void predict(const Prediction& prediction) const override;
+  Weight weigh(const search::StageView& view) const override;
+  std::string slow_path(const search::Plan& plan) const override;
   bool fuses_tree(const search::StageView& view) const override;
 
  private:

@@ -9,28 +9,65 @@ namespace {
 
 constexpr int kCacheLine = 64;
 constexpr int kLeastRows = 128;
+/// As many references as encoders usually have in use.
+constexpr int kSlots = 6;
+
+/// How many slots a thread uses. It takes one more each time that it returns to a reference which
+/// it had to give up, so memory follows the references in use and not the frames gone by.
+class SlotCount {
+ public:
+  int after_miss(std::uint64_t serial) {
+    if (std::ranges::count(missed_, serial) != 0) count_ = std::min(count_ + 1, kSlots);
+    missed_[misses_++ % missed_.size()] = serial;
+    return count_;
+  }
+
+ private:
+  std::array<std::uint64_t, kSlots> missed_{};
+  std::size_t misses_ = 0;
+  int count_ = 2;
+};
 
 }  // namespace
 
 template <class Sample>
-HalfPixelCache<Sample>& HalfPixelCache<Sample>::of_thread(std::uint64_t key,
+HalfPixelCache<Sample>& HalfPixelCache<Sample>::of_thread(std::uint64_t serial,
                                                           const search::Surface& plane, int rows,
                                                           const search::Rules& rules,
-                                                          const PixelKernels<Sample>& kernels) {
-  thread_local HalfPixelCache cache;
+                                                          const PixelKernels<Sample>& kernels,
+                                                          int slot) {
+  thread_local std::array<HalfPixelCache, kSlots> caches;
+  thread_local std::uint64_t uses = 0;
+  thread_local SlotCount slots;
+  const search::Outside outside = search::luma_outside(rules);
+  auto cache = std::ranges::find_if(caches, [&](const HalfPixelCache& other) {
+    return other.serial_ == serial && other.plane_.data == plane.data &&
+           other.plane_.size == plane.size && other.outside_ == outside;
+  });
+  const bool found = cache != caches.end();
+  if (!found) {
+    // The latest may be the other half of a bi-prediction.
+    const bool is_free = slot != kOldestSlot && (slot == 0 || caches[slot].last_use_ != uses);
+    cache = is_free ? caches.begin() + slot
+                    : std::ranges::min_element(caches.begin(),
+                                               caches.begin() + slots.after_miss(serial), {},
+                                               &HalfPixelCache::last_use_);
+  }
   // A ring that is taller than it needs to be loses more to cache misses than it saves in tiles.
   const unsigned tiles =
       std::clamp(rows, kLeastRows, std::max(plane.size.height + 2 * kChunk, kLeastRows)) /
       kHalfTile.height;
   const int ring_shift = std::bit_width(tiles - 1);
-  if (cache.key_ != key || cache.ring_shift_ < ring_shift) {
-    cache.reset(plane, ring_shift);
-    cache.key_ = key;
-    cache.outside_ = search::luma_outside(rules);
-    cache.peak_ = rules.peak();
-    cache.kernels_ = &kernels;
+  if (!found || cache->ring_shift_ < ring_shift) {
+    cache->serial_ = 0;  // In case there is no memory for the ring.
+    cache->reset(plane, ring_shift);
   }
-  return cache;
+  cache->serial_ = serial;
+  cache->last_use_ = ++uses;
+  cache->outside_ = outside;
+  cache->peak_ = rules.peak();
+  cache->kernels_ = &kernels;
+  return *cache;
 }
 
 template <class Sample>
@@ -99,11 +136,10 @@ void HalfPixelCache<Sample>::make_tile(int column, int row) {
 template <class Sample>
 void HalfPixelCache<Sample>::predict(Rect area, Vector v, Rows<Sample> to) {
   for (int y = 0; y < area.height; y += kChunk) {
-    for (int x = 0; x < area.width; x += kChunk) {
+    for (int x = 0; x < area.width; x += kWidest) {
       const Halves halves = fetch(area.x + x + (v.x >> 2), area.y + y + (v.y >> 2), v);
-      // Whole rows of a chunk are quicker than their parts.
       kernels_->average({halves.first, pitch_}, {halves.second, pitch_}, to.at(x, y),
-                        {kChunk, std::min(kChunk, area.height - y)});
+                        {std::min(kWidest, area.width - x), std::min(kChunk, area.height - y)});
     }
   }
 }

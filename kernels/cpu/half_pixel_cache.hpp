@@ -11,11 +11,16 @@
 
 namespace mvfield::kernels::cpu {
 
+/// The ring for callers who choose their own blocks: a row of 64x64 ones, and the vectors around
+/// it.
+inline constexpr int kRowsForCallers = 256;
+
 template <class Sample>
 class HalfPixelCache {
  public:
-  /// One look-up covers this many rows, and up to a tile's width.
+  /// One look-up covers this many rows and columns.
   static constexpr int kChunk = 16;
+  static constexpr int kWidest = 32;
 
   /// A prediction is the average of these two. Their stride is pitch().
   struct Halves {
@@ -23,10 +28,15 @@ class HalfPixelCache {
     const Sample* second;
   };
 
-  /// The calling thread's cache, with a ring of at least `rows` rows, or of the whole plane. It
-  /// keeps its tiles while `key`, which names the plane, is the same.
-  static HalfPixelCache& of_thread(std::uint64_t key, const search::Surface& plane, int rows,
-                                   const search::Rules& rules, const PixelKernels<Sample>& kernels);
+  /// For callers who come back to several references in turn, as an encoder does for each block.
+  static constexpr int kOldestSlot = -1;
+
+  /// One of the calling thread's caches, with a ring of at least `rows` rows, or of the whole
+  /// plane. If none holds the pixels that `serial` names, that in `slot` is emptied for them. A
+  /// search of a whole picture names one, so that it works in the same warm memory as the last.
+  static HalfPixelCache& of_thread(std::uint64_t serial, const search::Surface& plane, int rows,
+                                   const search::Rules& rules, const PixelKernels<Sample>& kernels,
+                                   int slot = kOldestSlot);
 
   std::ptrdiff_t pitch() const { return pitch_; }
 
@@ -53,7 +63,7 @@ class HalfPixelCache {
     return {starts_[phase].first + offset, starts_[phase].second + offset};
   }
 
-  /// Any block's prediction. Each row of `to` is written up to a multiple of kChunk.
+  /// Any block's prediction.
   void predict(Rect area, Vector v, Rows<Sample> to);
 
  private:
@@ -63,7 +73,8 @@ class HalfPixelCache {
   void reset(const search::Surface& plane, int ring_shift);
   void make_tile(int column, int row);
 
-  std::uint64_t key_ = 0;
+  std::uint64_t serial_ = 0;
+  std::uint64_t last_use_ = 0;
   search::Surface plane_;
   search::Outside outside_{};
   int peak_ = 0;

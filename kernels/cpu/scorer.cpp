@@ -3,16 +3,14 @@
 namespace mvfield::kernels::cpu {
 namespace {
 
-bool any_set(Rows<const std::uint8_t> mask, Size size) {
-  std::uint8_t all = 0;
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) all |= mask[y][x];
-  }
-  return all != 0;
+bool is_whole_picture(const search::StageView& view) {
+  const Rect region = view.job->region;
+  return view.results != nullptr && Size{region.width, region.height} == view.rules->picture;
 }
 
 /// Patches that do not fit side by side lie in several rows, and need their half pixels at once.
 int rows_in_use(const search::StageView& view, int patches) {
+  if (!is_whole_picture(view)) return kRowsForCallers;
   const Size patch = view.stage->patch;
   const Grid& grid = view.grid;
   // A stage that starts from another shape is one of a tree's nine, which can all share the tiles.
@@ -26,7 +24,7 @@ int rows_in_use(const search::StageView& view, int patches) {
 }  // namespace
 
 search::Window affordable(const search::Window& window, const Rate& rate, Cost cost) {
-  if (cost >= rate.lambda * 32) return window;
+  if (cost >= rate.lambda * 32 || rate.table.entries != nullptr) return window;
   // One component takes a bit at least, and a difference of n binary digits takes 2n + 1.
   const int digits = std::max(static_cast<int>(cost / rate.lambda) - 2, 0) / 2;
   const int reach = (1 << digits) - 1;
@@ -39,100 +37,121 @@ search::Window affordable(const search::Window& window, const Rate& rate, Cost c
 }
 
 template <class Sample>
-Scorer<Sample>::Scorer(const search::StageView& view, const PixelKernels<Sample>& kernels,
-                       std::uint64_t job_serial, int patches)
-    : view_(view), kernels_(kernels), predictor_(*view.rules, kernels) {
-  const search::Stage& stage = *view.stage;
-  if (job_serial != 0 && stage.precision < search::kWholePixel &&
-      view.rules->filter == Filter::h264) {
-    cache_ = &HalfPixelCache<Sample>::of_thread(job_serial * 2 + stage.side, view.reference(),
-                                                rows_in_use(view, patches), *view.rules, kernels);
+Scorer<Sample>::Scorer(const InstructionSet& set, const Share& share, int patches)
+    : view_(share.view),
+      kernels_(set.table.of<Sample>()),
+      predictor_(*view_.rules, kernels_),
+      matcher_(set, view_, sides_),
+      tiled_(set.steps != nullptr && fits_tiles(*view_.rules, *view_.stage)),
+      mask_(view_) {
+  const search::Stage& stage = *view_.stage;
+  const bool caches = stage.precision < search::kWholePixel && view_.rules->filter == Filter::h264;
+  for (int i = 0; i < (is_joint() ? 2 : 1); ++i) {
+    const int side = stage.side ^ i;
+    sides_[i] = {view_.job->references[side].luma[stage.shape.level],
+                 view_.job->tally->weights[side]};
+    if (!caches) continue;
+    using Cache = HalfPixelCache<Sample>;
+    sides_[i].cache =
+        &Cache::of_thread(share.references[side], sides_[i].plane, rows_in_use(view_, patches),
+                          *view_.rules, kernels_, is_whole_picture(view_) ? i : Cache::kOldestSlot);
   }
 }
 
-// A tuned scorer loads every block here, and asks for the distortions of very few.
 template <class Sample>
-void Scorer<Sample>::finish_loading() {
-  loaded_ = true;
-  masked_ = view_.mask().data != nullptr;
-  if (!masked_) return;
-  masks_[0] = rows_of<std::uint8_t>(view_.mask(), area_.x, area_.y);
-  if (!view_.stage->chroma) {
-    masked_ = any_set(masks_[0], size());
+void Scorer<Sample>::load_luma() {
+  luma_loaded_ = true;
+  if (!tiled_) {
+    if (!is_joint()) return;
+    others_[0] = predictor_.luma(sides_[1], area_, search::coded_size(*view_.stage, area_), other_,
+                                 other_buffers_[0].rows());
     return;
   }
+  matcher_.fit(size(), masked_ ? rows_of<std::uint8_t>(view_.mask(), area_.x, area_.y)
+                               : Rows<const std::uint8_t>{});
+  const Tiling<Sample>& tiling = matcher_.tiling();
+  const Rect tiles{area_.x, area_.y, tiling.block.width, tiling.block.height};
+  tiling.pack(kernels_.view_or_gather(view_.current(), {}, tiles, other_buffers_[0].rows()),
+              packed_);
+  if (is_joint()) matcher_.pack_other(area_.x, area_.y, other_, packed_);
+}
+
+template <class Sample>
+void Scorer<Sample>::load_chroma() {
+  chroma_loaded_ = true;
   const search::Rules& rules = *view_.rules;
-  const Rect area = search::chroma_area(rules, area_);
-  for (int y = 0; y < area.height; ++y) {
+  const Rect area = chroma_area_ = search::chroma_area(rules, area_);
+  for (int plane = 1; plane < 3 && is_joint(); ++plane) {
+    others_[plane] =
+        predictor_.chroma(view_.job->references[1 - view_.stage->side].chroma[plane - 1], area,
+                          other_, other_buffers_[plane].rows());
+  }
+  // A chroma sample's luma may lie before a block that starts between two of them.
+  const int left = area.x << rules.chroma_shift_x;
+  const int top = area.y << rules.chroma_shift_y;
+  chroma_masked_ = mask_.touches({left, top, area_.right() - left, area_.bottom() - top});
+  for (int y = 0; chroma_masked_ && y < area.height; ++y) {
     for (int x = 0; x < area.width; ++x) {
       chroma_mask_.rows()[y][x] = *view_.mask().template at<std::uint8_t>(
-          (area.x + x) << rules.chroma_shift_x, (area.y + y) << rules.chroma_shift_y);
+          left + (x << rules.chroma_shift_x), top + (y << rules.chroma_shift_y));
     }
   }
-  masks_[1] = chroma_mask_.rows();
 }
 
 template <class Sample>
-void Scorer<Sample>::pair_with(Vector other) {
-  const int side = 1 - view_.stage->side;
-  others_[0] = predict_luma(side, other, other_buffers_[0].rows());
-  for (int plane = 1; plane < 3 && view_.stage->chroma; ++plane) {
-    others_[plane] = predictor_.chroma(view_.job->references[side].chroma[plane - 1],
-                                       search::chroma_area(*view_.rules, area_), other,
-                                       other_buffers_[plane].rows());
-  }
-}
-
-template <class Sample>
-Cost Scorer<Sample>::distortion(Vector v) {
+Cost Scorer<Sample>::distortion(Vector v, Cost enough) {
+  if (!luma_loaded_) load_luma();
   ++scored_;
-  BlockBuffer<Sample> spare;
-  const In luma = predict_luma(view_.stage->side, v, spare.rows());
-  const Cost sum = luma_distortion(averaged(0, luma, size(), spare.rows()), spare.rows());
-  return view_.stage->chroma ? sum + chroma_distortion(1, v) + chroma_distortion(2, v) : sum;
+  Cost sum = 0;
+  if (tiled_) {
+    const Tiling<Sample>& tiling = matcher_.tiling();
+    tiling.for_each([&](int x, int y, int start) {
+      if (sum < enough)
+        sum += matcher_.distortion(tiling, packed_, start, area_.x + x, area_.y + y, v);
+    });
+  } else {
+    sum = luma_by_table(v);
+  }
+  return view_.stage->chroma && sum < enough ? sum + chroma_distortion(v) : sum;
 }
 
 template <class Sample>
-typename Scorer<Sample>::In Scorer<Sample>::predict_luma(int side, Vector v, Rows<Sample> spare) {
-  In luma = spare;
-  if (cache_ != nullptr && side == view_.stage->side && !search::is_whole(v)) {
-    cache_->predict(area_, v, spare);
-  } else {
-    luma = predictor_.luma(view_.job->references[side].luma[view_.stage->shape.level], area_,
-                           search::coded_size(*view_.stage, area_), v, spare);
-  }
-  return predictor_.weighted(luma, size(), view_.job->tally->weights[side], spare);
+Cost Scorer<Sample>::luma_by_table(Vector v) {
+  BlockBuffer<Sample> spare;
+  const Size coded = search::coded_size(*view_.stage, area_);
+  return luma_distortion(predictor_.luma(sides_[0], area_, coded, v, spare.rows()), spare.rows());
 }
 
 template <class Sample>
 Cost Scorer<Sample>::luma_distortion(In prediction, Rows<Sample> spare) {
-  if (!loaded_) finish_loading();
-  return compare(0, rows_of<Sample>(view_.current(), area_.x, area_.y), prediction, size(), spare);
+  return compare(0, block(), prediction, size(), spare);
 }
 
 template <class Sample>
-Cost Scorer<Sample>::chroma_distortion(int plane, Vector v) {
-  const Rect area = search::chroma_area(*view_.rules, area_);
-  const Size size{area.width, area.height};
+Cost Scorer<Sample>::chroma_distortion(Vector v) {
+  if (!chroma_loaded_) load_chroma();
+  const Rect area = chroma_area_;
   BlockBuffer<Sample> spare;
-  const In own = predictor_.chroma(view_.job->references[view_.stage->side].chroma[plane - 1], area,
-                                   v, spare.rows());
-  return compare(plane, rows_of<Sample>(view_.job->frame.chroma[plane - 1], area.x, area.y),
-                 averaged(plane, own, size, spare.rows()), size, spare.rows());
-}
-
-template <class Sample>
-typename Scorer<Sample>::In Scorer<Sample>::averaged(int plane, In prediction, Size size,
-                                                     Rows<Sample> spare) const {
-  if (view_.stage->kind != search::StageKind::joint) return prediction;
-  kernels_.average(prediction, others_[plane], spare, size);
-  return spare;
+  Cost sum = 0;
+  for (int i = 0; i < 2; ++i) {
+    const In match = predictor_.chroma(view_.job->references[view_.stage->side].chroma[i], area, v,
+                                       spare.rows());
+    sum += compare(1 + i, rows_of<Sample>(view_.job->frame.chroma[i], area.x, area.y), match,
+                   {area.width, area.height}, spare.rows());
+  }
+  return sum;
 }
 
 template <class Sample>
 Cost Scorer<Sample>::compare(int plane, In current, In prediction, Size size, Rows<Sample> spare) {
-  if (masked_) {
-    kernels_.hide(prediction, current, masks_[plane == 0 ? 0 : 1], spare, size);
+  if (is_joint()) {
+    kernels_.average(prediction, others_[plane], spare, size);
+    prediction = spare;
+  }
+  if (plane == 0 ? masked_ : chroma_masked_) {
+    const auto mask =
+        plane == 0 ? rows_of<std::uint8_t>(view_.mask(), area_.x, area_.y) : chroma_mask_.rows();
+    kernels_.hide(prediction, current, mask, spare, size);
     prediction = spare;
   }
   return kernels_.distortion[static_cast<int>(view_.stage->metric)](current, prediction, size);
@@ -141,7 +160,6 @@ Cost Scorer<Sample>::compare(int plane, In current, In prediction, Size size, Ro
 template <class Sample>
 void Scorer<Sample>::scan(const search::Window& window, const Rate& rate, const Choice& floor,
                           Choice& best) {
-  if (!loaded_) finish_loading();
   const search::Window reach = affordable(window, rate, best.cost);
   if (view_.stage->metric == Metric::sad && !view_.stage->chroma && !masked_) {
     constexpr int kSide = kScanSide * search::kWholePixel;
@@ -156,7 +174,8 @@ void Scorer<Sample>::scan(const search::Window& window, const Rate& rate, const 
   for (int i = 0; i < reach.rows() * reach.columns(); ++i) {
     const Vector v = reach.at(i % reach.columns(), i / reach.columns());
     if (const Cost price = rate.own(v); price <= best.cost) {
-      search::admit<Cost>({v, distortion(v) + price}, floor, best);
+      const Cost too_much = best.scored() ? best.cost - price + 1 : best.cost;
+      search::admit<Cost>({v, distortion(v, too_much) + price}, floor, best);
     }
   }
 }
@@ -171,13 +190,11 @@ void Scorer<Sample>::slide(const search::Window& part, const Rate& rate, const C
   TileBuffer<Sample, kSide, kSide> spare;
   In strip =
       view_or_gather(view_.reference(), search::luma_outside(*view_.rules), tile, spare.rows());
-  strip = predictor_.weighted(strip, {tile.width, tile.height}, view_.job->tally->weights[0],
-                              spare.rows());
+  strip = predictor_.weighted(strip, {tile.width, tile.height}, sides_[0].weight, spare.rows());
 
-  const In block = rows_of<Sample>(view_.current(), area_.x, area_.y);
   std::uint32_t sums[kScanSide];
   for (int row = 0; row < part.rows(); ++row) {
-    kernels_.sliding_sad(block, strip.at(0, row), size(), count, sums);
+    kernels_.sliding_sad(block(), strip.at(0, row), size(), count, sums);
     for (int column = 0; column < part.columns(); ++column) {
       if (sums[column] > best.cost) continue;
       const Vector v = part.at(column, row);
@@ -185,18 +202,6 @@ void Scorer<Sample>::slide(const search::Window& part, const Rate& rate, const C
     }
   }
   scored_ += static_cast<std::uint64_t>(part.rows()) * part.columns();
-}
-
-template <class Sample>
-std::uint32_t Scorer<Sample>::probe(const search::CoarseProbe& probe) const {
-  constexpr int kSide = search::kThumbnailSide;
-  TileBuffer<Sample, kSide, kSide> thumbnail;
-  TileBuffer<Sample, kProbeTile.width, kProbeTile.height> tile;
-  const Rect area{probe.x + probe.first_x, probe.y + probe.first_y, kProbeTile.width,
-                  kProbeTile.height};
-  return kernels_.probe(
-      view_or_gather(*probe.current, {}, {probe.x, probe.y, kSide, kSide}, thumbnail.rows()),
-      view_or_gather(*probe.reference, {}, area, tile.rows()), probe.shift);
 }
 
 template class Scorer<std::uint8_t>;

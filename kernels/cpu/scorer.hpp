@@ -1,12 +1,12 @@
-// The CPU's scorer for every setting, built from a table of pixel kernels.
+// The CPU's scorer of one block, for every setting. Luma goes through the tile kernels where they
+// cover it, and otherwise, like chroma, through the table of pixel kernels.
 #pragma once
 
 #include <array>
 #include <bit>
+#include <utility>
 
-#include "kernels/cpu/half_pixel_cache.hpp"
-#include "kernels/cpu/table.hpp"
-#include "kernels/host/kernels.hpp"
+#include "kernels/cpu/matcher.hpp"
 #include "search/rules/batches.hpp"
 #include "search/rules/intra.hpp"
 
@@ -25,18 +25,23 @@ class Scorer {
   using Cost = cpu::Cost;
   using In = Rows<const Sample>;
 
-  /// With a job serial of 0, nothing is cached. `patches` are searched side by side.
-  Scorer(const search::StageView& view, const PixelKernels<Sample>& kernels,
-         std::uint64_t job_serial, int patches = 1);
+  /// `patches` are searched side by side.
+  Scorer(const InstructionSet& set, const Share& share, int patches = 1);
 
   void load(Rect area) {
+    tried_count_ = 0;
+    if (area == area_) return;
     area_ = area;
-    loaded_ = false;
-    forget();
+    masked_ = mask_.touches(area);
+    luma_loaded_ = chroma_loaded_ = false;
   }
-  void pair_with(Vector other);
-  void forget() { tried_count_ = 0; }
-  Cost distortion(Vector v);
+  void pair_with(Vector other) {
+    if (std::exchange(other_, other) != other) luma_loaded_ = chroma_loaded_ = false;
+  }
+
+  /// Once the sum reaches `enough`, it may leave out the rest.
+  Cost distortion(Vector v, Cost enough = Choice::kUnscored);
+  Cost chroma_distortion(Vector v);
 
   template <class Batch>
   void offer(const Batch& batch, const Rate& rate, Choice& best) {
@@ -44,19 +49,50 @@ class Scorer {
       const Vector v = batch[i];
       const Cost price = rate(v);
       if (price >= best.cost || (best.scored() && v == best.vector) || was_tried(v)) continue;
-      if (const Cost cost = distortion(v) + price; cost < best.cost) best = {v, cost};
+      const Cost cost = distortion(v, best.cost - price) + price;
+      if (cost < best.cost) best = {v, cost};
     }
   }
 
   void scan(const search::Window& window, const Rate& rate, const Choice& floor, Choice& best);
 
-  std::uint32_t probe(const search::CoarseProbe& probe) const;
+  std::uint32_t probe(const search::CoarseProbe& probe) const {
+    constexpr int kSide = search::kThumbnailSide;
+    TileBuffer<Sample, 16, kSide> thumbnail;
+    TileBuffer<Sample, 32, kProbeTile.height> tile;
+    const Rect area{probe.x + probe.first_x, probe.y + probe.first_y, kProbeTile.width,
+                    kProbeTile.height};
+    return kernels_.probe(
+        kernels_.view_or_gather(*probe.current, {}, {probe.x, probe.y, kSide, kSide},
+                                thumbnail.rows()),
+        kernels_.view_or_gather(*probe.reference, {}, area, tile.rows()), probe.shift);
+  }
 
   /// The distortion of any prediction of the block's luma. `spare` may be where it lies.
   Cost luma_distortion(In prediction, Rows<Sample> spare);
 
   std::uint64_t scored() const { return scored_; }
-  HalfPixelCache<Sample>* cache() const { return cache_; }
+  /// As Matcher takes them.
+  const Luma<Sample>* sides() const { return sides_; }
+  const MaskIndex& mask() const { return mask_; }
+  bool is_masked() const { return masked_; }
+
+ protected:
+  Size size() const { return {area_.width, area_.height}; }
+  In block() const { return rows_of<Sample>(view_.current(), area_.x, area_.y); }
+  /// It waits for the first distortion, which elimination spares most blocks.
+  void load_luma();
+
+  alignas(64) Sample packed_[2 * kMaxBlockSide * kMaxBlockSide];
+  const search::StageView& view_;
+  const PixelKernels<Sample>& kernels_;
+  Predictor<Sample> predictor_;
+  Luma<Sample> sides_[2];
+  Matcher<Sample> matcher_;
+  Rect area_;
+  std::uint64_t scored_ = 0;
+  bool tiled_;
+  bool luma_loaded_ = false;
 
  private:
   static constexpr int kScanSide = 64;  ///< A window is gathered in squares of this many positions.
@@ -70,26 +106,20 @@ class Scorer {
     return false;
   }
 
-  void finish_loading();
-  In predict_luma(int side, Vector v, Rows<Sample> spare);
-  Cost chroma_distortion(int plane, Vector v);
+  bool is_joint() const { return view_.stage->kind == search::StageKind::joint; }
+  void load_chroma();
+  Cost luma_by_table(Vector v);
   Cost compare(int plane, In current, In prediction, Size size, Rows<Sample> spare);
-  In averaged(int plane, In prediction, Size size, Rows<Sample> spare) const;
   void slide(const search::Window& part, const Rate& rate, const Choice& floor, Choice& best);
-  Size size() const { return {area_.width, area_.height}; }
 
-  const search::StageView& view_;
-  const PixelKernels<Sample>& kernels_;
-  Predictor<Sample> predictor_;
-  HalfPixelCache<Sample>* cache_ = nullptr;
-  std::uint64_t scored_ = 0;
-
-  Rect area_;
+  MaskIndex mask_;
+  Vector other_;
   std::array<std::uint32_t, 16> tried_{};
   std::size_t tried_count_ = 0;
-  bool loaded_ = false;
   bool masked_ = false;
-  Rows<const std::uint8_t> masks_[2]{};  ///< Luma's and chroma's.
+  bool chroma_masked_ = false;
+  bool chroma_loaded_ = false;
+  Rect chroma_area_;
   BlockBuffer<std::uint8_t> chroma_mask_;
   In others_[3]{};  ///< The fixed half of a bi-prediction, for each plane.
   BlockBuffer<Sample> other_buffers_[3];

@@ -11,10 +11,11 @@ namespace mvfield::kernels::cpu {
 // What a set of vector instructions has besides the table of pixel kernels: whole stages, and the
 // kernels that they are built from.
 
-/// Deeper samples would overflow the 16-bit lanes of SAD and SATD.
+/// Deeper samples would overflow the 16-bit lanes of the usual kernels. SAD has others for them.
 inline constexpr int kTileDepth = 12;
 
-/// A block is scored in tiles of the last of these sizes that divides it.
+/// A block is scored in tiles of the last of these sizes that divides it, once its sides are
+/// rounded up to those of the first.
 inline constexpr Size kTileSizes[] = {{8, 8}, {16, 8}, {16, 16}, {32, 16}};
 inline constexpr int kTileKinds = std::size(kTileSizes);
 
@@ -32,6 +33,15 @@ struct LaneBatch {
   int phases[kSize];
 };
 
+template <class Sample>
+[[gnu::always_inline]] inline auto cached_halves(HalfPixelCache<Sample>& cache,
+                                                 const LaneBatch& batch, std::size_t i) {
+  if (!cache.holds(batch.squares[i], batch.rows[i])) [[unlikely]] {
+    cache.make_square(batch.squares[i], batch.rows[i]);
+  }
+  return cache.halves(batch.cache_offsets[i], batch.phases[i]);
+}
+
 /// A place in a plane for each lane.
 template <class Sample>
 struct Places {
@@ -47,6 +57,15 @@ struct Packing {
   Places<Sample> later[2];
 };
 
+/// What may happen to a match before it is measured, in this order. Both tiles are packed ones.
+template <class Sample>
+struct Blend {
+  Weight weight;
+  int peak;
+  const Sample* other;  ///< Null, or the other half of a bi-prediction.
+  const Sample* keep;   ///< Null, or all ones in the samples that count and zero in the rest.
+};
+
 /// One size of tile, and one metric. A tile of the current frame is first packed, in the order in
 /// which the metric reads it, into memory that is aligned to a cache line.
 template <class Sample>
@@ -57,6 +76,9 @@ struct TileKernels {
   std::uint32_t (*distortion)(const Sample* packed, In match);
   /// `second` has the stride of `first`.
   std::uint32_t (*of_average)(const Sample* packed, In first, const Sample* second);
+  /// The same after a Blend. `second` may be null.
+  std::uint32_t (*of_blend)(const Sample* packed, In first, const Sample* second,
+                            const Blend<Sample>& blend);
 
   // The same for each bit that is set. Row i of `packed` is for lane i, and costs are added to.
   void (*pack_each)(std::uint64_t lanes, const Packing<Sample>& packing, Rows<Sample> packed);
@@ -70,6 +92,7 @@ struct TunedKernels {
   using In = Rows<const Sample>;
 
   TileKernels<Sample> tiles[search::kMetricCount][kTileKinds];  ///< By Metric.
+  TileKernels<Sample> deepest_sads[kTileKinds];                 ///< For more than kTileDepth bits.
 
   /// Adds the SADs of an 8x8 tile at kSlide positions along each of `rows` rows to `sums`, which
   /// saturate. It reads 16 columns.
@@ -102,28 +125,43 @@ inline constexpr int kLanePlaneSide = INT16_MAX - kMaxRange - 4 * kMaxBlockSide;
 /// The cost of a 16x8 block of a tree must fit 16 bits.
 inline constexpr int kMostTreeLambda = 512;
 
-/// Whether tile kernels cover the distortions of a stage's whole blocks.
-bool fits_tiles(const search::StageView& view);
+/// Whether tile kernels cover the luma of a stage's blocks.
+bool fits_tiles(const search::Rules& rules, const search::Stage& stage);
+/// Lanes hold signed 32-bit costs, of which half is left for the rate and the thresholds.
+bool distortions_fit_lanes(const search::Rules& rules, const search::Stage& stage);
 /// Whether InstructionSet::steps covers a stage.
 bool fits_lanes(const search::StageView& view);
 /// Whether InstructionSet::tree covers a stage and the nine after it.
 bool fits_tree(const search::StageView& view);
 
-/// The tiles of a block.
+/// Null if the stage runs a block at a time, by the shared rules.
+TunedStage tuned_stage(const InstructionSet& set, const search::StageView& view);
+/// As Estimator::slow_path(), for a set that has tuned stages.
+std::string slow_path(const search::Plan& plan);
+
+/// The tiles of a block. They may reach beyond it.
 template <class Sample>
 struct Tiling {
   const TileKernels<Sample>* kernels = nullptr;
   Size block;
   Size tile;
 
-  Tiling(const TunedKernels<Sample>& all, Metric metric, Size size, int kind = kTileKinds - 1)
-      : block(size) {
+  Tiling() = default;
+  Tiling(const TunedKernels<Sample>& all, Metric metric, int depth, Size size,
+         int kind = kTileKinds - 1)
+      : block{(size.width + 7) & -8, (size.height + 7) & -8} {
     const auto divides = [&](Size by) {
-      return size.width % by.width + size.height % by.height == 0;
+      return ((block.width & (by.width - 1)) | (block.height & (by.height - 1))) == 0;
     };
     while (kind > 0 && !divides(kTileSizes[kind])) --kind;
-    kernels = &all.tiles[static_cast<int>(metric)][kind];
+    kernels = &(depth > kTileDepth ? all.deepest_sads : all.tiles[static_cast<int>(metric)])[kind];
     tile = kTileSizes[kind];
+  }
+
+  int samples() const { return block.width * block.height; }
+
+  void pack(Rows<const Sample> from, Sample* packed) const {
+    for_each([&](int x, int y, int start) { kernels->pack(from.at(x, y), packed + start); });
   }
 
   /// Calls visit(x, y, where it starts in the packed block).

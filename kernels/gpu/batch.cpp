@@ -29,10 +29,15 @@ search::FramePlanes planes_of(const FrameStore* store) {
   return store != nullptr ? static_cast<const GpuFrame*>(store)->planes() : search::FramePlanes{};
 }
 
+std::span<const std::uint16_t> entries_of(const search::CostTable& table) {
+  return {table.entries, table.entries != nullptr ? table.last + std::size_t{1} : 0};
+}
+
 std::size_t room_for(const Task& task) {
   return 2 * Parcel::room_for<Tally>({&task.tally, 1}) + sizeof(Job) +
          Parcel::room_for(task.predictors) + Parcel::room_for(task.lambdas) +
-         Parcel::room_for(task.hint_starts) + Parcel::room_for(task.hints);
+         Parcel::room_for(task.hint_starts) + Parcel::room_for(task.hints) +
+         Parcel::room_for(entries_of(task.costs));
 }
 
 Job job_for(const Task& task, Parcel& parcel) {
@@ -46,7 +51,9 @@ Job job_for(const Task& task, Parcel& parcel) {
           .predictors = parcel.add(task.predictors),
           .lambdas = parcel.add(task.lambdas),
           .hint_starts = parcel.add(task.hint_starts),
-          .hints = parcel.add(task.hints)};
+          .hints = parcel.add(task.hints),
+          .costs = {parcel.add(entries_of(task.costs)), task.costs.last, task.costs.greatest},
+          .weighted = task.tally.weights[0] != Weight{}};
 }
 
 /// The end of the run of jobs that are like the first.
@@ -188,14 +195,17 @@ void GpuBatch::start(const search::Plan& plan, std::span<const Task> tasks) {
 
 void GpuBatch::finish() { queue_.runtime.wait(stream_); }
 
-void GpuBatch::score(const Task& task, std::span<const Candidate> candidates,
-                     std::span<Match> matches) {
-  const search::Plan& plan = pipeline_.setup.plan;
-  const Job* jobs = pack({&task, 1}, Parcel::room_for(candidates));
+void GpuBatch::score(const Task& task, const Scoring& scoring) {
+  const search::Plan& plan = scoring.plan;
+  const std::span<const Candidate> candidates = scoring.candidates;
+  const std::span<Match> matches = scoring.matches;
+  const Job* jobs =
+      pack({&task, 1}, Parcel::room_for(candidates) + Parcel::room_for(scoring.others));
   auto* results = reinterpret_cast<Match*>(scores_.reserve(std::bit_ceil(matches.size_bytes())));
   const ScoreLaunch launch{
       launch_for(plan.rules, plan.scoring, pipeline_.layout, {sorted_.data(), jobs, 1}),
-      reinterpret_cast<const ScoreRequest*>(parcel_.add(candidates)), results};
+      reinterpret_cast<const ScoreRequest*>(parcel_.add(candidates)), parcel_.add(scoring.others),
+      results};
   enqueue({&task, 1}, [&] {
     queue_.launch(Kernel::score_tiles, {static_cast<int>(candidates.size())}, launch);
     queue_.runtime.copy(matches.data(), {results, matches.size_bytes()}, stream_);

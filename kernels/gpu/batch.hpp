@@ -76,7 +76,7 @@ class GpuBatch final : public Batch {
   void finish() override;
 
   /// As Executor::score().
-  void score(const Task& task, std::span<const Candidate> candidates, std::span<Match> matches);
+  void score(const Task& task, const Scoring& scoring);
 
  private:
   template <class Work>

@@ -104,7 +104,7 @@ class Dispatcher {
 
   /// Returns how many of the stage's blocks are dealt with, as in shortcuts.hpp.
   Size take_shortcut(const Stage& stage, const StageLaunch& launch) {
-    if (stage.tree_stages > 0) {
+    if (stage.tree_stages == search::kTreeShapes) {
       const std::span shapes(&stage, stage.tree_stages);
       trees_ = scan_trees(queue_, launch, *cohort_.first, cohort_.count, shapes);
       shapes_left_ = trees_.width > 0 && trees_.height > 0 ? stage.tree_stages : 0;
@@ -133,7 +133,7 @@ class Dispatcher {
   const FrameLayout& layout_;
   const Cohort& cohort_;
   Storage& scratch_;
-  bool weighed_ = false;
+  bool weighed_ = cohort_.first->weighted;
   Size trees_;
   int shapes_left_ = 0;  ///< The stages of a tree for which `trees_` are done.
 };
@@ -142,7 +142,8 @@ class Dispatcher {
 
 bool are_alike(const search::Job& a, const search::Job& b) {
   const auto same = [](const void* p, const void* q) { return (p == nullptr) == (q == nullptr); };
-  return a.region == b.region && a.seeded == b.seeded && same(a.predictors, b.predictors) &&
+  return a.region == b.region && a.seeded == b.seeded && a.weighted == b.weighted &&
+         same(a.costs.entries, b.costs.entries) && same(a.predictors, b.predictors) &&
          same(a.lambdas, b.lambdas) && same(a.hint_starts, b.hint_starts) &&
          same(a.frame.mask[0].data, b.frame.mask[0].data);
 }

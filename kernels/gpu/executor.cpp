@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/cpu.hpp"
 #include "kernels/gpu/batch.hpp"
 
 namespace mvfield::kernels::gpu {
@@ -76,15 +77,18 @@ class GpuExecutor final : public Executor {
     return std::make_unique<GpuAllocation>(runtime_, pipeline_.uploader.stream(), bytes, memory);
   }
 
-  void score(const Task& task, std::span<const Candidate> candidates,
-             std::span<Match> matches) override {
+  void score(const Task& task, const Scoring& scoring) override {
     const std::lock_guard lock(scoring_mutex_);
-    scoring_.score(task, candidates, matches);
+    scoring_.score(task, scoring);
   }
+
+  /// Host memory is predicted where it lies, which is quicker than two trips over the bus.
+  void predict(const Prediction& prediction) const override { host_->predict(prediction); }
 
  private:
   Pipeline pipeline_;
   Runtime& runtime_;
+  std::unique_ptr<const HostKernels> host_ = cpu_kernels(Simd::automatic);
   std::mutex scoring_mutex_;
   GpuBatch scoring_;
 };

@@ -61,7 +61,7 @@ struct StageLaunch {
 /// The stage has a prior field and no coupling, and the caller gave nothing but pictures.
 MVFIELD_SHARED bool is_lean(const search::StageView& view) {
   return view.prior != nullptr && !view.coupled && !view.hinted && view.predictors == nullptr &&
-         view.lambdas == nullptr;
+         view.lambdas == nullptr && view.costs.entries == nullptr;
 }
 
 /// A Candidate, whose header is not for devices.
@@ -74,6 +74,7 @@ struct ScoreRequest {
 struct ScoreLaunch {
   StageLaunch search;
   const ScoreRequest* requests;
+  const Vector* others;
   Match* matches;
 };
 

@@ -16,8 +16,8 @@ bool is_plain_scan(const StageLaunch& launch, const search::Job& job) {
   const int reach = std::max({-least.x, -least.y, +most.x, +most.y});
   return stage.kind == search::StageKind::exhaustive && launch.rules.depth == 8 && !stage.chroma &&
          job.frame.mask[0].data == nullptr && stage.other_slot < 0 &&
-         stage.shape.block == stage.shape.step && stage.patch == Size{1, 1} &&
-         reach <= kShortcutReach * search::kWholePixel;
+         job.costs.entries == nullptr && stage.shape.block == stage.shape.step &&
+         stage.patch == Size{1, 1} && reach <= kShortcutReach * search::kWholePixel;
 }
 
 /// The blocks whose sides are multiples of `side`.

@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "kernels/host/frame.hpp"
-#include "search/rules/fades.hpp"
 
 namespace mvfield::kernels {
 namespace {
@@ -64,24 +63,8 @@ search::Job job_for(const Task& task) {
           .predictors = data_or_null(task.predictors),
           .lambdas = data_or_null(task.lambdas),
           .hint_starts = data_or_null(task.hint_starts),
-          .hints = task.hints.data()};
-}
-
-template <class Sample>
-Weight weigh(const StageView& view) {
-  const auto pos = [&](int i) {
-    return search::BlockPos{i % view.grid.columns, i / view.grid.columns};
-  };
-  search::Moments moments;
-  for (int i = 0; i < view.grid.count(); ++i)
-    moments += search::block_moments<Sample>(view, pos(i));
-  const Weight weight = search::weight_from(moments);
-  if (weight == Weight{}) return weight;
-  search::Trial trial;
-  for (int i = 0; i < view.grid.count(); ++i) {
-    trial += search::block_trial<Sample>(view, pos(i), weight);
-  }
-  return search::vetted(weight, trial);
+          .hints = task.hints.data(),
+          .costs = task.costs};
 }
 
 std::uint64_t next_job_serial() {
@@ -125,26 +108,48 @@ class HostBatch final : public Batch {
     search::Job job = job_for(task);
     static_cast<HostField*>(task.field)->attach(job, plan, task);
     const std::uint64_t serial = next_job_serial();
+    const auto search = [&](const StageView& view, Rect patches) {
+      return kernels_.search({view, patches, serial, task.serials});
+    };
+    if (plan.stages.front().kind == search::StageKind::joint) {
+      job.tally->scored += run_turns(plan, job, search);
+      return;
+    }
     for (std::size_t i = 0; i < plan.stages.size(); ++i) {
       const search::Stage& stage = plan.stages[i];
       if (!search::runs(stage, job)) continue;
       const StageView view(plan.rules, stage, job);
       if (stage.kind == search::StageKind::weigh) {
-        job.tally->weights[0] =
-            plan.rules.depth > 8 ? weigh<std::uint16_t>(view) : weigh<std::uint8_t>(view);
+        job.tally->weights[0] = kernels_.weigh(view);
         continue;
       }
-      job.tally->scored += run_stage(view, serial);
+      job.tally->scored += share_out(view, [&](Rect patches) { return search(view, patches); });
       if (stage.tree_stages > 0 && kernels_.fuses_tree(view)) i += stage.tree_stages - 1;
     }
   }
 
+  /// No block of a joint plan reads another's, so a row of patches takes all its turns while its
+  /// half pixels are in the cache.
+  template <class Search>
+  std::uint64_t run_turns(const search::Plan& plan, const search::Job& job, Search search) const {
+    return share_out(StageView(plan.rules, plan.stages.front(), job), [&](Rect patches) {
+      std::uint64_t scored = 0;
+      for (int row = patches.y; row < patches.bottom(); ++row) {
+        for (const search::Stage& turn : plan.stages) {
+          scored += search(StageView(plan.rules, turn, job), {patches.x, row, patches.width, 1});
+        }
+      }
+      return scored;
+    });
+  }
+
   /// Shares are runs of whole patch rows, cut into strips only when there are too few for the
-  /// threads.
-  std::uint64_t run_stage(const StageView& view, std::uint64_t serial) const {
+  /// threads. Returns the sum of search(patches).
+  template <class Search>
+  std::uint64_t share_out(const StageView& view, Search search) const {
     const Size patches = search::patch_counts(view.grid, view.stage->patch);
     const int threads = workers_.threads_for_a_pair();
-    if (threads == 1) return kernels_.search({view, {0, 0, patches.width, patches.height}, serial});
+    if (threads == 1) return search({0, 0, patches.width, patches.height});
     const int strips = std::min(search::divide_up(threads, patches.height), patches.width);
     std::atomic<std::uint64_t> scored = 0;
     workers_.spread(strips * patches.height, 1, [&](int first, int end) {
@@ -154,7 +159,7 @@ class HostBatch final : public Batch {
         const int rows = std::min(end - first, patches.height - row);
         const int left = patches.width * strip / strips;
         const int right = patches.width * (strip + 1) / strips;
-        scored += kernels_.search({view, {left, row, right - left, rows}, serial});
+        scored += search({left, row, right - left, rows});
         first += rows;
       }
     });
@@ -176,6 +181,7 @@ class HostExecutor final : public Executor {
   }
   /// Beyond this, the frames in flight take more memory than the threads' own pairs gain.
   int batch_size() const override { return std::min(workers_.count(), 32); }
+  std::string slow_path() const override { return kernels_->slow_path(setup_.plan); }
 
   std::unique_ptr<FrameStore> make_frame() override {
     return std::make_unique<HostFrame>(setup_, *kernels_, workers_);
@@ -190,16 +196,22 @@ class HostExecutor final : public Executor {
     return std::make_unique<HostAllocation>(bytes);
   }
 
-  void score(const Task& task, std::span<const Candidate> candidates,
-             std::span<Match> matches) override {
+  bool can_search(const FrameStore& foreign) const override {
+    const auto* frame = dynamic_cast<const HostFrame*>(&foreign);
+    return frame != nullptr && frame->serves(setup_);
+  }
+
+  void score(const Task& task, const Scoring& scoring) override {
     search::Tally tally = task.tally;
     search::Job job = job_for(task);
     job.tally = &tally;
-    const StageView view(setup_.plan.rules, setup_.plan.scoring, job);
-    workers_.spread(static_cast<int>(candidates.size()), 1024, [&](int first, int end) {
-      kernels_->score(view, candidates.subspan(first, end - first), matches.subspan(first));
+    const StageView view(scoring.plan.rules, scoring.plan.scoring, job);
+    workers_.spread(static_cast<int>(scoring.candidates.size()), 1024, [&](int first, int end) {
+      kernels_->score({view, {}, 0, task.serials}, scoring, first, end);
     });
   }
+
+  void predict(const Prediction& prediction) const override { kernels_->predict(prediction); }
 
  private:
   const Setup& setup_;

@@ -55,15 +55,26 @@ void import(const Setup& setup, const Channel& from, const Surface& to, int firs
 
 void halve_mask(const Surface& from, const Surface& to, int first_row, int end_row) {
   const search::Extended<std::uint8_t> source{from};
+  const int pairs = from.size.width / 2;
   for (int y = first_row; y < end_row; ++y) {
-    auto* out = writable_row<std::uint8_t>(to, y);
-    for (int x = 0; x < to.size.width; ++x) {
-      out[x] = static_cast<std::uint8_t>(search::halved_mask(source, x, y));
+    auto* __restrict out = writable_row<std::uint8_t>(to, y);
+    const std::uint8_t* upper = from.at<std::uint8_t>(0, 2 * y);
+    const std::uint8_t* lower = from.at<std::uint8_t>(0, std::min(2 * y + 1, from.size.height - 1));
+    for (std::ptrdiff_t x = 0; x < pairs; ++x) {
+      out[x] = upper[2 * x] | upper[2 * x + 1] | lower[2 * x] | lower[2 * x + 1];
+    }
+    if (pairs < to.size.width) {
+      out[pairs] = static_cast<std::uint8_t>(search::halved_mask(source, pairs, y));
     }
   }
 }
 
 }  // namespace
+
+bool HostFrame::serves(const Setup& other) const {
+  return setup_.plan.rules.depth == other.plan.rules.depth &&
+         setup_.plan.levels >= other.plan.levels && (setup_.uses_chroma() || !other.uses_chroma());
+}
 
 bool HostFrame::converts_luma() const { return setup_.import_shift() != 0; }
 

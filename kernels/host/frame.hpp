@@ -18,6 +18,9 @@ class HostFrame final : public FrameStore {
 
   void prepare(const PictureView& picture, int first_row, int end_row) override;
 
+  /// Whether it holds every plane that searches with another setup read.
+  bool serves(const Setup& other) const;
+
   /// The planes, cut off after some luma rows so that no kernel can read ahead of the writer.
   search::FramePlanes planes(int rows);
 

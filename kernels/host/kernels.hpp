@@ -15,6 +15,7 @@ struct Share {
   Rect patches;
   /// Never repeats, so that what a thread caches for a job cannot stale.
   std::uint64_t job_serial;
+  std::span<const std::uint64_t, 2> references;  ///< Task::serials.
 };
 
 class HostKernels {
@@ -29,8 +30,13 @@ class HostKernels {
                      int end_row, bool deep) const = 0;
   /// Runs a stage of any kind but `weigh`. Returns the number of distortions that it computed.
   virtual std::uint64_t search(const Share& share) const = 0;
-  virtual void score(const search::StageView& view, std::span<const Candidate> candidates,
-                     std::span<Match> matches) const = 0;
+  /// Scores the candidates from `first` up to `end`. The share has no patches.
+  virtual void score(const Share& share, const Scoring& scoring, int first, int end) const = 0;
+  virtual void predict(const Prediction& prediction) const = 0;
+  /// StageKind::weigh.
+  virtual Weight weigh(const search::StageView& view) const = 0;
+  /// As Estimator::slow_path().
+  virtual std::string slow_path(const search::Plan& /*plan*/) const { return {}; }
   /// search() runs all of Stage::tree_stages when it is given the first.
   virtual bool fuses_tree(const search::StageView& /*view*/) const { return false; }
 

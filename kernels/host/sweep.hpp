@@ -3,6 +3,7 @@
 
 #include "kernels/host/kernels.hpp"
 #include "search/rules/block_search.hpp"
+#include "search/rules/fades.hpp"
 
 namespace mvfield::kernels {
 
@@ -45,12 +46,28 @@ void sweep(const Share& share, Scorer& scorer) {
 }
 
 template <class Scorer>
-void score_each(const search::StageView& view, std::span<const Candidate> candidates,
-                std::span<Match> matches, Scorer& scorer) {
-  for (std::size_t i = 0; i < candidates.size(); ++i) {
-    const auto& [area, vector, predictor] = candidates[i];
-    matches[i] = search::score_candidate(view, area, vector, predictor, scorer);
+void score_each(const search::StageView& view, const Scoring& scoring, int first, int end,
+                Scorer& scorer) {
+  for (int i = first; i < end; ++i) {
+    const auto& [area, vector, predictor] = scoring.candidates[i];
+    const Vector other = scoring.others.empty() ? Vector{} : scoring.others[i];
+    scoring.matches[i] = search::score_candidate(view, area, vector, predictor, other, scorer);
   }
+}
+
+/// StageKind::weigh, from functions that are given a block, and the second also a weight.
+template <class Moments, class Trial>
+Weight weigh_blocks(const Grid& grid, Moments block_moments, Trial block_trial) {
+  const auto sum_over_blocks = [&](auto sum, auto of_block) {
+    for (int row = 0; row < grid.rows; ++row) {
+      for (int column = 0; column < grid.columns; ++column) sum += of_block({column, row});
+    }
+    return sum;
+  };
+  const Weight weight = search::weight_from(sum_over_blocks(search::Moments{}, block_moments));
+  if (weight == Weight{}) return weight;
+  const auto trial = [&](search::BlockPos pos) { return block_trial(pos, weight); };
+  return search::vetted(weight, sum_over_blocks(search::Trial{}, trial));
 }
 
 }  // namespace mvfield::kernels

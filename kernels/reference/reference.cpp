@@ -32,10 +32,46 @@ std::uint64_t search_as(const Share& share) {
 }
 
 template <class Sample>
-void score_as(const search::StageView& view, std::span<const Candidate> candidates,
-              std::span<Match> matches) {
+void score_as(const search::StageView& view, const Scoring& scoring, int first, int end) {
   reference::Scorer<Sample> scorer(view);
-  score_each(view, candidates, matches, scorer);
+  score_each(view, scoring, first, end, scorer);
+}
+
+template <class Sample>
+int predicted_sample(const Prediction& prediction, const Prediction::Source& source, int x, int y) {
+  const search::Rules& rules = prediction.rules;
+  x += source.x;
+  y += source.y;
+  if (prediction.is_chroma) {
+    const search::Extended<Sample> plane{source.plane, search::chroma_outside(rules)};
+    return search::chroma_sample(rules, plane, x, y, source.vector);
+  }
+  const search::Extended<Sample> plane{source.plane, search::luma_outside(rules)};
+  return search::weighted(search::luma_sample(rules, plane, prediction.block, x, y, source.vector),
+                          source.weight, rules.peak());
+}
+
+template <class Sample>
+void predict_as(const Prediction& prediction) {
+  for (int y = 0; y < prediction.size.height; ++y) {
+    auto* row = static_cast<std::byte*>(prediction.to.data) + y * prediction.to.stride;
+    for (int x = 0; x < prediction.size.width; ++x) {
+      int sum = 0;
+      for (const auto& source : prediction.sources) {
+        sum += predicted_sample<Sample>(prediction, source, x, y);
+      }
+      const int mean = prediction.sources.size() == 2 ? search::average(sum, 0) : sum;
+      reinterpret_cast<Sample*>(row)[x] = static_cast<Sample>(mean);
+    }
+  }
+}
+
+template <class Sample>
+Weight weigh_as(const search::StageView& view) {
+  using search::BlockPos;
+  return weigh_blocks(
+      view.grid, [&](BlockPos pos) { return search::block_moments<Sample>(view, pos); },
+      [&](BlockPos pos, Weight weight) { return search::block_trial<Sample>(view, pos, weight); });
 }
 
 class ReferenceKernels final : public HostKernels {
@@ -52,10 +88,17 @@ class ReferenceKernels final : public HostKernels {
                                         : search_as<std::uint8_t>)(share);
   }
 
-  void score(const search::StageView& view, std::span<const Candidate> candidates,
-             std::span<Match> matches) const override {
-    (view.rules->depth > 8 ? score_as<std::uint16_t> : score_as<std::uint8_t>)(view, candidates,
-                                                                               matches);
+  void score(const Share& share, const Scoring& scoring, int first, int end) const override {
+    const bool deep = share.view.rules->depth > 8;
+    (deep ? score_as<std::uint16_t> : score_as<std::uint8_t>)(share.view, scoring, first, end);
+  }
+
+  void predict(const Prediction& prediction) const override {
+    (prediction.rules.depth > 8 ? predict_as<std::uint16_t> : predict_as<std::uint8_t>)(prediction);
+  }
+
+  Weight weigh(const search::StageView& view) const override {
+    return (view.rules->depth > 8 ? weigh_as<std::uint16_t> : weigh_as<std::uint8_t>)(view);
   }
 };
 

@@ -20,7 +20,6 @@ class Scorer {
 
   void load(Rect area) { area_ = area; }
   void pair_with(Vector other) { other_ = other; }
-  static void forget() {}
   std::uint64_t scored() const { return scored_; }
 
   Cost distortion(Vector v) {

@@ -54,18 +54,15 @@ std::uint64_t scaled_threshold(std::uint64_t threshold, const Stage& stage, cons
   return distortion + bits * scaled_lambda(stage.lambda, stage.metric, rules.depth);
 }
 
-/// Returns how many steps it added.
-int append_steps(Stage& stage, int first, const Moves& moves, const Rules& rules) {
-  int count = 0;
+void set_steps(Stage& stage, const Moves& moves, const Rules& rules) {
   for (const Move& move : moves) {
     Step step = move.step;
     if (step.stride < stage.precision && !step.terminates) continue;
-    if (first + count == kMaxSteps) throw std::logic_error("a stage has too many steps");
+    if (stage.step_count == kMaxSteps) throw std::logic_error("a stage has too many steps");
     step.precision = static_cast<std::uint8_t>(std::max<int>(step.precision, stage.precision));
     step.threshold = scaled_threshold(step.threshold, stage, rules);
-    stage.steps[first + count++] = step;
+    stage.steps[stage.step_count++] = step;
   }
-  return count;
 }
 
 /// The level at which a thumbnail just fits in the block. 0 if there are no probes.
@@ -76,8 +73,18 @@ int probe_level(const Draft& draft) {
   return static_cast<int>(std::bit_width(static_cast<unsigned>(side / kThumbnailSide))) - 1;
 }
 
-Moves hint_moves() {
-  return {start(), walk(kDiamond, kWholePixel, 8), shrink(kSquare, kWholePixel)};
+/// Hints are seeds: they follow the one step that gives a search its start, or else come first.
+/// A fixed pattern from zero may not look closely round a hint that wins, so it gets a walk.
+Moves with_hints(Moves moves) {
+  const Step first = moves.front().step;
+  const bool from_zero = first.kind == StepKind::walk && first.count == 1;
+  const auto place = moves.begin() + (from_zero || first.kind == StepKind::near ? 1 : 0);
+  if (from_zero) {
+    moves.insert(place, {hints(), walk(kSquare, kPixel, 8).only(When::moved)});
+  } else {
+    moves.insert(place, hints());
+  }
+  return moves;
 }
 
 }  // namespace
@@ -125,10 +132,7 @@ Slot Builder::add(const Draft& draft, Slot target) {
   Stage stage = stage_for(draft);
   stage.slot = std::max(target.start, 0);
   link(stage, draft);
-  stage.step_count = append_steps(stage, 0, draft.moves, plan_.rules);
-  if (stage.hint_table >= 0) {
-    stage.hint_step_count = append_steps(stage, stage.step_count, hint_moves(), plan_.rules);
-  }
+  set_steps(stage, stage.hint_table >= 0 ? with_hints(draft.moves) : draft.moves, plan_.rules);
   plan_.levels = std::max({plan_.levels, stage.shape.level + 1, stage.probe_level + 1});
   plan_.stages.push_back(stage);
   return target;
@@ -198,10 +202,10 @@ int Builder::hint_table_of(const Shape& shape) const {
   return found == plan_.outputs.end() ? -1 : found->hint_table;
 }
 
-Plan Builder::finish() && {
+Plan Builder::finish(StageKind scoring) && {
   // The smallest block, so that a candidate's own size picks its filter taps. Its size is unknown.
   constexpr Size kSmallest{kMinBlockSide, kMinBlockSide};
-  plan_.scoring = stage_for({.shape = {0, kSmallest, kSmallest}, .precision = 1});
+  plan_.scoring = stage_for({.kind = scoring, .shape = {0, kSmallest, kSmallest}, .precision = 1});
   plan_.scoring.narrow = false;
   return std::move(plan_);
 }

@@ -49,7 +49,8 @@ class Builder {
   /// Stages added while this is on run only for jobs that need predictors.
   void set_seeding(bool seeding) { seeding_ = seeding; }
 
-  Plan finish() &&;
+  /// `scoring` is the kind of Plan::scoring.
+  Plan finish(StageKind scoring = StageKind::steps) &&;
 
  private:
   Stage stage_for(const Draft& draft) const;

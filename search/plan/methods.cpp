@@ -29,7 +29,7 @@ Moves logarithmic(int range) {
 /// Li, Zeng and Liou, 1994.
 Moves new_three_step(int range) {
   const int stride = first_stride(range);
-  return {start(), rings(kSquare, kPixel, 1), rings(kSquare, stride, 1),
+  return {start(), rings(kSquare, kPixel, 1).anchored(), rings(kSquare, stride, 1),
           shrink(kSquare, stride / 2).only(When::beyond_a_pixel),
           once(kSquare, kPixel).only(When::within_a_pixel)};
 }

@@ -28,8 +28,8 @@ Slot add_rough_search(Builder& builder, const Shape& shape);
 /// The whole hierarchical search for one shape.
 Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int precision, Slot target);
 
-/// Searches a shape from the finished field of a similar one.
-Slot add_sibling(Builder& builder, const Shape& shape, Slot sibling, Slot target);
+/// Searches the other shapes of a tree, which start from its finished 16x16 blocks.
+void add_partitions(Builder& builder, std::span<const Slot> shapes);
 
 /// Refines whole-pixel vectors to the builder's precision, keeping their predictors.
 Slot add_fractions(Builder& builder, Slot whole, Slot target);

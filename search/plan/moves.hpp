@@ -37,7 +37,7 @@ struct Move {
     step.count = static_cast<std::uint8_t>(pattern.size());
     step.kind = kind;
     step.stride = static_cast<std::int16_t>(stride);
-    step.repeats = static_cast<std::int16_t>(repeats);
+    step.repeats = repeats;
   }
 
   /// Ends the search here unless the cost is above `threshold` plus some sixteenths of the usual
@@ -73,6 +73,7 @@ using Moves = std::vector<Move>;
 // out.
 inline Move near() { return {StepKind::near, {}, kWholePixel, 1}; }
 inline Move around(Pattern blocks) { return {StepKind::around, blocks, kWholePixel, 1}; }
+inline Move hints() { return {StepKind::hints, {}, kWholePixel, INT32_MAX}; }
 inline Move once(Pattern pattern, int stride) { return {StepKind::walk, pattern, stride, 1}; }
 inline Move start() { return once(kCentre, kWholePixel); }
 inline Move walk(Pattern pattern, int stride, int repeats) {

@@ -96,19 +96,14 @@ void add_exhaustive_tree(Builder& builder, const Slots& shapes) {
                      .prior = root ? seeds : whole.front(),
                      .predictor = root ? PredictorRule::median : PredictorRule::inherited},
                     whole_slot(builder, shape)));
-    builder.last().tree_stages = root ? kTreeShapes : 0;
+    builder.last().tree_stages = root ? static_cast<int>(shapes.size()) : 0;
   }
-  for (int i = 0; i < kTreeShapes; ++i) finish_fractions(builder, whole[i], shapes[i]);
+  for (std::size_t i = 0; i < shapes.size(); ++i) finish_fractions(builder, whole[i], shapes[i]);
 }
 
-/// 16x16 is searched in full. Every other shape starts from the square that is nearer to that.
 void add_hierarchical_tree(Builder& builder, const Slots& shapes) {
-  constexpr int kSquare16 = 6;
-  constexpr int kSquare32 = 3;
-  add_search(builder, shapes[kSquare16]);
-  for (const int i : {9, 8, 7, 5, 4, 3, 2, 1, 0}) {
-    add_sibling(builder, shapes[i].shape, shapes[i < kSquare32 ? kSquare32 : kSquare16], shapes[i]);
-  }
+  add_search(builder, shapes[shapes.size() - 4]);
+  add_partitions(builder, shapes);
 }
 
 void add_tree(Builder& builder, const Slots& shapes) {
@@ -119,8 +114,9 @@ void add_tree(Builder& builder, const Slots& shapes) {
 
 Slots add_outputs(Builder& builder) {
   const Settings& settings = builder.settings();
-  Slots slots(settings.partitions ? kTreeShapes : settings.candidates);
-  for (int i = 0; Slot & slot : slots) {
+  const int root = settings.partitions ? root_shape(builder.main_shape().block.width) : 0;
+  Slots slots(settings.partitions ? kTreeShapes - root : settings.candidates);
+  for (int i = root; Slot & slot : slots) {
     const Size block = tree_shape(i++);
     slot = builder.add_output(settings.partitions ? Shape{0, block, block} : builder.main_shape());
   }
@@ -163,12 +159,14 @@ Plan make_joint_plan(const Format& format, const Settings& settings) {
     builder.add({.kind = StageKind::joint,
                  .shape = builder.main_shape(),
                  .precision = builder.precision(),
-                 .moves = {start(), settle(kDiamond, kWholePixel, 8)}},
+                 .moves = {start(), settle(kDiamond, kWholePixel, 8)},
+                 .patch = {4, 2}},
                 sides[side]);
+    builder.last().resumes = turn > 0;
     builder.last().side = side;
     builder.last().other_slot = sides[1 - side].start;
   }
-  return std::move(builder).finish();
+  return std::move(builder).finish(StageKind::joint);
 }
 
 int rows_needed(const Plan& plan, Rect region) {

@@ -8,6 +8,8 @@ namespace {
 
 /// The blocks that came after this one, and so had no say in its earlier search.
 constexpr std::array<Vector, 4> kLater{{{1, 0}, {0, 1}, {-1, 1}, {1, 1}}};
+constexpr std::array<Vector, 1> kLeft{{{-1, 0}}};
+constexpr std::array<Vector, 1> kUp{{{0, -1}}};
 
 // Where probes start. For 16x16 blocks the first four cover 64 pixels each way. The next eight
 // reach to 128, and the last fill in the corners and reach further sideways, as most motion does.
@@ -166,14 +168,34 @@ Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int prec
       target);
 }
 
-Slot add_sibling(Builder& builder, const Shape& shape, Slot sibling, Slot target) {
-  return builder.add({.shape = shape,
-                      .precision = builder.precision(),
-                      .prior = sibling,
-                      .moves = {near(), around(kSquare).above(32), walk(kDiamond, kPixel, 8),
-                                walk(kDiamond, kHalf, 2), walk(kDiamond, kQuarter, 4)},
-                      .patch = kPatch},
-                     target);
+// Wide searches pay for 8x8, where a split gains most, and for 32x32, on which the larger shapes
+// rest. Any other shape can only win where its parts agree, so it tries little but their vectors.
+void add_partitions(Builder& builder, std::span<const Slot> shapes) {
+  const auto add = [&](Size block, Size prior, const Moves& moves) {
+    const auto find = [&](Size size) {
+      return std::ranges::find(shapes, size, [](const Slot& slot) { return slot.shape.block; });
+    };
+    const auto target = find(block);
+    if (target == shapes.end()) return;
+    builder.add({.shape = target->shape,
+                 .precision = builder.precision(),
+                 .prior = *find(prior),
+                 .moves = moves,
+                 .patch = kPatch},
+                *target);
+  };
+  const auto far = [](int pixels) { return settle(kDiamond, pixels * kPixel, 8); };
+  const Move quarters = walk(kDiamond, kQuarter, 4);
+  add({8, 8}, {16, 16},
+      {near(), around(kSquare), walk(kDiamond, kPixel, 8).above(200), walk(kDiamond, kHalf, 2),
+       quarters, far(16).above(100, 18)});
+  // A block's prior vector is that of its second half.
+  add({8, 16}, {8, 8}, {near(), around(kUp), quarters.above(400)});
+  add({16, 8}, {8, 8}, {near(), around(kLeft), quarters.above(400)});
+  for (const Size half : {Size{16, 32}, Size{32, 16}}) add(half, {16, 16}, {near()});
+  add({32, 32}, {16, 16}, {near(), far(8).above(200, 17)});
+  for (const Size large : {Size{32, 64}, Size{64, 32}, Size{64, 64}})
+    add(large, {32, 32}, {near()});
 }
 
 Slot add_fractions(Builder& builder, Slot whole, Slot target) {

@@ -33,8 +33,8 @@ Size resolve_block(const Settings& settings) {
   const Size block = settings.block.value_or(default_block(settings));
   require_within("the block's width", block.width, kMinBlockSide, kMaxBlockSide);
   require_within("the block's height", block.height, kMinBlockSide, kMaxBlockSide);
-  require(!settings.partitions || block == default_block(settings),
-          "partitions start from 64x64 blocks; leave the block option out");
+  require(!settings.partitions || block == search::tree_shape(search::root_shape(block.width)),
+          "partitions start from square blocks of 16, 32 or 64; set block to one of those");
   return block;
 }
 

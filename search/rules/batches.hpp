@@ -52,6 +52,27 @@ struct AroundBatch {
   }
 };
 
+/// One round of a block's hints. The round after the last has no size above 0.
+struct HintBatch {
+  const Vector* hints;
+  int count;
+  int precision;
+  Window limits;
+
+  MVFIELD_SHARED HintBatch(const StageView& view, const PatternBatch& step, BlockPos pos, int round)
+      : hints(view.job->hints), count(0), precision(step.step->precision), limits(step.limits) {
+    const int* starts = view.job->hint_starts + view.stage->hint_table + view.index(pos);
+    const int first = starts[0] + round * kMaxBatch;
+    count = least(starts[1] - first, int{kMaxBatch});
+    hints += count > 0 ? first : 0;
+  }
+
+  MVFIELD_SHARED int size() const { return count; }
+  MVFIELD_SHARED Vector operator[](int i) const {
+    return limits.nearest(snap(hints[i], precision));
+  }
+};
+
 struct LoneBatch {
   Vector vector;
 
@@ -68,11 +89,16 @@ struct StepBatch {
   Neighbours near;
   Vector anchor;
   std::uint64_t probed;  ///< The low byte of each probe's key, which is its position.
+  int round;
 
   MVFIELD_SHARED CoarseProbe probe(int i) const {
     return {*view, view->area(pos), anchor, pattern.step->offsets[i]};
   }
+  MVFIELD_SHARED bool is_hints() const {
+    return view->hinted && pattern.step->kind == StepKind::hints;
+  }
   MVFIELD_SHARED int size() const {
+    if (is_hints()) return HintBatch(*view, pattern, pos, round).size();
     return pattern.step->kind == StepKind::near ? NearBatch::size() : pattern.size();
   }
   MVFIELD_SHARED Vector operator[](int i) const {
@@ -82,6 +108,7 @@ struct StepBatch {
                        pattern.limits}[i];
     }
     if (step->kind == StepKind::around) return AroundBatch{view, step, pos, pattern.limits}[i];
+    if (is_hints()) return HintBatch(*view, pattern, pos, round)[i];
     if (step->kind != StepKind::probe) return pattern[i];
     return pattern.limits.nearest(probe(i).vector(static_cast<std::uint32_t>(probed >> 8 * i)));
   }

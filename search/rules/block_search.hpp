@@ -7,18 +7,6 @@
 
 namespace mvfield::search {
 
-/// The hints of one block, as indices into Job::hints.
-struct HintRange {
-  int first = 0;
-  int end = 0;
-};
-
-MVFIELD_SHARED HintRange hints_of(const StageView& view, BlockPos pos) {
-  if (!view.hinted) return {};
-  const int* starts = view.job->hint_starts + view.stage->hint_table + view.index(pos);
-  return {starts[0], starts[1]};
-}
-
 template <class Cost>
 MVFIELD_SHARED Choice<Cost> first_choice(const StageView& view, BlockPos pos,
                                          const Rate<Cost>& rate) {
@@ -27,34 +15,18 @@ MVFIELD_SHARED Choice<Cost> first_choice(const StageView& view, BlockPos pos,
   return {prior.vector, static_cast<Cost>(prior.distortion) + rate(prior.vector)};
 }
 
-/// StageKind::steps. Each hint gets a search of its own, so that one which is a little off is not
-/// lost to a worse vector that happens to be exact.
+/// StageKind::steps.
 template <class Scorer>
 MVFIELD_SHARED Match search_by_steps(const StageView& view, Rect patch, BlockPos pos,
                                      Scorer& scorer) {
   using Cost = typename Scorer::Cost;
-  const Stage& stage = *view.stage;
   const Rect area = view.area(pos);
   const Surroundings surroundings(view, patch, pos);
   const Neighbours near = surroundings.neighbours();
   const Rate<Cost> rate = surroundings.template rate<Cost>(near);
   Stepper stepper(view, scorer, pos, view.limits(area), rate, near, surroundings.usual_cost());
   scorer.load(area);
-
-  // One loop serves the plan's steps and the hints' steps, so that the stepper is compiled once.
-  const Step* steps = stage.steps;
-  const Step* end = steps + stage.step_count;
-  Choice<Cost> start = first_choice(view, pos, rate);
-  Choice<Cost> best;
-  for (HintRange hints = hints_of(view, pos);; ++hints.first) {
-    const Choice<Cost> found = stepper.run(steps, end, start);
-    if (found.cost < best.cost) best = found;
-    if (hints.first == hints.end) return match_of(best, rate);
-    steps = stage.steps + stage.step_count;
-    end = steps + stage.hint_step_count;
-    start = {view.job->hints[hints.first]};
-    scorer.forget();
-  }
+  return match_of(stepper.run(first_choice(view, pos, rate)), rate);
 }
 
 /// StageKind::exhaustive, for back ends that scan in a way of their own.
@@ -100,27 +72,28 @@ MVFIELD_SHARED JointMatch search_jointly(const StageView& view, BlockPos pos, Sc
   const Rect area = view.area(pos);
   const Match own = view.results[view.index(pos)];
   const Match other = view.job->matches[view.stage->other_slot + view.index(pos)];
-  const Rate<Cost> rate{own.predictor, lambda_of<Cost>(view, pos)};
+  const Rate<Cost> rate = rate_from<Cost>(own.predictor, view, pos);
   scorer.load(area);
   scorer.pair_with(other.vector);
 
-  const Step* steps = view.stage->steps;
+  Choice<Cost> start{own.vector};
+  if (view.stage->resumes) start.cost = static_cast<Cost>(own.distortion) + rate(own.vector);
   Stepper stepper(view, scorer, pos, view.limits(area), rate, Neighbours{}, 0);
-  const Match found =
-      match_of(stepper.run(steps, steps + view.stage->step_count, {own.vector}), rate);
+  const Match found = match_of(stepper.run(start), rate);
   const std::uint64_t cost =
-      found.cost + rate.lambda * std::uint64_t(vector_bits(other.vector, other.predictor));
+      found.cost + rate.lambda * std::uint64_t(rate.bits(other.vector, other.predictor));
   return {{found.vector, found.predictor, found.distortion, cost},
           {other.vector, other.predictor, found.distortion, cost}};
 }
 
-/// One of the caller's own candidates.
+/// One of the caller's own candidates. `other` is for a joint stage, and its bits do not count.
 template <class Scorer>
 MVFIELD_SHARED Match score_candidate(const StageView& view, Rect area, Vector vector,
-                                     Vector predictor, Scorer& scorer) {
+                                     Vector predictor, Vector other, Scorer& scorer) {
   using Cost = typename Scorer::Cost;
-  const Rate<Cost> rate{predictor, lambda_of<Cost>(view, {})};
+  const Rate<Cost> rate = rate_from<Cost>(predictor, view, {});
   scorer.load(area);
+  if (view.stage->kind == StageKind::joint) scorer.pair_with(other);
   return match_of<Cost>({vector, scorer.distortion(vector) + rate(vector)}, rate);
 }
 

@@ -37,18 +37,31 @@ struct Trial {
   }
 };
 
-/// Calls visit(current, reference) for each sample that is not masked and has a match inside the
-/// picture.
-template <class Sample, class Visit>
-MVFIELD_SHARED void for_matched_samples(const StageView& view, BlockPos pos, Visit visit) {
+/// The part of a block that has a match inside the picture, and how many pixels away that is.
+struct MatchedArea {
+  Rect area;
+  int dx;
+  int dy;
+};
+
+MVFIELD_SHARED MatchedArea matched_area(const StageView& view, BlockPos pos) {
   const Rect area = view.area(pos);
   const Vector v = view.prior_vector(pos);
   const int dx = v.x >> 2;
   const int dy = v.y >> 2;
+  const int left = greatest(area.x, -dx);
+  const int top = greatest(area.y, -dy);
   const int right = least(area.right(), view.grid.picture.width - dx);
   const int bottom = least(area.bottom(), view.grid.picture.height - dy);
-  for (int y = greatest(area.y, -dy); y < bottom; ++y) {
-    for (int x = greatest(area.x, -dx); x < right; ++x) {
+  return {{left, top, right - left, bottom - top}, dx, dy};
+}
+
+/// Calls visit(current, reference) for each sample of matched_area() that is not masked.
+template <class Sample, class Visit>
+MVFIELD_SHARED void for_matched_samples(const StageView& view, BlockPos pos, Visit visit) {
+  const auto [area, dx, dy] = matched_area(view, pos);
+  for (int y = area.y; y < area.bottom(); ++y) {
+    for (int x = area.x; x < area.right(); ++x) {
       if (is_masked(view.mask(), x, y)) continue;
       visit(*view.current().at<Sample>(x, y), *view.reference().at<Sample>(x + dx, y + dy));
     }

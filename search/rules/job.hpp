@@ -44,6 +44,8 @@ struct Job {
   const std::uint16_t* lambdas = nullptr;
   const int* hint_starts = nullptr;  ///< Block i has hints[hint_starts[i]] up to those of i + 1.
   const Vector* hints = nullptr;
+  CostTable costs{};
+  bool weighted = false;  ///< The tally starts with a weight.
 };
 
 /// Finds the blocks of another grid from those of the stage.
@@ -85,6 +87,7 @@ struct StageView {
   GridMap main_map;
   const Vector* predictors = nullptr;
   const std::uint16_t* lambdas = nullptr;
+  CostTable costs{};
   bool coupled = false;  ///< The stage's, unless the predictors are the caller's.
   bool hinted = false;
 
@@ -104,6 +107,7 @@ struct StageView {
       predictors = job->predictors;
       lambdas = job->lambdas;
     }
+    if (stage->main.slot >= 0) costs = job->costs;
     coupled = stage->coupled && predictors == nullptr;
     hinted = job->hint_starts != nullptr && stage->hint_table >= 0;
   }
@@ -120,6 +124,7 @@ struct StageView {
     if (prior != nullptr) view.prior = pair.matches + same_stage.prior.slot;
     if (predictors != nullptr) view.predictors = pair.predictors;
     if (lambdas != nullptr) view.lambdas = pair.lambdas;
+    if (costs.entries != nullptr) view.costs = pair.costs;
     return view;
   }
 

@@ -15,9 +15,15 @@ struct Neighbours {
 
 template <class Cost>
 MVFIELD_SHARED Cost lambda_of(const StageView& view, BlockPos pos) {
+  if (view.costs.entries != nullptr) return 1;
   const int stated =
       view.lambdas != nullptr ? view.lambdas[view.main_map.index(pos)] : view.stage->lambda;
   return static_cast<Cost>(scaled_lambda(stated, view.stage->metric, view.rules->depth));
+}
+
+template <class Cost>
+MVFIELD_SHARED Rate<Cost> rate_from(Vector predictor, const StageView& view, BlockPos pos) {
+  return {predictor, lambda_of<Cost>(view, pos), view.costs};
 }
 
 /// A block's view of the field: this stage's results for the earlier blocks of its patch, and the
@@ -50,7 +56,7 @@ class Surroundings {
 
   template <class Cost>
   MVFIELD_SHARED Rate<Cost> rate(const Neighbours& near) const {
-    Rate<Cost> rate{predictor(near), lambda_of<Cost>(view_, pos_)};
+    Rate<Cost> rate = rate_from<Cost>(predictor(near), view_, pos_);
     if (!view_.coupled) return rate;
     rate.coupled = true;
     rate.pulls[0] = view_.prior_vector({pos_.column + 1, pos_.row});

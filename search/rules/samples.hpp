@@ -10,6 +10,7 @@ namespace mvfield::search {
 struct Outside {
   bool constant;
   int value;
+  friend constexpr bool operator==(Outside, Outside) = default;
 };
 
 MVFIELD_SHARED Outside luma_outside(const Rules& rules) {

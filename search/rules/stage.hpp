@@ -7,7 +7,7 @@
 namespace mvfield::search {
 
 inline constexpr int kMaxLevels = 5;
-inline constexpr int kMaxSteps = 20;
+inline constexpr int kMaxSteps = 21;
 inline constexpr int kMaxBatch = 8;  ///< The most candidates that a step offers at once.
 inline constexpr int kTaps = 8;
 inline constexpr int kTapsBefore =
@@ -62,6 +62,7 @@ struct Source {
 enum class StepKind : std::uint8_t {
   near,    ///< The predictor, its three neighbours, the prior vector and zero.
   around,  ///< The vectors of the prior field at the offsets, counted in its blocks.
+  hints,   ///< The caller's hints for the block, kMaxBatch at a time.
   walk,    ///< The pattern, again and again until the centre wins.
   shrink,  ///< The pattern, at half the stride each time.
   settle,  ///< The pattern, at half the stride each time that the centre wins.
@@ -78,9 +79,9 @@ struct Step {
   /// Early termination: a step that terminates ends the block's search unless the best cost is
   /// above threshold + relative_threshold * (the neighbours' cost) / 16.
   std::uint64_t threshold;
+  int repeats;
   std::int16_t relative_threshold;
   std::int16_t stride;  ///< Quarter pixels in one unit of the offsets.
-  std::int16_t repeats;
   std::uint8_t count;
   std::uint8_t precision;
   StepKind kind;
@@ -128,13 +129,12 @@ struct Stage {
   int other_slot;
   int ranks;
   int side;  ///< Joint: which reference is searched.
-  /// Exhaustive: this stage and the next tree_stages - 1 are the shapes of kTreeShapes, with one
+  /// Exhaustive: this stage and the next tree_stages - 1 are the shapes of a tree, with one
   /// predictor and lambda for a tree. A back end may run them as one, by summing distortions.
   int tree_stages;
 
   int probe_level;
   int step_count;
-  int hint_step_count;  ///< These follow the others, and run once from each hint.
   Step steps[kMaxSteps];
 };
 
@@ -146,6 +146,9 @@ MVFIELD_SHARED Size tree_shape(int index) {
   const int side = kTreeSide >> (index / 3);
   return {index % 3 == 2 ? side / 2 : side, index % 3 == 1 ? side / 2 : side};
 }
+
+/// The tree_shape() of a tree's root, which is 64, 32 or 16 pixels a side.
+MVFIELD_SHARED int root_shape(int side) { return side == kTreeSide ? 0 : (side == 32 ? 3 : 6); }
 
 /// Each level of the pyramid is half the one before, rounded up.
 MVFIELD_SHARED Size level_size(Size picture, int level) {

@@ -3,7 +3,6 @@
 //   using Cost;                   uint32_t or uint64_t
 //   load(area)                    names the block that the calls below are about
 //   pair_with(vector)             joint stages: the fixed vector into the other reference
-//   forget()                      `best` starts afresh, so no candidate counts as already beaten
 //   distortion(vector)
 //   offer(batch, rate, best)                as offer_in_turn()
 //   scan(window, rate, floor, best)         as scan_in_turn()
@@ -35,10 +34,13 @@ class Stepper {
         usual_cost_(usual_cost) {}
 
   /// Improves on `start`, which may be a mere position that is not scored yet.
-  MVFIELD_SHARED Choice<Cost> run(const Step* step, const Step* end, const Choice<Cost>& start) {
+  MVFIELD_SHARED Choice<Cost> run(const Choice<Cost>& start) {
+    const Step* step = view_.stage->steps;
+    const Step* end = step + view_.stage->step_count;
     best_ = start;
     anchor_ = start.vector;
     for (; step != end; ++step) {
+      if (step->kind == StepKind::hints && !view_.hinted) continue;
       if (step->terminates && best_.cost <= threshold_of(*step)) break;
       if (step->anchors) anchor_ = best_.vector;
       if (step->when == When::always || holds(step->when)) take(*step);
@@ -87,8 +89,13 @@ class Stepper {
       const Vector centre = step.kind == StepKind::rings ? anchor_ : best_.vector;
       const PatternBatch pattern{&step, snap(centre, step.precision), stride, limits};
       if constexpr (kOffersOnce) {
-        StepBatch batch{pattern, &view_, pos_, rate_.predictor, near_, anchor_, 0};
+        StepBatch batch{pattern, &view_, pos_, rate_.predictor, near_, anchor_, 0, round};
+        if (batch.is_hints() && batch.size() <= 0) return;
         if (step.kind == StepKind::probe) batch.probed = scorer_.probes(batch);
+        scorer_.offer(batch, rate_, best_);
+      } else if (step.kind == StepKind::hints) {
+        const HintBatch batch(view_, pattern, pos_, round);
+        if (batch.size() <= 0) return;
         scorer_.offer(batch, rate_, best_);
       } else {
         scorer_.offer(pattern, rate_, best_);
@@ -104,6 +111,7 @@ class Stepper {
       case StepKind::shrink: return stride >> 1;
       case StepKind::settle: return centre_won ? stride >> 1 : stride;
       case StepKind::rings: return stride + step.stride;
+      case StepKind::hints: return stride;
       case StepKind::near:
       case StepKind::around:
       case StepKind::window:

@@ -104,22 +104,38 @@ MVFIELD_SHARED int vector_bits(Vector v, Vector predictor) {
 /// The most that vector_bits() returns for vectors within kMaxRange.
 inline constexpr int kMostVectorBits = 62;
 
+/// The caller's price for a component, by its distance from the predictor's. The last entry also
+/// serves for all that are further.
+struct CostTable {
+  const std::uint16_t* entries = nullptr;
+  int last = 0;
+  int greatest = 0;  ///< Of the entries.
+
+  MVFIELD_SHARED int operator()(int difference) const {
+    return entries[least(magnitude(difference), last)];
+  }
+};
+
 inline constexpr int kPulls = 3;
 
 template <class Cost>
 struct Rate {
   Vector predictor;
   Cost lambda = 0;
+  CostTable table{};  ///< If it has entries, they stand for the bits, and lambda is 1.
   /// Bits from the pulls count too. They smooth the field, and are not reported.
   bool coupled = false;
   Vector pulls[kPulls] = {};
 
-  MVFIELD_SHARED Cost own(Vector v) const { return lambda * Cost(vector_bits(v, predictor)); }
+  MVFIELD_SHARED int bits(Vector v, Vector from) const {
+    if (table.entries == nullptr) return vector_bits(v, from);
+    return table(v.x - from.x) + table(v.y - from.y);
+  }
+  MVFIELD_SHARED Cost own(Vector v) const { return lambda * Cost(bits(v, predictor)); }
 
   MVFIELD_SHARED Cost operator()(Vector v) const {
     if (!coupled) return own(v);
-    return own(v) + lambda * Cost(vector_bits(v, pulls[0]) + vector_bits(v, pulls[1]) +
-                                  vector_bits(v, pulls[2]));
+    return own(v) + lambda * Cost(bits(v, pulls[0]) + bits(v, pulls[1]) + bits(v, pulls[2]));
   }
 };
 

@@ -26,7 +26,7 @@ TEST(Errors, NameABadSetting) {
 TEST(Errors, NameSettingsThatConflict) {
   refuses("qp and lambda disagree", {.lambda = 5, .qp = 12});
   refuses("set edge to constant", {.edge_value = 3});
-  refuses("leave the block option out", {.block = Size{16, 16}, .partitions = true});
+  refuses("blocks of 16, 32 or 64", {.block = Size{8, 8}, .partitions = true});
   refuses("partitions cannot overlap", {.overlap = 2, .partitions = true});
   refuses("drop partitions or candidates", {.partitions = true, .candidates = 2});
 }
@@ -86,7 +86,7 @@ TEST_F(Misuse, OfAPairLeavesTheEstimatorSound) {
   const std::uint16_t lambdas[3] = {};
   const auto [frame, reference] = std::pair(pair.frame, pair.reference);
   refuses_pair("a frame is empty", {frame, {}});
-  refuses_pair("belongs to another estimator", {other.prepare({}, 0), reference});
+  refuses_pair("estimator of another format", {Rig({{96, 80}}, {}).prepare({}, 0), reference});
   refuses_pair("the region 8x8 at (73, 0) is not within the 80x80",
                {frame, reference, {73, 0, 8, 8}});
   refuses_pair("the region 0x8", {frame, reference, {0, 0, 0, 8}});

@@ -17,7 +17,7 @@ void expect_brute_force(const Case& c, const Execution& execution) {
   const std::vector<Image> images = images_of(c);
   const Outcome outcome = run(c, on(execution));
   const FieldCopy& field = outcome.pairs[0];
-  const Oracle oracle(c.format, c.settings);
+  const Oracle oracle(c.format, c.settings, outcome.inputs.vector_costs);
   const std::size_t ranks = c.settings.candidates;
   for (std::size_t shape = 0; shape < field.layers.size(); shape += ranks) {
     for (std::size_t i = 0; i < field.layers[shape].size(); ++i) {

@@ -30,15 +30,25 @@ class Witness {
   std::size_t main_index(const FieldCopy& field, const std::vector<Block>& layer,
                          const Block& block) const {
     if (!settings_.partitions) return &block - layer.data();
+    const int side = settings_.block.value_or(Size{}).width;
     const auto holds = [&](const Block& tree) {
-      return tree.area.x == block.area.x / 64 * 64 && tree.area.y == block.area.y / 64 * 64;
+      return tree.area.x == block.area.x / side * side && tree.area.y == block.area.y / side * side;
     };
     return std::ranges::find_if(field.layers[0], holds) - field.layers[0].begin();
   }
 
-  int lambda(std::size_t index) const {
-    return outcome_.inputs.lambdas.empty() ? settings_.lambda.value_or(0)
-                                           : outcome_.inputs.lambdas[index];
+  std::uint64_t rate(const Match& match, std::size_t index) const {
+    const Inputs& inputs = outcome_.inputs;
+    if (inputs.vector_costs.empty()) {
+      return oracle_.rate(
+          match.vector, match.predictor,
+          inputs.lambdas.empty() ? settings_.lambda.value_or(0) : inputs.lambdas[index]);
+    }
+    const auto entry = [&](int difference) {
+      return inputs.vector_costs[std::min<std::size_t>(std::abs(difference),
+                                                       inputs.vector_costs.size() - 1)];
+    };
+    return entry(match.vector.x - match.predictor.x) + entry(match.vector.y - match.predictor.y);
   }
 
   bool is_allowed(const Block& block) const {
@@ -55,7 +65,7 @@ class Witness {
     if (!outcome_.inputs.predictors.empty()) match.predictor = outcome_.inputs.predictors[index];
     match.distortion = oracle_.distortion(
         frame, block.area, {images_[pair], match.vector, outcome_.pairs[pair].weights[0]});
-    match.cost = match.distortion + oracle_.rate(match.vector, match.predictor, lambda(index));
+    match.cost = match.distortion + rate(match, index);
     truth.intra_cost = settings_.intra ? oracle_.intra_cost(frame, block.area) : 0;
     ASSERT_EQ(block, truth);
     ASSERT_TRUE(is_allowed(block)) << describe(block);
@@ -83,8 +93,7 @@ class Witness {
       const std::uint64_t distortion =
           oracle_.distortion(images_[1], blocks[0].area, sources, settings_.block.value_or(Size{}));
       std::uint64_t cost = distortion;
-      for (const Block& block : blocks)
-        cost += oracle_.rate(block.match.vector, block.match.predictor, lambda(i));
+      for (const Block& block : blocks) cost += rate(block.match, i);
       for (const Block& block : blocks) {
         ASSERT_TRUE(block.match.distortion == distortion && block.match.cost == cost &&
                     is_allowed(block))
@@ -94,11 +103,15 @@ class Witness {
   }
 
   void check_score(const Block& score) const {
-    const auto& [area, vector, predictor] =
-        outcome_.inputs.candidates[&score - outcome_.scores.data()];
-    const Source source{images_[0], vector, outcome_.inputs.weight};
+    const Inputs& inputs = outcome_.inputs;
+    const auto index = &score - outcome_.scores.data();
+    const auto& [area, vector, predictor] = inputs.candidates[index];
+    std::vector<Source> sources{{images_[0], vector, inputs.weight}};
+    if (!inputs.second_vectors.empty()) {
+      sources.push_back({images_[2], inputs.second_vectors[index], inputs.pair_weight});
+    }
     const std::uint64_t distortion =
-        oracle_.distortion(images_[1], area, {&source, 1}, {area.width, area.height});
+        oracle_.distortion(images_[1], area, sources, {area.width, area.height});
     const std::uint64_t rate = oracle_.rate(vector, predictor, settings_.lambda.value_or(0));
     ASSERT_EQ(score.match, (Match{vector, predictor, distortion, distortion + rate}));
   }

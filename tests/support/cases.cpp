@@ -42,7 +42,11 @@ void choose_format(Format& format, Random& random) {
 
 void choose_blocks(Settings& settings, Random& random) {
   settings.partitions = random.percent(12);
-  if (settings.partitions) return;
+  if (settings.partitions) {
+    const int root = random.pick({64, 64, 32, 16});
+    settings.block = Size{root, root};
+    return;
+  }
   const auto side = [&] { return random.pick({4, 8, 8, 16, 16, 32, 64, random.between(4, 64)}); };
   const int width = side();
   if (random.percent(70)) settings.block = Size{width, random.percent(55) ? width : side()};
@@ -87,13 +91,16 @@ void choose_cost(Case& c, Random& random) {
 }
 
 void choose_inputs(Case& c, Random& random) {
-  c.hints = random.percent(20) ? random.between(1, 6) : 0;
+  c.hints = random.percent(20) ? random.pick({1, 2, 4, 6, 40}) : 0;
   c.scores = random.percent(20) ? random.between(1, 24) : 0;
   c.masked = random.percent(20);
   c.predictors = random.percent(15);
   c.lambdas = random.percent(15);
+  c.vector_costs = !c.lambdas && random.percent(15);
+  c.weighted = !c.settings.fades && random.percent(12);
+  c.bi_scores = c.scores > 0 && random.percent(40);
   c.by_rows = c.memory == Memory::host && random.percent(20);
-  c.joint = !c.settings.partitions && random.percent(15);
+  c.joint = !c.settings.partitions && random.percent(20);
 }
 
 void choose_anything(Case& c, Random& random) {
@@ -119,7 +126,7 @@ Effort effort_of(const Case& c) {
   const Settings s = resolved(c.settings);
   const auto [width, height] = c.format.size;
   const double range = s.range.value_or(0);
-  const bool simple = s.metric == Metric::sad && !s.chroma && !s.fades && !c.masked;
+  const bool simple = s.metric == Metric::sad && !s.chroma && !s.fades && !c.masked && !c.weighted;
   const double sample = simple ? 2 : (s.chroma ? 20 : 6);
   const double fractional = (s.subpel != 1 ? 1000 : 0) * (s.candidates > 1 ? 3 : 1);
   if (s.method == Method::full) {
@@ -199,7 +206,9 @@ std::string describe_inputs(const Case& c) {
          flag(!r.empty(), "region " + to_string(r.width) + "x" + to_string(r.height) + "+" +
                               to_string(r.x) + "+" + to_string(r.y)) +
          flag(c.masked, "masked") + flag(c.predictors, "predictors") + flag(c.lambdas, "lambdas") +
-         flag(c.by_rows, "by rows") + flag(c.joint, "joint") + flag(c.warm, "warm");
+         flag(c.vector_costs, "vector costs") + flag(c.weighted, "weighted") +
+         flag(c.bi_scores, "bi-predicted scores") + flag(c.by_rows, "by rows") +
+         flag(c.joint, "joint") + flag(c.warm, "warm");
 }
 
 std::uint64_t from_environment(const char* name, std::uint64_t usual) {

@@ -25,7 +25,10 @@ struct Case {
   bool masked = false;
   bool predictors = false;
   bool lambdas = false;
-  bool by_rows = false;  ///< The search gets only the rows that it needs. Needs Memory::host.
+  bool vector_costs = false;  ///< In place of lambdas.
+  bool weighted = false;      ///< In place of Settings::fades.
+  bool bi_scores = false;     ///< The candidates have a second half, in frame 2.
+  bool by_rows = false;       ///< The search gets only the rows that it needs. Needs Memory::host.
   bool joint = false;
   bool warm = false;  ///< The estimator has searched something else before.
 };

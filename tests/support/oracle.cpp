@@ -130,10 +130,12 @@ bool hides(const Image& frame, int x, int y) {
 
 }  // namespace
 
-Oracle::Oracle(const Format& format, const Settings& settings)
+Oracle::Oracle(const Format& format, const Settings& settings,
+               std::vector<std::uint16_t> vector_costs)
     : format_(format),
       settings_(resolved(settings)),
-      depth_(settings.top_8_bits ? 8 : format.depth) {}
+      depth_(settings.top_8_bits ? 8 : format.depth),
+      vector_costs_(std::move(vector_costs)) {}
 
 int Oracle::sample(const Image& image, int plane, int x, int y) const {
   const Samples& samples = image.planes[plane];
@@ -249,6 +251,12 @@ std::uint64_t Oracle::intra_cost(const Image& frame, Rect area) const {
 }
 
 std::uint64_t Oracle::rate(Vector v, Vector predictor, int lambda) const {
+  if (!vector_costs_.empty()) {
+    const auto cost = [&](int difference) -> std::uint64_t {
+      return vector_costs_[std::min<std::size_t>(std::abs(difference), vector_costs_.size() - 1)];
+    };
+    return cost(v.x - predictor.x) + cost(v.y - predictor.y);
+  }
   const std::uint64_t price = std::uint64_t(lambda) << (depth_ - 8);
   return (settings_.metric == Metric::ssd ? price * price : price) *
          (signed_golomb_length(v.x - predictor.x) + signed_golomb_length(v.y - predictor.y));

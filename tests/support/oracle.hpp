@@ -20,7 +20,8 @@ struct Source {
 /// It takes images at the source's depth, and works at the depth of the search.
 class Oracle {
  public:
-  Oracle(const Format& format, const Settings& settings);
+  Oracle(const Format& format, const Settings& settings,
+         std::vector<std::uint16_t> vector_costs = {});
 
   /// One sample of a plane. Two sources are averaged. `block` is the size that a codec would see.
   int predict(std::span<const Source> sources, int plane, int x, int y, Size block) const;
@@ -47,6 +48,7 @@ class Oracle {
   Format format_;
   Settings settings_;
   int depth_;
+  std::vector<std::uint16_t> vector_costs_;
 };
 
 }  // namespace mvfield::test

@@ -25,6 +25,24 @@ Hint random_hint(Size picture, Random& random) {
           random_vector(random)};
 }
 
+Vector random_vector_for(Rect area, const Case& c, Random& random) {
+  const Vector v = random_vector(random);
+  if (c.settings.edge != Edge::inside) return v;
+  const Size picture = c.format.size;
+  return {std::int16_t(std::clamp<int>(v.x, -4 * area.x, 4 * (picture.width - area.right()))),
+          std::int16_t(std::clamp<int>(v.y, -4 * area.y, 4 * (picture.height - area.bottom())))};
+}
+
+/// It mostly rises, as a real one does, but nothing may rely on that.
+std::vector<std::uint16_t> random_costs(Random& random) {
+  std::vector<std::uint16_t> costs(random.pick({1, 5, 40, 300}));
+  const int scale = random.pick({0, 1, 4, 4, 200});
+  for (int i = 0; std::uint16_t & cost : costs) {
+    cost = static_cast<std::uint16_t>(scale * (i++ + random.between(0, 3)));
+  }
+  return costs;
+}
+
 Candidate random_candidate(const Case& c, Random& random) {
   const Size picture = c.format.size;
   const auto side = [&](int most) {
@@ -33,11 +51,7 @@ Candidate random_candidate(const Case& c, Random& random) {
   const Size size{side(picture.width), side(picture.height)};
   const Rect area{random.between(0, picture.width - size.width),
                   random.between(0, picture.height - size.height), size.width, size.height};
-  Vector v = random_vector(random);
-  if (c.settings.edge == Edge::inside) {
-    v.x = std::int16_t(std::clamp<int>(v.x, -4 * area.x, 4 * (picture.width - area.right())));
-    v.y = std::int16_t(std::clamp<int>(v.y, -4 * area.y, 4 * (picture.height - area.bottom())));
-  }
+  const Vector v = random_vector_for(area, c, random);
   return {area, v, random_vector(random)};
 }
 
@@ -53,6 +67,11 @@ Inputs inputs_of(const Case& c, int blocks) {
   }
   for (int i = 0; i < c.scores; ++i) inputs.candidates.push_back(random_candidate(c, random));
   if (random.percent(30)) inputs.weight = {random.between(0, 255), random.between(-200, 200)};
+  for (int i = 0; i < c.scores && c.bi_scores; ++i) {
+    inputs.second_vectors.push_back(random_vector_for(inputs.candidates[i].area, c, random));
+  }
+  if (c.vector_costs) inputs.vector_costs = random_costs(random);
+  if (c.weighted) inputs.pair_weight = {random.between(40, 90), random.between(-20, 20)};
   return inputs;
 }
 
@@ -105,7 +124,12 @@ void warm_up(const Case& c, const Estimator& estimator) {
 
 std::vector<Block> scores_of(const Estimator& estimator, const Clip& clip, const Inputs& inputs) {
   std::vector<Match> matches(inputs.candidates.size());
-  estimator.score(clip[1], clip[0], inputs.candidates, matches, inputs.weight);
+  if (inputs.second_vectors.empty()) {
+    estimator.score(clip[1], clip[0], inputs.candidates, matches, inputs.weight);
+  } else {
+    estimator.score(clip[1], clip[0], inputs.candidates, matches, inputs.weight,
+                    {clip[2], inputs.second_vectors, inputs.pair_weight});
+  }
   std::vector<Block> scores(matches.size());
   for (std::size_t i = 0; i < matches.size(); ++i)
     scores[i] = {inputs.candidates[i].area, matches[i]};
@@ -166,7 +190,7 @@ EstimatorMaker over(ExecutorMaker make, const Execution& execution) {
 
 std::vector<Image> images_of(const Case& c) {
   std::vector<Image> images;
-  for (int frame = 0; frame <= std::max(c.pairs, c.joint ? 2 : 1); ++frame) {
+  for (int frame = 0; frame <= std::max(c.pairs, c.joint || c.bi_scores ? 2 : 1); ++frame) {
     images.push_back(render(c.format, c.scene, frame));
     // Frame 2 has none, so that a batch mixes both kinds.
     if (c.masked && frame != 2) images.back().mask = random_mask(c.format.size, c.seed + frame);
@@ -194,8 +218,9 @@ Outcome run(const Case& c, const EstimatorMaker& make) {
   const Inputs& inputs = outcome.inputs;
   Clip clip(c, estimator);
   const auto pair = [&](int frame, int reference) {
-    return Pair{clip[frame],  clip[reference],   c.region,
-                inputs.hints, inputs.predictors, inputs.lambdas};
+    return Pair{clip[frame],  clip[reference],     c.region,
+                inputs.hints, inputs.predictors,   inputs.lambdas,
+                {},           inputs.vector_costs, inputs.pair_weight};
   };
 
   clip.show(estimator.rows_needed(c.region));
@@ -205,8 +230,13 @@ Outcome run(const Case& c, const EstimatorMaker& make) {
   estimator.estimate(pairs, fields);
   for (const Field& field : fields) outcome.pairs.push_back(copy_of(field));
   if (c.joint) {
-    const Joint joint{clip[1],       clip[0], fields[0], clip[2], estimator.estimate(pair(1, 2)),
-                      inputs.lambdas};
+    const Joint joint{clip[1],
+                      clip[0],
+                      fields[0],
+                      clip[2],
+                      estimator.estimate(pair(1, 2)),
+                      inputs.lambdas,
+                      inputs.vector_costs};
     outcome.joint = copy_of(estimator.refine_jointly(joint), true);
   }
   clip.show(c.format.size.height);

@@ -33,7 +33,10 @@ struct Inputs {
   std::vector<Vector> predictors;
   std::vector<std::uint16_t> lambdas;
   std::vector<Candidate> candidates;
-  Weight weight;  ///< For the candidates.
+  Weight weight;                       ///< For the candidates.
+  std::vector<Vector> second_vectors;  ///< Their other halves, which have `pair_weight`.
+  std::vector<std::uint16_t> vector_costs;
+  Weight pair_weight;
 };
 
 /// Pair n matches frame n + 1 in frame n. A joint field is of frame 1, in frames 0 and 2.

@@ -41,33 +41,36 @@ class Places {
   Places(const FieldLayout& layout, Size picture)
       : grid_(layout.grid(picture)),
         trees_(layout.settings.partitions),
-        split_(trees_ && !layout.all_partitions) {}
+        split_(trees_ && !layout.all_partitions) {
+    // A smaller tree is the first of its size within the largest.
+    while (trees_ && kTree[root_].area.width > grid_.block.width) root_ += 5;
+    per_tree_ = kTree[root_].after - root_;
+  }
 
-  int count() const { return grid_.count() * (trees_ ? kPerTree : 1); }
+  int count() const { return grid_.count() * (trees_ ? per_tree_ : 1); }
   int columns() const { return grid_.columns; }
 
   /// Empty for a part of a tree that lies outside the picture.
   Rect area(int place) const {
     if (!trees_) return grid_.area(place);
-    const Rect tree = grid_.area(place / kPerTree);
+    const Rect tree = grid_.area(place / per_tree_);
     const Rect part = in_tree(place).area;
     return {tree.x + part.x, tree.y + part.y, std::min(part.width, tree.width - part.x),
             std::min(part.height, tree.height - part.y)};
   }
 
   int after(int place) const {
-    return split_ ? place - place % kPerTree + in_tree(place).after : place + 1;
+    return split_ ? place - place % per_tree_ + in_tree(place).after - root_ : place + 1;
   }
 
  private:
-  static constexpr int kPerTree = kTree.size();
-  static const TreePlace& in_tree(int place) {
-    return kTree[static_cast<std::size_t>(place % kPerTree)];
-  }
+  const TreePlace& in_tree(int place) const { return kTree[root_ + place % per_tree_]; }
 
   Grid grid_;
   bool trees_;
   bool split_;
+  int root_ = 0;
+  int per_tree_ = 0;
 };
 
 }  // namespace mvfield::io::mvf

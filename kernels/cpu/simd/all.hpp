@@ -11,7 +11,8 @@ namespace mvfield::kernels::cpu::MVFIELD_ISA {
 
 inline InstructionSet all_kernels() {
   InstructionSet set = with_wide_kernels(portable_set());
-  add_filters(set);
+  add_filters(set.table.shallow);
+  add_filters(set.table.deep);
   add_metrics(set);
   set.tree = tree::run;
   return set;

@@ -1,4 +1,4 @@
-// Distortions and small windows of one block, through the tile kernels.
+// Several positions of one block at a time.
 #pragma once
 
 #include "kernels/cpu/scorer.hpp"
@@ -8,138 +8,88 @@
 MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
 
-/// What tiles do not cover, such as blocks that the picture's edge cuts short, goes to the generic
-/// scorer.
 template <class Sample>
-class BlockScorer {
+class BlockScorer : public Scorer<Sample> {
  public:
   using In = Rows<const Sample>;
+  using Base = Scorer<Sample>;
 
   BlockScorer(const InstructionSet& set, const Share& share, int patches = 1)
-      : generic_(share.view, set.table.of<Sample>(), share.job_serial, patches),
-        pixels_(set.table.of<Sample>()),
+      : Base(set, share, patches),
         tuned_(set.tuned.of<Sample>()),
-        metric_(share.view.stage->metric),
-        tiling_(tuned_, metric_, share.view.grid.block),
-        current_(share.view.current()),
-        reference_(share.view.reference()),
-        outside_(search::luma_outside(*share.view.rules)),
-        fits_tiles_(fits_tiles(share.view)) {}
+        metric_(view_.stage->metric),
+        outside_(search::luma_outside(*view_.rules)),
+        is_luma_(this->tiled_ && !view_.stage->chroma &&
+                 distortions_fit_lanes(*view_.rules, *view_.stage)) {}
 
-  void turn_to(Rect area) {
-    generic_.load(area);
-    area_ = area;
-    tiled_ = fits_tiles_ && Size{area.width, area.height} == tiling_.block;
-    is_packed_ = false;
-  }
-
-  Cost distortion(Vector v) {
-    if (!tiled_ || (cache() == nullptr && !search::is_whole(v))) return generic_.distortion(v);
-    if (!search::is_whole(v)) return distortion_of_fraction(v);
-    BlockBuffer<Sample> spare;
-    return distortion_of(match_at(v, {}, spare.rows()));
-  }
-
-  /// Whether the next four functions may be used on this block.
-  bool is_tiled() const { return tiled_; }
+  /// Whether the next three functions may be used on this block.
+  bool is_plain() const { return fills_tiles() && sides_[0].weight == Weight{}; }
 
   /// The reference at a whole-pixel vector, with more samples to the right and below.
   In match_at(Vector v, Size more, Rows<Sample> spare) const {
     const Rect tile{area_.x + (v.x >> 2), area_.y + (v.y >> 2), area_.width + more.width,
                     area_.height + more.height};
-    return pixels_.view_or_gather(reference_, outside_, tile, spare);
-  }
-
-  std::uint32_t distortion_of(In match) {
-    if (!is_packed_) pack();
-    ++scored_;
-    std::uint32_t sum = 0;
-    tiling_.for_each([&](int x, int y, int start) {
-      sum += tiling_.kernels->distortion(packed_ + start, match.at(x, y));
-    });
-    return sum;
+    return this->kernels_.view_or_gather(sides_[0].plane, outside_, tile, spare);
   }
 
   /// At those of 4x4 positions whose bits are set.
   const int* distortions_in_cluster(In strip, std::uint32_t bits) {
-    if (!is_packed_) pack();
+    if (!this->luma_loaded_) this->load_luma();
     scored_ += std::popcount(bits);
     store(cluster_.costs, V64{});
     for (int row = 0; row < 4; ++row) {
       store(cluster_.offsets + 4 * row, add32(pattern<V16, int>(0, 1, 2, 3),
                                               dwords<V16>(row * static_cast<int>(strip.stride))));
     }
-    tiling_.for_each([&](int x, int y, int start) {
-      tiling_.kernels->score_each(bits, {packed_ + start, 0}, strip.at(x, y), cluster_);
+    const Tiling<Sample>& tiling = this->matcher_.tiling();
+    tiling.for_each([&](int x, int y, int start) {
+      tiling.kernels->score_each(bits, {this->packed_ + start, 0}, strip.at(x, y), cluster_);
     });
     return cluster_.costs;
   }
 
   /// TunedKernels::slide_cluster(). Returns false if there is none for this block.
   bool slide_cluster(In strip, ClusterSums& sums) {
-    if (tuned_.slide_cluster == nullptr || metric_ != Metric::sad ||
-        tiling_.block != Size{16, 16}) {
+    if (tuned_.slide_cluster == nullptr || metric_ != Metric::sad || this->size() != Size{16, 16}) {
       return false;
     }
     scored_ += std::size(sums.at);
-    tuned_.slide_cluster(block(), strip, &sums);
+    tuned_.slide_cluster(this->block(), strip, &sums);
     return true;
   }
 
   [[gnu::noinline, gnu::flatten]] void scan(const search::Window& window, const Rate& rate,
                                             const Choice& floor, Choice& best) {
     const search::Window reach = affordable(window, rate, best.cost);
-    const bool suits = tiled_ && metric_ == Metric::sad && rate.lambda <= kMostWordLambda &&
-                       !floor.scored() && std::max(reach.columns(), reach.rows()) <= kScanSide;
-    if (!suits || !scan_in_words(reach, rate, best)) generic_.scan(reach, rate, floor, best);
+    const bool suits = fills_tiles() && metric_ == Metric::sad &&
+                       view_.rules->depth <= kTileDepth && rate.lambda <= kMostWordLambda &&
+                       rate.table.entries == nullptr && !floor.scored() &&
+                       std::max(reach.columns(), reach.rows()) <= kScanSide;
+    if (!suits || !scan_in_words(reach, rate, best)) Base::scan(reach, rate, floor, best);
   }
-
-  std::uint32_t probe(const search::CoarseProbe& probe) const {
-    constexpr int kSide = search::kThumbnailSide;
-    TileBuffer<Sample, 16, kSide> thumbnail;
-    TileBuffer<Sample, 32, kProbeTile.height> tile;
-    const Rect area{probe.x + probe.first_x, probe.y + probe.first_y, kProbeTile.width,
-                    kProbeTile.height};
-    return pixels_.probe(pixels_.view_or_gather(*probe.current, {},
-                                                {probe.x, probe.y, kSide, kSide}, thumbnail.rows()),
-                         pixels_.view_or_gather(*probe.reference, {}, area, tile.rows()),
-                         probe.shift);
-  }
-
-  HalfPixelCache<Sample>* cache() const { return generic_.cache(); }
-  std::uint64_t scored() const { return scored_ + generic_.scored(); }
 
  private:
+  using Base::area_;
+  using Base::scored_;
+  using Base::sides_;
+  using Base::view_;
   static constexpr int kScanSide = 40;
   static constexpr int kGroups = kScanSide / kSlide;
   using Column = std::uint16_t[kScanSide][kSlide];
 
-  In block() const { return rows_of<Sample>(current_, area_.x, area_.y); }
-
-  /// It waits for the first distortion, which elimination spares most blocks.
-  [[gnu::noinline]] void pack() {
-    is_packed_ = true;
-    tiling_.for_each(
-        [&](int x, int y, int start) { tiling_.kernels->pack(block().at(x, y), packed_ + start); });
-  }
-
-  Cost distortion_of_fraction(Vector v) {
-    if (!is_packed_) pack();
-    ++scored_;
-    Cost sum = 0;
-    tiling_.for_each([&](int x, int y, int start) {
-      const auto [first, second] =
-          cache()->fetch(area_.x + x + (v.x >> 2), area_.y + y + (v.y >> 2), v);
-      sum += tiling_.kernels->of_average(packed_ + start, {first, cache()->pitch()}, second);
-    });
-    return sum;
+  /// Every sample of the block's tiles counts, and nothing else does.
+  bool fills_tiles() const {
+    return is_luma_ && (area_.width | area_.height) % 8 == 0 && !this->is_masked();
   }
 
   /// Keeps all costs in 16 bits, and then looks only at the least. Returns false if that saturated.
   bool scan_in_words(const search::Window& window, const Rate& rate, Choice& best) {
     const int groups = search::divide_up(window.columns(), kSlide);
     TileBuffer<Sample, kMaxBlockSide + kScanSide + 8, kMaxBlockSide + kScanSide> spare;
-    const In strip = match_at(window.min, {groups * kSlide, window.rows() - 1}, spare.rows());
+    const Size more{groups * kSlide, window.rows() - 1};
+    const In strip = this->predictor_.weighted(
+        match_at(window.min, more, spare.rows()),
+        {area_.width + more.width, area_.height + more.height}, sides_[0].weight, spare.rows());
     Column costs[kGroups];
     int least[kGroups];
     for (int group = 0; group < groups; ++group) {
@@ -181,7 +131,7 @@ class BlockScorer {
   int add_sads(In strip, int rows, Column& costs) const {
     for (int y = 0; y < area_.height; y += 8) {
       for (int x = 0; x < area_.width; x += 8) {
-        tuned_.slide_tile(block().at(x, y), strip.at(x, y), rows, costs[0]);
+        tuned_.slide_tile(this->block().at(x, y), strip.at(x, y), rows, costs[0]);
       }
     }
     V16 least = words<V16>(-1);
@@ -189,21 +139,11 @@ class BlockScorer {
     return least_word(least);
   }
 
-  alignas(64) Sample packed_[kMaxBlockSide * kMaxBlockSide];
   LaneBatch cluster_;
-  Scorer<Sample> generic_;
-  const PixelKernels<Sample>& pixels_;
   const TunedKernels<Sample>& tuned_;
   Metric metric_;
-  Tiling<Sample> tiling_;
-  search::Surface current_;
-  search::Surface reference_;
   search::Outside outside_;
-  std::uint64_t scored_ = 0;
-  Rect area_;
-  bool fits_tiles_;
-  bool tiled_ = false;
-  bool is_packed_ = false;
+  bool is_luma_;  ///< Distortions are those of the tile kernels alone, and fit an int.
 };
 
 }  // namespace mvfield::kernels::cpu::MVFIELD_ISA

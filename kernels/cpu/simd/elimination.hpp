@@ -12,13 +12,14 @@ MVFIELD_BEGIN_SIMD
 namespace mvfield::kernels::cpu::MVFIELD_ISA {
 
 /// `Side` is that of a square block, or 0 for any size. The block's corner must be on a cluster's,
-/// and the block must hold an 8x8 box. Samples that fill no such box add nothing to the bounds.
+/// and the block must hold an 8x8 box. Samples that fill no box add nothing to the bounds.
 template <class Sample, int Side>
 class BlockBounds {
  public:
   /// `clusters` are those of the first match.
-  BlockBounds(Rows<const Sample> block, Size size, const Clusters& clusters, std::ptrdiff_t pitch)
-      : size_(size), clusters_(clusters), pitch_(pitch) {
+  BlockBounds(Rows<const Sample> block, Size size, const Clusters& clusters, std::ptrdiff_t pitch,
+              int shift)
+      : size_(size), shift_(shift), clusters_(clusters), pitch_(pitch) {
     for (int y = 0; y < boxes_down(); y += 2) {
       for (int x = 0; x < boxes_across(); x += kBoxesInRun) sum_boxes(block, x, y);
     }
@@ -74,13 +75,13 @@ class BlockBounds {
     return kIsShort ? add16(a, b) : adds_u16(a, b);
   }
 
-  int boxes_across() const { return Side != 0 ? Side / 4 : size_.width / 8 * 2; }
-  int boxes_down() const { return Side != 0 ? Side / 4 : size_.height / 8 * 2; }
+  int boxes_across() const { return Side != 0 ? Side / 4 : size_.width / 4; }
+  int boxes_down() const { return Side != 0 ? Side / 4 : size_.height / 4; }
 
   template <class Visit>
   void for_each_large(Visit visit) const {
-    for (int x = 0; x < boxes_across(); x += 2) {
-      for (int y = 0; y < boxes_down(); y += 2) visit(x, y);
+    for (int x = 0; x + 1 < boxes_across(); x += 2) {
+      for (int y = 0; y + 1 < boxes_down(); y += 2) visit(x, y);
     }
   }
 
@@ -94,16 +95,21 @@ class BlockBounds {
     for (int row = 0; row < 4; ++row) {
       prefetch(top[row], 64);
       const V16 samples = load_some(top[row], count * 4 * sizeof(Sample));
-      pairs = add16(pairs, sizeof(Sample) == 1 ? dot_u8_i8(samples, bytes<V16>(1)) : samples);
+      pairs = sizeof(Sample) == 1 ? add16(pairs, dot_u8_i8(samples, bytes<V16>(1)))
+                                  : add32(pairs, widen_pairs(samples));
     }
     V16 boxes = dot_i16(pairs, words<V16>(1));
-    if constexpr (sizeof(Sample) == 2) boxes = dot_i16(pack_i16(boxes, boxes), words<V16>(1));
+    if constexpr (sizeof(Sample) == 2) {
+      const V16 halves = zip_low32(pairs, zip_high64(pairs, pairs));
+      boxes = right_u32(add32(halves, zip_high64(halves, halves)), shift_);
+    }
     return boxes | left32(boxes, 16);
   }
 
   void sum_boxes(Rows<const Sample> block, int x, int y) {
     const V16 upper = boxes_from(block.at(4 * x, 4 * y), boxes_across() - x);
-    const V16 lower = boxes_from(block.at(4 * x, 4 * y + 4), boxes_across() - x);
+    const V16 lower =
+        y + 1 < boxes_down() ? boxes_from(block.at(4 * x, 4 * y + 4), boxes_across() - x) : V16{};
     const V16 both = add16(upper, lower);
     store(&small_[y][x], upper);
     store(&small_[y + 1][x], lower);
@@ -112,7 +118,7 @@ class BlockBounds {
 
   template <class Term>
   V32 sum_small(std::ptrdiff_t cluster, Term term) const {
-    using V = VectorOf<std::max(kWideBytes, 32)>;
+    using V = VectorOf<Side != 0 ? std::max(kWideBytes, 32) : 32>;  // Its rows may be odd.
     V bounds{};
     const auto* small = small_;
     // With too few registers to keep the block's sums, GCC would copy them to the stack first.
@@ -132,6 +138,7 @@ class BlockBounds {
   std::uint32_t large_[kBlockBoxes / 2][kBlockBoxes + 2];  ///< In the even columns.
   std::uint32_t total_ = 0;
   Size size_;
+  int shift_;
   Clusters clusters_;
   std::ptrdiff_t pitch_;
 };
@@ -300,8 +307,8 @@ template <class Bounds>
 class SuccessiveElimination {
  public:
   SuccessiveElimination(const Bounds& bounds, const ClusterRates& rates,
-                        search::MetricTraits metric, int samples)
-      : bounds_(bounds), rates_(rates), metric_(metric), samples_(samples) {}
+                        search::MetricTraits metric, int samples, int shift)
+      : bounds_(bounds), rates_(rates), metric_(metric), samples_(samples), shift_(shift) {}
 
   /// Calls score(survivors) for the candidates that may not cost more than `best`, which score()
   /// lowers. Some may lie outside the window.
@@ -336,6 +343,7 @@ class SuccessiveElimination {
     if (metric_.squares) {
       cost = static_cast<Cost>(std::sqrt(static_cast<double>(cost) * samples_)) + 1;
     }
+    if (shift_ != 0) cost = (cost >> shift_) + kBoxError * samples_ / 16;
     return static_cast<int>(std::min<Cost>(cost, UINT16_MAX));
   }
 
@@ -410,6 +418,7 @@ class SuccessiveElimination {
   const ClusterRates& rates_;
   search::MetricTraits metric_;
   int samples_;
+  int shift_;  ///< box_shift().
 };
 
 }  // namespace mvfield::kernels::cpu::MVFIELD_ISA

@@ -18,7 +18,7 @@ class Scan {
       : task_(view, pos, rate),
         scorer_(scorer),
         rate_shift_(search::traits_of(view.stage->metric).bound_shift()) {
-    scorer.turn_to(task_.area);
+    scorer.load(task_.area);
   }
 
   const search::Exhaustive<Cost>& task() const { return task_; }
@@ -31,7 +31,7 @@ class Scan {
   void score(Survivors cluster) {
     cluster.bits &= ~bit_of_best(cluster.corner);
     if (cluster.bits == 0) return;
-    if (scorer_.is_tiled()) return score_tiled(cluster);
+    if (scorer_.is_plain()) return score_tiled(cluster);
     for_each_bit(cluster.bits,
                  [&](std::size_t i) { admit(cluster[i], scorer_.distortion(cluster[i])); });
   }
@@ -114,7 +114,7 @@ class EliminatingSweep {
   [[gnu::flatten]] void search(search::BlockPos pos) {
     Match& result = view_.results[view_.index(pos)];
     prefetch(&result, view_.grid.columns * std::ptrdiff_t{sizeof result});
-    const Rate rate{predictor_of(pos), search::lambda_of<Cost>(view_, pos)};
+    const Rate rate = search::rate_from<Cost>(predictor_of(pos), view_, pos);
     if (is_unbeatable(pos, rate)) {
       const Cost distortion = seed_of(pos).distortion;
       result = {rate.predictor, rate.predictor, distortion, distortion + 2 * rate.lambda};
@@ -150,7 +150,8 @@ class EliminatingSweep {
   /// Every other whole pixel takes six more bits than the predictor does.
   bool is_unbeatable(search::BlockPos pos, const Rate& rate) const {
     return resumes_ && seed_of(pos).distortion < 6 * rate.lambda &&
-           seed_of(pos).vector == rate.predictor && view_.stage->other_slot < 0;
+           seed_of(pos).vector == rate.predictor && view_.stage->other_slot < 0 &&
+           rate.table.entries == nullptr;
   }
 
   void guess_well(Scan<Sample>& scan, search::BlockPos pos) const {
@@ -173,7 +174,7 @@ class EliminatingSweep {
     const Rect area = scan.task().area;
     const search::Window reach = scan.reach();
     if (reach.min == reach.max) return scan.score(reach.min);
-    if (area.width < 8 || area.height < 8) return scan.scan_all();
+    if (area.width < 8 || area.height < 8 || scorer_.is_masked()) return scan.scan_all();
     hold_sums_from(area.y / 4 + (view_.stage->limits.min.y >> kClusterShift));
     const int side = area.width == area.height ? area.width : 0;
     if (side == 8) return eliminate<8>(scan, reach);
@@ -184,8 +185,8 @@ class EliminatingSweep {
 
   void hold_sums_from(int row) {
     if (sums_.holds(row)) return;
-    sums_.hold(row, view_.reference(), search::luma_outside(*view_.rules), set_.table.of<Sample>(),
-               set_.tuned.of<Sample>().boxes);
+    sums_.hold(row, view_.reference(), *view_.rules, view_.job->tally->weights[0],
+               set_.table.of<Sample>(), set_.tuned.of<Sample>().boxes);
   }
 
   template <int Side>
@@ -194,14 +195,16 @@ class EliminatingSweep {
     const Rate& rate = scan.task().rate;
     const search::MetricTraits metric = search::traits_of(view_.stage->metric);
     // Only SAD is in the units of the bounds. The others do without the rate, or with less of it.
-    const Cost lambda = metric.squares ? 0 : rate.lambda << metric.bound_shift();
+    const int shift = sizeof(Sample) == 1 ? 0 : box_shift(view_.rules->depth);
+    const bool has_rate = !metric.squares && rate.table.entries == nullptr;
+    const Cost lambda = has_rate ? rate.lambda << metric.bound_shift() >> shift : 0;
     rates_.set(reach, rate.predictor, static_cast<int>(std::min<Cost>(lambda, kMostWordLambda)));
     const BlockBounds<Sample, Side> bounds(rows_of<Sample>(view_.current(), area.x, area.y),
                                            {area.width, area.height},
                                            sums_.at(area.x / 4 + (reach.min.x >> kClusterShift),
                                                     area.y / 4 + (reach.min.y >> kClusterShift)),
-                                           sums_.pitch());
-    SuccessiveElimination(bounds, rates_, metric, area.width * area.height)
+                                           sums_.pitch(), shift);
+    SuccessiveElimination(bounds, rates_, metric, area.width * area.height, shift)
         .scan(scan.best(), [&](const Survivors& cluster) { scan.score(cluster); });
   }
 
@@ -225,7 +228,7 @@ void sweep_eliminating(const InstructionSet& set, const Share& share, BlockScore
   for (int i = 0; i < stripes; ++i) {
     const int left = all.width * i / stripes;
     const Rect patches{all.x + left, all.y, all.width * (i + 1) / stripes - left, all.height};
-    const Share stripe{view, patches, share.job_serial};
+    const Share stripe{view, patches, share.job_serial, share.references};
     EliminatingSweep<Sample> sweep(set, stripe, scorer);
     for_each_block(stripe, [&](Rect /*patch*/, search::BlockPos pos) { sweep.search(pos); });
   }

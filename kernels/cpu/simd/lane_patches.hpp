@@ -18,6 +18,7 @@ struct Blocks {
   Vectors up;
   Vectors corner;
   Vectors prior;
+  Vectors other;  ///< In a joint stage, the fixed half.
   Ints usual_cost;
   Windows limits;
   Rates rate;
@@ -36,7 +37,8 @@ class LanePatches {
   explicit LanePatches(const search::StageView& view)
       : view_(view),
         stage_(*view.stage),
-        lambda_(scaled(stage_.lambda)),
+        lambda_(view.costs.entries != nullptr ? 1 : scaled(stage_.lambda)),
+        is_joint_(stage_.kind == search::StageKind::joint),
         last_origin_(last_origin(view.grid.picture, view.grid.block)) {}
 
   /// Takes up to kLanes patches of a share, from the one numbered `first`.
@@ -53,7 +55,7 @@ class LanePatches {
       height_.set(lane, patch.height);
     }
     index_ = row_ * view_.grid.columns + column_;
-    load_prior();
+    if (!is_joint_) load_prior();
   }
 
   /// Returns false if no patch has a block there.
@@ -67,13 +69,29 @@ class LanePatches {
     const Size step = view_.grid.step;
     blocks.origin = origin_ + select(blocks.present, each(column * step.width, row * step.height));
     blocks.place = {column, row};
-    blocks.prior = seen(column, row);
-    blocks.usual_cost = usual_cost(column, row);
     blocks.limits = limits(blocks);
-    find_neighbours(column, row, blocks);
-    find_rate(column, row, blocks);
+    blocks.rate.lambda = both(lambda_);
+    blocks.rate.table = view_.costs;
+    blocks.rate.coupled = view_.coupled;
+    if (is_joint_) {
+      take_halves(blocks);
+    } else {
+      blocks.prior = seen(column, row);
+      blocks.usual_cost = usual_cost(column, row);
+      find_neighbours(column, row, blocks);
+      find_rate(column, row, blocks);
+    }
+    if (view_.predictors != nullptr || view_.lambdas != nullptr) take_callers_rate(blocks);
     return true;
   }
+
+  bool is_hinted() const { return view_.hinted; }
+
+  /// Where each block's hints start in Job::hints, or with `next` those of the block after it.
+  Ints hint_start(const Blocks& blocks, int next) const {
+    return {gather32(view_.job->hint_starts + stage_.hint_table + next, blocks.index.lanes)};
+  }
+  Vectors hints_at(Ints index) const { return {gather32(view_.job->hints, index.lanes)}; }
 
   /// StageView::prior_vector().
   Vectors prior_vector(const Blocks& blocks, Vector away) const {
@@ -88,14 +106,16 @@ class LanePatches {
 
   /// search::first_choice().
   Choices first_choice(const Blocks& blocks) const {
-    if (!stage_.resumes) return {Vectors{}, each(Choices::kUnscored)};
+    if (!stage_.resumes) return {is_joint_ ? blocks.prior : Vectors{}, each(Choices::kUnscored)};
+    const Match* before = is_joint_ ? view_.results : view_.prior;
     return {blocks.prior,
-            fetch<&Match::distortion>(view_.prior, blocks.index) + blocks.rate(blocks.prior)};
+            fetch<&Match::distortion>(before, blocks.index) + blocks.rate(blocks.prior)};
   }
 
   void store(int column, int row, const Blocks& blocks, const Choices& best) {
     const Ints distortion = best.cost - blocks.rate(best.vector);
     const Ints cost = blocks.rate.coupled ? distortion + blocks.rate.own(best.vector) : best.cost;
+    if (is_joint_) return store_halves(blocks, best, distortion);
     Vectors& place = seen_[row + 1][column + 1];
     place = select(blocks.present, best.vector, place);
     costs_[column] = cost;
@@ -184,13 +204,33 @@ class LanePatches {
                          ? median(blocks.left, blocks.up, blocks.corner)
                          : fetch<&Match::predictor>(
                                view_.prior, index_in(view_.prior_map, blocks.column, blocks.row));
-    rate.lambda = both(lambda_);
-    if (view_.predictors != nullptr || view_.lambdas != nullptr) take_callers_rate(blocks);
-    rate.coupled = view_.coupled;
     if (!rate.coupled) return;
     rate.pulls[0] = seen(column + 1, row);
     rate.pulls[1] = seen(column, row + 1);
     rate.pulls[2] = median(blocks.left, blocks.up, seen(column - 1, row - 1));
+  }
+
+  Match* other_halves() const { return view_.job->matches + stage_.other_slot; }
+
+  /// The start and the end of search::search_jointly().
+  void take_halves(Blocks& blocks) const {
+    blocks.prior = fetch<&Match::vector>(view_.results, blocks.index);
+    blocks.other = fetch<&Match::vector>(other_halves(), blocks.index);
+    blocks.rate.predictor = fetch<&Match::predictor>(view_.results, blocks.index);
+    blocks.left = blocks.up = blocks.corner = blocks.usual_cost = Ints{};
+  }
+
+  void store_halves(const Blocks& blocks, const Choices& best, Ints distortion) const {
+    Rates of_other = blocks.rate;
+    of_other.predictor = fetch<&Match::predictor>(other_halves(), blocks.index);
+    const Ints price = of_other(blocks.other);
+    for_each_bit(bits_of(blocks.present), [&](std::size_t lane) {
+      Match& own = view_.results[blocks.index[lane]];
+      Match& other = other_halves()[blocks.index[lane]];
+      own.vector = vector_in(best.vector[lane]);
+      own.distortion = other.distortion = static_cast<std::uint32_t>(distortion[lane]);
+      own.cost = other.cost = std::uint64_t(best.cost[lane]) + std::uint64_t(price[lane]);
+    });
   }
 
   void take_callers_rate(Blocks& blocks) const {
@@ -206,6 +246,7 @@ class LanePatches {
   const search::StageView& view_;
   const search::Stage& stage_;
   int lambda_;
+  bool is_joint_;
   Vectors last_origin_;
   Vectors origin_{};
   Ints index_{};

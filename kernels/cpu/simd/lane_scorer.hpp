@@ -65,7 +65,8 @@ class LaneOffer {
 
   LaneOffer() { tried_.fill(each(kNoVector)); }
 
-  /// There is room for those of `Near` and one more step. A slot that no lane wants is dropped.
+  /// There is room for those of `Near`, a hint, and one more step. A slot that no lane wants is
+  /// dropped.
   void add(Vectors vectors, Mask wanted) {
     slots_[count_] = {vectors, wanted};
     count_ += any(wanted) ? 1 : 0;
@@ -121,7 +122,7 @@ class LaneOffer {
     oldest = select(slot.wanted, slot.vectors, oldest);
   }
 
-  Slot slots_[std::tuple_size_v<Near> + search::kMaxBatch];
+  Slot slots_[std::tuple_size_v<Near> + 1 + search::kMaxBatch];
   Tried tried_;
   std::size_t count_ = 0;
   std::size_t remembered_ = 0;
@@ -146,18 +147,19 @@ class LaneScorer {
  public:
   LaneScorer(const InstructionSet& set, const Share& share)
       : single_(set, share, kLanes),
+        matcher_(set, share.view, single_.sides()),
         view_(share.view),
-        block_(view_.grid.block),
-        tiling_(set.tuned.of<Sample>(), view_.stage->metric, block_),
-        finer_tiling_(halved(set.tuned.of<Sample>())),
         current_(view_.current()),
         reference_(view_.reference()),
-        cache_(single_.cache()),
-        last_origin_(last_origin(view_.grid.picture, block_)),
-        last_match_(last_origin(reference_.size, block_)),
+        cache_(single_.sides()[0].cache),
         current_steps_(steps_in(current_)),
         reference_steps_(steps_in(reference_)) {
-    const std::ptrdiff_t samples = std::ptrdiff_t{block_.width} * block_.height;
+    matcher_.fit(view_.grid.block);
+    tiling_ = matcher_.tiling();
+    finer_tiling_ = halved(set.tuned.of<Sample>());
+    last_origin_ = last_origin(current_.size, tiling_.block);
+    last_match_ = last_origin(reference_.size, tiling_.block);
+    const std::ptrdiff_t samples = matcher_.packed_samples();
     packed_ = {static_cast<Sample*>(thread_memory(kLanes * samples * sizeof(Sample))), samples};
     if (cache_ != nullptr) halves_ = LaneHalves(*cache_);
   }
@@ -165,6 +167,7 @@ class LaneScorer {
   void turn_to(const Blocks& blocks) {
     blocks_ = &blocks;
     unpacked_ = bits_of(blocks.present & (lower(blocks.origin, last_origin_) == blocks.origin));
+    if (single_.mask().exists()) drop_masked();
     uncut_ = unpacked_ * kEverySlot;
     inside_ = {minus(Vectors{}, blocks.origin), minus(last_match_, blocks.origin)};
     offsets_ = dot(blocks.origin, reference_steps_);
@@ -207,7 +210,8 @@ class LaneScorer {
 
   /// The scorer of one lane's block.
   BlockScorer<Sample>& single(std::size_t lane) {
-    single_.turn_to(area(lane));
+    single_.load(area(lane));
+    if (is_joint()) single_.pair_with(vector_in(blocks_->other[lane]));
     return single_;
   }
 
@@ -238,6 +242,17 @@ class LaneScorer {
     return std::uint64_t{bits_of(mask)} << slot * kLanes;
   }
 
+  bool is_joint() const { return view_.stage->kind == search::StageKind::joint; }
+
+  [[gnu::noinline]] void drop_masked() {
+    for_each_bit(unpacked_, [&](std::size_t lane) {
+      const Vector origin = vector_in(blocks_->origin[lane]);
+      const Size size = view_.grid.block;
+      if (single_.mask().touches({origin.x, origin.y, size.width, size.height}))
+        unpacked_ ^= 1U << lane;
+    });
+  }
+
   Rect area(std::size_t lane) const {
     return view_.area({blocks_->column[lane], blocks_->row[lane]});
   }
@@ -245,8 +260,8 @@ class LaneScorer {
   /// Unless the metric transforms, a packed 16x16 tile is also two of 16x8.
   Tiling<Sample> halved(const TunedKernels<Sample>& kernels) const {
     const Metric metric = view_.stage->metric;
-    return block_ == Size{16, 16} && !search::traits_of(metric).transforms
-               ? Tiling(kernels, metric, block_, 1)
+    return tiling_.block == Size{16, 16} && !search::traits_of(metric).transforms
+               ? Tiling(kernels, metric, view_.rules->depth, tiling_.block, 1)
                : tiling_;
   }
 
@@ -266,23 +281,72 @@ class LaneScorer {
 
   /// A candidate drops out as soon as the tiles so far cost too much.
   void score(const Round& round, const Tiling<Sample>& tiling) {
-    const std::uint64_t direct = round.wanted & uncut_ & round.in_plane;
-    const std::uint64_t tiled = cache_ != nullptr ? round.wanted & uncut_ : direct;
+    const std::uint64_t tiled = round.wanted & uncut_;
+    const std::uint64_t direct = tiled & round.in_plane;
     if ((tiled & unpacked_ * kEverySlot) != 0) pack(tiled);
     scored_ += std::popcount(tiled);
     tiling.for_each([&](int x, int y, int start) {
       const std::uint64_t hopeful = start == 0 ? tiled : tiled & below_the_bar(round);
       const Rows<const Sample> packed = packed_.at(start, 0);
+      if ((hopeful & ~direct) != 0 && cache_ != nullptr) {
+        halves_.place(plus(blocks_->origin, each(x, y)), round.slots, batch_);
+      }
+      if (!matcher_.is_plain()) return score_matched(hopeful, direct, tiling, {x, y}, start);
       if ((hopeful & direct) != 0) {
         tiling.kernels->score_each(hopeful & direct, packed, rows_of<Sample>(reference_, x, y),
                                    batch_);
       }
-      if ((hopeful & ~direct) != 0) {
-        halves_.place(plus(blocks_->origin, each(x, y)), round.slots, batch_);
-        tiling.kernels->score_cached(hopeful & ~direct, packed, *cache_, batch_);
+      if ((hopeful & ~direct) == 0) return;
+      if (cache_ == nullptr) return score_matched(hopeful & ~direct, 0, tiling, {x, y}, start);
+      tiling.kernels->score_cached(hopeful & ~direct, packed, *cache_, batch_);
+    });
+    if (view_.stage->chroma) add_chroma(round, tiled & below_the_bar(round));
+    if (tiled != round.wanted) score_singly(round.wanted & ~tiled);
+  }
+
+  /// One tile, `corner` samples into the block, of matches that need more than to be looked up.
+  [[gnu::noinline, gnu::flatten]] void score_matched(std::uint64_t candidates, std::uint64_t direct,
+                                                     const Tiling<Sample>& tiling, Size corner,
+                                                     int start) {
+    const Rows<const Sample> plane = rows_of<Sample>(reference_, corner.width, corner.height);
+    const auto packed = [&](std::size_t i) { return packed_[static_cast<int>(i % kLanes)]; };
+    for_each_bit(candidates & direct, [&](std::size_t i) {
+      batch_.costs[i] +=
+          matcher_.measure(tiling, packed(i), start, plane.at(batch_.offsets[i], 0), nullptr);
+    });
+    for_each_bit(candidates & ~direct, [&](std::size_t i) {
+      if (cache_ != nullptr) {
+        const auto [first, second] = cached_halves(*cache_, batch_, i);
+        batch_.costs[i] +=
+            matcher_.measure(tiling, packed(i), start, {first, cache_->pitch()}, second);
+      } else {
+        const Vector origin = vector_in(blocks_->origin[i % kLanes]);
+        batch_.costs[i] += matcher_.distortion(tiling, packed(i), start, origin.x + corner.width,
+                                               origin.y + corner.height, batch_.vectors[i]);
       }
     });
-    if (tiled != round.wanted) score_singly(round.wanted & ~tiled);
+  }
+
+  /// Calls visit(the lane, its scorer, its candidates).
+  template <class Visit>
+  void for_each_lane(std::uint64_t candidates, Visit visit) {
+    while (candidates != 0) {
+      const std::size_t lane = std::countr_zero(candidates) % kLanes;
+      visit(lane, single(lane), candidates & kEverySlot << lane);
+      candidates &= ~(kEverySlot << lane);
+    }
+  }
+
+  /// Luma alone rules out most candidates, and more once one before them has its chroma.
+  [[gnu::noinline, gnu::flatten]] void add_chroma(const Round& round, std::uint64_t candidates) {
+    for_each_lane(candidates, [&](std::size_t lane, Scorer<Sample>& scorer, std::uint64_t own) {
+      int bar = round.bar[lane];
+      for_each_bit(own, [&](std::size_t i) {
+        if (batch_.costs[i] >= bar) return;
+        batch_.costs[i] += static_cast<int>(scorer.chroma_distortion(batch_.vectors[i]));
+        bar = std::min(bar, batch_.costs[i]);
+      });
+    });
   }
 
   std::uint64_t below_the_bar(const Round& round) const {
@@ -298,6 +362,11 @@ class LaneScorer {
     for (int half = 32; half >= kLanes; half /= 2) candidates |= candidates >> half;
     tiling_.for_each([&](int x, int y, int start) {
       tiling_.kernels->pack_each(candidates & unpacked_, packing(x, y), packed_.at(start, 0));
+    });
+    for_each_bit(is_joint() ? candidates & unpacked_ : 0, [&](std::size_t lane) {
+      const Vector origin = vector_in(blocks_->origin[lane]);
+      matcher_.pack_other(origin.x, origin.y, vector_in(blocks_->other[lane]),
+                          packed_[static_cast<int>(lane)]);
     });
     unpacked_ &= ~candidates;
   }
@@ -323,16 +392,13 @@ class LaneScorer {
     put(places.offsets, 0, offsets);
   }
 
-  /// Blocks at the picture's edge, matches beyond it, and filters other than H.264's.
+  /// Blocks that the picture's edge or a mask cuts.
   [[gnu::noinline, gnu::flatten]] void score_singly(std::uint64_t candidates) {
-    while (candidates != 0) {
-      const std::size_t lane = std::countr_zero(candidates) % kLanes;
-      BlockScorer<Sample>& scorer = single(lane);
-      for_each_bit(candidates & kEverySlot << lane, [&](std::size_t i) {
+    for_each_lane(candidates, [&](std::size_t /*lane*/, Scorer<Sample>& scorer, std::uint64_t own) {
+      for_each_bit(own, [&](std::size_t i) {
         batch_.costs[i] += static_cast<int>(scorer.distortion(batch_.vectors[i]));
       });
-      candidates &= ~(kEverySlot << lane);
-    }
+    });
   }
 
   void choose(const Round& round, Choices& choices) const {
@@ -350,22 +416,22 @@ class LaneScorer {
   Ints offsets_{};
 
   BlockScorer<Sample> single_;
+  Matcher<Sample> matcher_;
   const search::StageView& view_;
-  Size block_;
   Tiling<Sample> tiling_;
   Tiling<Sample> finer_tiling_;
   search::Surface current_;
   search::Surface reference_;
   HalfPixelCache<Sample>* cache_;
   LaneHalves<Sample> halves_;
-  Vectors last_origin_;
-  Vectors last_match_;
+  Vectors last_origin_{};
+  Vectors last_match_{};
   Vectors current_steps_;
   Vectors reference_steps_;
   Rows<Sample> packed_{};  ///< A row for each lane.
   const Blocks* blocks_ = nullptr;
   std::uint64_t unpacked_ = 0;
-  std::uint64_t uncut_ = 0;  ///< In every slot, the blocks that the picture's edge leaves whole.
+  std::uint64_t uncut_ = 0;  ///< In every slot, the blocks that no edge or mask cuts.
   std::uint64_t scored_ = 0;
 };
 

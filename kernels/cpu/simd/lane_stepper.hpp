@@ -23,6 +23,7 @@ class LaneStepper {
   Choices run(const search::Stage& stage) {
     Mask open = blocks_.present;
     for (const Step& step : std::span(stage.steps, stage.step_count)) {
+      if (step.kind == StepKind::hints && !patches_.is_hinted()) continue;
       if (!joins_seeds(step)) score_seeds();
       if (step.terminates) open &= is_above_threshold(step);
       if (!any(open)) break;
@@ -36,8 +37,8 @@ class LaneStepper {
  private:
   /// Whether a step can do without the scores of StepKind::near, and share a round with it.
   static bool joins_seeds(const Step& step) {
-    return step.kind == StepKind::around && step.when == search::When::always && !step.terminates &&
-           !step.anchors;
+    return (step.kind == StepKind::around || step.kind == StepKind::hints) &&
+           step.when == search::When::always && !step.terminates && !step.anchors;
   }
 
   static bool is_diamond(const Step& step) {
@@ -68,6 +69,7 @@ class LaneStepper {
     switch (step.kind) {
       case StepKind::near: return offer_near(step, limits, active);
       case StepKind::around: return offer_around(step, limits, active);
+      case StepKind::hints: return offer_hints(step, limits, active);
       case StepKind::window: return scan(step, limits, active);
       case StepKind::probe: return send_probes(step, limits, active);
       case StepKind::rings: return offer_rings(step, limits, active);
@@ -94,6 +96,18 @@ class LaneStepper {
     }
     offer_.add_untried<true>({seeds, step.count}, best_.known(), active);
     score_seeds();
+  }
+
+  /// The first shares a round with the other seeds.
+  [[gnu::noinline]] void offer_hints(const Step& step, const Windows& limits, Mask active) {
+    const Ints first = patches_.hint_start(blocks_, 0);
+    const Ints count = patches_.hint_start(blocks_, 1) - first;
+    for (int i = 0; any(active &= count > i); ++i) {
+      const Vectors hint = patches_.hints_at(select(active, first + i));
+      const Vectors seed = limits.nearest(snap(hint, step.precision));
+      offer_.add_untried<false>({&seed, 1}, best_.known(), active);
+      if (i > 0) score_seeds();
+    }
   }
 
   void walk_diamonds(const Step& step, const Windows& limits, Mask active) {
@@ -176,7 +190,7 @@ class LaneStepper {
     const Windows windows{corner(step.offsets[0]), corner(step.offsets[1])};
     for_each_bit(bits_of(active), [&](std::size_t lane) {
       const Rate rate{vector_in(blocks_.rate.predictor[lane]),
-                      static_cast<Cost>(blocks_.rate.lambda[lane] >> 16)};
+                      static_cast<Cost>(blocks_.rate.lambda[lane] >> 16), blocks_.rate.table};
       Choice best{vector_in(best_.vector[lane]), static_cast<Cost>(best_.cost[lane])};
       scorer_.single(lane).scan({vector_in(windows.min[lane]), vector_in(windows.max[lane])}, rate,
                                 {}, best);

@@ -115,6 +115,7 @@ inline Vectors median(Vectors a, Vectors b, Vectors c) {
 struct Rates {
   Vectors predictor;
   Vectors lambda;  ///< In both components.
+  search::CostTable table;
   bool coupled;
   Vectors pulls[search::kPulls];
 
@@ -132,7 +133,18 @@ struct Rates {
   Ints price_of(Vectors bits) const { return dot(bits, lambda); }
 
  private:
-  static Vectors bits(Vectors v, Vectors from) { return {golomb_bits(minus(v, from).lanes)}; }
+  Vectors bits(Vectors v, Vectors from) const {
+    if (table.entries != nullptr) [[unlikely]]
+      return looked_up(minus(v, from));
+    return {golomb_bits(minus(v, from).lanes)};
+  }
+
+  [[gnu::noinline]] Vectors looked_up(Vectors differences) const {
+    std::uint16_t at[2 * kLanes];
+    store(at, min_u16(abs16(differences.lanes), words<Wide>(table.last)));
+    for (std::uint16_t& entry : at) entry = table.entries[entry];
+    return {load<Wide>(at)};
+  }
 };
 
 /// No search comes near it.

@@ -93,10 +93,22 @@ inline std::uint32_t load_dword(const void* from) {
 inline V16 load_some(const void* from, int count) {
   if (count >= 16) return load<V16>(from);
   if (count == 8) return load8(from);
-  if (count == 4) return V16(Lanes<std::uint32_t, 16>{load_dword(from)});
+  const auto dword_at = [&](int at) {
+    return V16(Lanes<std::uint32_t, 16>{load_dword(static_cast<const char*>(from) + at)});
+  };
+  if (count == 4) return dword_at(0);
+  if (count == 12) return zip_low64(load8(from), dword_at(8));
   V16 some{};
   std::memcpy(&some, from, count & 15);
   return some;
+}
+
+/// Up to 16 bytes. Nothing beyond them is written.
+inline void store_some(void* to, V16 v, int count) {
+  if (count >= 16) return store(to, v);
+  if (count == 8) return void(std::memcpy(to, &v, 8));
+  if (count == 4) return void(std::memcpy(to, &v, 4));
+  std::memcpy(to, &v, count & 15);
 }
 
 template <int Half>

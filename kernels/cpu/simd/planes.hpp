@@ -216,13 +216,13 @@ inline void add_pyramid(InstructionSet& set) {
 }
 
 /// The sums of four samples from each of 16 positions.
-inline V32 sums_across(const std::uint8_t* at) {
+inline V32 sums_across(const std::uint8_t* at, int /*shift*/) {
   return slide<0>(join(load<V16>(at), load<V16>(at + 8)), V32{});
 }
 
-inline V32 sums_across(const std::uint16_t* at) {
-  return add16(add16(load<V32>(at), load<V32>(at + 1)),
-               add16(load<V32>(at + 2), load<V32>(at + 3)));
+inline V32 sums_across(const std::uint16_t* at, int shift) {
+  const auto from = [&](int x) { return right_u16(load<V32>(at + x), shift); };
+  return add16(add16(from(0), from(1)), add16(from(2), from(3)));
 }
 
 /// Turns two rows of 16 positions into one half of four clusters.
@@ -238,19 +238,26 @@ inline void store_half_clusters(V32 upper, V32 lower, std::ptrdiff_t half, Clust
 
 template <class Sample>
 [[gnu::flatten]] void sum_small(Rows<const Sample> strip, int rows, ClusterSums* small,
-                                std::ptrdiff_t pitch) {
+                                std::ptrdiff_t pitch, int shift) {
+  // Bits are dropped as late as 16 of them allow: from the box, then from a row, then from a
+  // sample.
+  if constexpr (sizeof(Sample) == 1) shift = 0;
+  const int of_box = std::min(shift, 2);
+  const int of_row = std::min(shift - of_box, 2);
+  const auto across = [&](int y) {
+    return right_u16(sums_across(strip[y], shift - of_box - of_row), of_row);
+  };
   // Each of `pairs` is the sum of a row and the next.
-  V32 last = sums_across(strip[2]);
-  V32 pairs[] = {add16(sums_across(strip[0]), sums_across(strip[1])),
-                 add16(sums_across(strip[1]), last)};
+  V32 last = across(2);
+  V32 pairs[] = {add16(across(0), across(1)), add16(across(1), last)};
   const auto next_box = [&](int y) {
-    const V32 row = sums_across(strip[y + 3]);
+    const V32 row = across(y + 3);
     prefetch(strip[y + 3], 64);
     const V32 pair = add16(last, row);
     const V32 box = add16(pairs[y & 1], pair);
     pairs[y & 1] = pair;
     last = row;
-    return box;
+    return right_u16(box, of_box);
   };
   for (int row = 0; row < rows; ++row, strip = strip.at(0, 4)) {
     for (int half = 0; half < 2; ++half) {

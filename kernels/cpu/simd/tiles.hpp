@@ -86,19 +86,51 @@ V add_ssd(V sum, const Four<V>& a, const Four<V>& b) {
   return sum;
 }
 
-template <class Sample, class V>
+template <class Sample, bool Deepest, class V>
 V add_sad(V sum, const Four<V>& a, const Four<V>& b) {
   if constexpr (sizeof(Sample) == 1) {
     for (int i = 0; i < 4; ++i) sum = add_sads(sum, b.at[i], a.at[i]);
     return sum;
+  } else if constexpr (Deepest) {
+    // A signed sum of each distance less 32768, which is put back for all eight at once.
+    const auto pairs = four_of<V>([&](int i) {
+      return dot_i16(add16(distance_u16(a.at[i], b.at[i]), words<V>(0x8000)), words<V>(1));
+    });
+    return add32(add32(add32(pairs.at[0], pairs.at[1]), add32(pairs.at[2], pairs.at[3])),
+                 add32(sum, dwords<V>(8 * 0x8000)));
   } else {
     const V sizes = sum16(four_of<V>([&](int i) { return abs16(sub16(b.at[i], a.at[i])); }));
     return add32(sum, dot_i16(sizes, words<V>(1)));
   }
 }
 
-/// Samples have at most kTileDepth bits. A source's next<I>() is called for each I in turn.
-template <class Sample, int Width, int Height, Metric Kind, int Widest = kWideBytes>
+template <class Sample, class V>
+V average_of(V a, V b) {
+  return sizeof(Sample) == 1 ? average_u8(a, b) : average_u16(a, b);
+}
+
+/// search::weighted().
+template <class Sample, class V>
+V weighted(V samples, Weight weight, int peak) {
+  if constexpr (sizeof(Sample) == 1) {
+    const auto half = [&](V wide) {
+      return add16(mul_q15(left16(wide, 7), words<V>(4 * weight.scale)), words<V>(weight.offset));
+    };
+    return pack_u8(half(zip_low8(samples, V{})), half(zip_high8(samples, V{})));
+  } else {
+    const auto half = [&](V wide) {
+      return right_i32(
+          add32(mul32(wide, dwords<V>(weight.scale)), dwords<V>(64 * weight.offset + 32)), 6);
+    };
+    return min_u16(pack_u16(half(zip_low16(samples, V{})), half(zip_high16(samples, V{}))),
+                   words<V>(peak));
+  }
+}
+
+/// Samples have at most kTileDepth bits, unless it is the `Deepest` SAD. A source's next<I>() is
+/// called for each I in turn.
+template <class Sample, int Width, int Height, Metric Kind, int Widest = kWideBytes,
+          bool Deepest = false>
 struct Tile {
   static constexpr int kRowBytes = Width * sizeof(Sample);
   using V = VectorOf<std::min(Widest, kRowBytes* Height / 4)>;
@@ -155,13 +187,12 @@ struct Tile {
     template <int I>
     V next() {
       const V a = first.template next<I>();
-      const V b = second.template next<I>();
-      return sizeof(Sample) == 1 ? average_u8(a, b) : average_u16(a, b);
+      return average_of<Sample>(a, second.template next<I>());
     }
   };
 
-  template <int I = 0>
-  static void pack(InPlane tile, Sample* packed) {
+  template <int I = 0, class Source>
+  static void pack(Source tile, Sample* packed) {
     store(packed + I * kVectorSamples, tile.template next<I>());
     if constexpr (I + 1 < kVectors) pack<I + 1>(tile, packed);
   }
@@ -185,7 +216,7 @@ struct Tile {
 
   static V add(V sum, const Four<V>& a, const Four<V>& b) {
     if constexpr (Kind == Metric::sad) {
-      return add_sad<Sample>(sum, a, b);
+      return add_sad<Sample, Deepest>(sum, a, b);
     } else if constexpr (Kind == Metric::ssd) {
       return add_ssd<Sample>(sum, a, b);
     } else {
@@ -195,10 +226,11 @@ struct Tile {
   }
 };
 
-template <class Sample, int Width, int Height, Metric Kind, int Widest = kWideBytes>
+template <class Sample, int Width, int Height, Metric Kind, int Widest = kWideBytes,
+          bool Deepest = false>
 struct TileFunctions {
   using In = Rows<const Sample>;
-  using T = Tile<Sample, Width, Height, Kind, Widest>;
+  using T = Tile<Sample, Width, Height, Kind, Widest, Deepest>;
   using InPlane = typename T::InPlane;
   using Packed = typename T::Packed;
 
@@ -212,6 +244,34 @@ struct TileFunctions {
                                                    const Sample* second) {
     return T::measure(Packed{packed},
                       typename T::Averaged{InPlane(first), InPlane({second, first.stride})});
+  }
+
+  /// Each part of the blend takes a pass of its own, so that it costs nothing when it is absent.
+  [[gnu::flatten]] static std::uint32_t of_blend(const Sample* packed, In first,
+                                                 const Sample* second, const Blend<Sample>& blend) {
+    using V = typename T::V;
+    alignas(64) Sample match[Width * Height];
+    const auto pass = [&](auto change) {
+#pragma GCC unroll 8
+      for (int i = 0; i < Width * Height; i += T::kVectorSamples)
+        store(match + i, change(load<V>(match + i), i));
+    };
+    if (second == nullptr) {
+      T::pack(InPlane(first), match);
+    } else {
+      T::pack(typename T::Averaged{InPlane(first), InPlane({second, first.stride})}, match);
+    }
+    const auto [weight, peak, other, keep] = blend;
+    if (weight != Weight{})
+      pass([by = weight, most = peak](V v, int /*i*/) { return weighted<Sample>(v, by, most); });
+    if (other != nullptr)
+      pass([half = other](V v, int i) { return average_of<Sample>(v, load<V>(half + i)); });
+    if (keep != nullptr) {
+      pass([packed, counts = keep](V v, int i) {
+        return (v & load<V>(counts + i)) | (load<V>(packed + i) & ~load<V>(counts + i));
+      });
+    }
+    return T::measure(Packed{packed}, Packed{match});
   }
 
   [[gnu::flatten]] static void pack_each(std::uint64_t lanes, const Packing<Sample>& packing,
@@ -235,15 +295,12 @@ struct TileFunctions {
                                             HalfPixelCache<Sample>& cache, LaneBatch& batch) {
     const std::ptrdiff_t pitch = cache.pitch();
     for_each_bit(candidates, [&](std::size_t i) {
-      if (!cache.holds(batch.squares[i], batch.rows[i])) [[unlikely]] {
-        cache.make_square(batch.squares[i], batch.rows[i]);
-      }
-      const auto [first, second] = cache.halves(batch.cache_offsets[i], batch.phases[i]);
+      const auto [first, second] = cached_halves(cache, batch, i);
       batch.costs[i] += call<of_average>(packed[i % kLanes], In{first, pitch}, second);
     });
   }
 
-  static constexpr TileKernels<Sample> kKernels{pack,      distortion, of_average,
+  static constexpr TileKernels<Sample> kKernels{pack,      distortion, of_average,  of_blend,
                                                 pack_each, score_each, score_cached};
 
  private:
@@ -270,6 +327,12 @@ void add_tiles(TunedKernels<Sample>& kernels, std::integer_sequence<int, Sizes..
   ((kernels.tiles[static_cast<int>(Kind)][Sizes] =
         TileFunctions<Sample, kTileSizes[Sizes].width, kTileSizes[Sizes].height, Kind>::kKernels),
    ...);
+  if constexpr (Kind == Metric::sad && sizeof(Sample) == 2) {
+    ((kernels.deepest_sads[Sizes] =
+          TileFunctions<Sample, kTileSizes[Sizes].width, kTileSizes[Sizes].height, Kind, kWideBytes,
+                        true>::kKernels),
+     ...);
+  }
 }
 
 template <class Sample>

@@ -391,7 +391,7 @@ auto views_of(const search::StageView& root, std::integer_sequence<int, Shapes..
 inline std::uint64_t run(const InstructionSet& set, const Share& share) {
   const search::StageView& root = share.view;
   const auto views = views_of(root, std::make_integer_sequence<int, search::kTreeShapes>{});
-  Scorer<std::uint8_t> scorer(root, set.table.shallow, 0);
+  Scorer<std::uint8_t> scorer(set, share);
   Search trees(root);
   std::uint64_t scored = 0;
   for_each_block(share, [&](Rect /*patch*/, search::BlockPos pos) {

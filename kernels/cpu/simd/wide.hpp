@@ -4,6 +4,7 @@
 #include "kernels/cpu/simd/exhaustive.hpp"
 #include "kernels/cpu/simd/lane_stepper.hpp"
 #include "kernels/cpu/simd/planes.hpp"
+#include "kernels/cpu/simd/separable.hpp"
 #include "kernels/cpu/simd/sliding.hpp"
 #include "kernels/cpu/simd/tiles.hpp"
 
@@ -14,6 +15,7 @@ inline InstructionSet with_wide_kernels(InstructionSet set) {
   add_boxes(set);
   add_half_planes(set);
   add_pyramid(set);
+  add_separable(set);
   add_sliding(set);
   add_tiles(set.tuned.shallow);
   add_tiles(set.tuned.deep);

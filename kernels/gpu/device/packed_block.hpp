@@ -140,7 +140,6 @@ class BlockMatcher {
     area_ = area;
     block_.load(view_, area);
   }
-  MVFIELD_DEVICE static void forget() {}
   /// This lane's part of the count.
   MVFIELD_DEVICE Word scored() const { return scored_; }
 

@@ -58,6 +58,7 @@ struct Steps : OverPatch<Scorer, Steps<Scorer, kLean>> {
     if (!kLean) return true;
     view.predictors = nullptr;
     view.lambdas = nullptr;
+    view.costs = {};
     view.coupled = false;
     view.hinted = false;
     return view.prior != nullptr;
@@ -109,8 +110,9 @@ struct Score {
     const search::StageView view = view_of(launch.search, 0);
     const ScoreRequest request = launch.requests[Isa::group_x()];
     Scorer scorer(launch.search, view, shared);
-    const Match match =
-        search::score_candidate(view, request.area, request.vector, request.predictor, scorer);
+    const Vector other = launch.others != nullptr ? launch.others[Isa::group_x()] : Vector{};
+    const Match match = search::score_candidate(view, request.area, request.vector,
+                                                request.predictor, other, scorer);
     if (Isa::lane() == 0) launch.matches[Isa::group_x()] = match;
   }
 };

@@ -33,7 +33,6 @@ class TileScorer {
 
   MVFIELD_DEVICE void load(Rect area) { area_ = area; }
   MVFIELD_DEVICE void pair_with(Vector other) { other_ = other; }
-  MVFIELD_DEVICE static void forget() {}
   /// This lane's part of the count.
   MVFIELD_DEVICE Word scored() const { return Isa::lane() == 0 ? scored_ : 0; }
 

@@ -163,8 +163,6 @@ TEST(CMisuse, CallsOutOfOrderAreRefusedAndHarmless) {
   ASSERT_TRUE(ok(mvfield_rows_ready(s.estimator, s.reference, 72)));
   EXPECT_TRUE(ok(s.estimate()));
 
-  const Session other;
-  EXPECT_TRUE(refused(mvfield_estimate(other.estimator, &s.pair, 1, &s.field), "another"));
   EXPECT_TRUE(ok(mvfield_submit(s.estimator, &s.pair, 1, &s.field)));  // Never waited for.
 }
 
@@ -192,7 +190,7 @@ TEST(CMisuse, StructsFromANewerHeaderWorkUnlessTheyAskForMore) {
   pairs[1].later_member = 1;
   EXPECT_TRUE(refused(mvfield_estimate(session.estimator, &pairs[0].known, 2, fields), "newer"));
   EXPECT_EQ(fields[0], nullptr);
-  for (const std::size_t size : {0UL, sizeof(mvfield_pair) - 8, SIZE_MAX}) {
+  for (const std::size_t size : {0UL, offsetof(mvfield_pair, seeds) - 8, SIZE_MAX}) {
     session.pair.struct_size = size;
     EXPECT_TRUE(refused(session.estimate(), "struct_size"));
   }

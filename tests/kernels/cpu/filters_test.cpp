@@ -12,11 +12,14 @@ INSTANTIATE_TEST_SUITE_P(Cpu, Filters, all_sets(), set_name);
 template <class Sample, class Rule, class Kernel>
 void check_filter(Bench<Sample>& bench, int trial, int before, int after, Rule rule,
                   Kernel kernel) {
-  const Plane source = bench.plane(grown(kLargest, before + after), kFilterFills[trial / 16 % 4]);
+  const Plane source =
+      bench.plane(grown(kLargest, before + after + 1), kFilterFills[trial / 16 % 4]);
   const Plane<Sample> expected(kLargest,
                                [&](int x, int y) { return rule(source, x + before, y + before); });
   for_each_size(trial, [&](Size size, Corner corner) {
-    const Rows from = bench.first.copy(source, grown(size, before + after), corner);
+    Size read = grown(size, before + after);
+    read.width += before > 0 ? 1 : 0;  // Luma's filters may load a column that no tap uses.
+    const Rows from = bench.first.copy(source, read, corner);
     const Rows to = bench.second.blank(size, corner);
     kernel(from.at(before, before), to, size);
     EXPECT_TRUE(same_samples(expected, to, size));

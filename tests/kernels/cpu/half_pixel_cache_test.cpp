@@ -46,7 +46,6 @@ Vector random_vector(Random& random) {
 
 TEST_P(HalfPixels, PredictsAnyBlock) {
   run(kCacheTrials, []<class Sample>(Bench<Sample>& bench, int trial) {
-    constexpr int kChunk = cpu::HalfPixelCache<Sample>::kChunk;
     const CachedPlane cached(bench, trial);
     Random& random = bench.random;
     for (int turn = 0; turn < 24; ++turn) {
@@ -54,8 +53,7 @@ TEST_P(HalfPixels, PredictsAnyBlock) {
       const Rect area{random.between(0, cached.plane.size.width - 1),
                       random.between(0, cached.plane.size.height - 1), size.width, size.height};
       const Vector v = random_vector(random);
-      const Rows to = bench.output.blank(
-          {search::divide_up(size.width, kChunk) * kChunk, size.height}, kCorners[turn % 2]);
+      const Rows to = bench.output.blank(size, kCorners[turn % 2]);
       cached.cache.predict(area, v, to);
       ASSERT_TRUE(same_samples(cached.predicted(area, v), to, size))
           << "trial " << trial << ", turn " << turn;

@@ -33,6 +33,20 @@ void check_tile(Bench<Sample>& bench, const cpu::TileKernels<Sample>& kernels, M
   Fenced<Sample> same_stride(2);
   EXPECT_EQ(kernels.of_average(packed, match, same_stride.copy(second, size, corner).data),
             static_cast<std::uint32_t>(distortion_of(metric, tile, average, size)));
+
+  const Weight weight{bench.random.between(0, 255),
+                      bench.random.between(-bench.peak(), bench.peak())};
+  const auto counts = [](int x, int y) { return (3 * x + y) % 5 != 0; };
+  const Plane<Sample> mask(size, [&](int x, int y) { return counts(x, y) ? -1 : 0; });
+  const auto blended = [&](int x, int y) {
+    const int weighted = search::weighted(first(x, y), weight, bench.peak());
+    return counts(x, y) ? search::average(weighted, second(x, y)) : tile(x, y);
+  };
+  alignas(64) Sample others[2][kMaxBlockSide * kMaxBlockSide];
+  kernels.pack({second.samples.data(), size.width}, others[0]);
+  kernels.pack({mask.samples.data(), size.width}, others[1]);
+  EXPECT_EQ(kernels.of_blend(packed, match, nullptr, {weight, bench.peak(), others[0], others[1]}),
+            static_cast<std::uint32_t>(distortion_of(metric, tile, blended, size)));
 }
 
 TEST_P(Tuned, Tiles) {
@@ -45,6 +59,15 @@ TEST_P(Tuned, Tiles) {
     }
   };
   run(64, test, cpu::kTileDepth);
+}
+
+TEST_P(Tuned, DeepestSads) {
+  Bench<std::uint16_t> bench{set().table.deep, 16};
+  for (int trial = 0; trial < 64 * cpu::kTileKinds; ++trial) {
+    const int kind = trial / 64;
+    check_tile(bench, set().tuned.deep.deepest_sads[kind], Metric::sad, cpu::kTileSizes[kind],
+               trial);
+  }
 }
 
 /// The SADs at each position, plus `start`, saturated.
@@ -137,16 +160,18 @@ TEST_P(Tuned, BoxSums) {
     Random& random = bench.random;
     const Size size{random.between(1, 60), random.pick({1, 7, 30, 149, 160})};
     const Plane plane = bench.plane(size, kMetricFills[trial % 4]);
+    const search::Rules rules{.depth = bench.depth,
+                              .edge = trial % 3 == 0 ? Edge::constant : Edge::extend,
+                              .edge_value = random.between(0, bench.peak())};
     const search::Extended<Sample> source{bench.second.surface(plane, kCorners[trial / 4 % 2]),
-                                          {trial % 3 == 0, random.between(0, bench.peak())}};
+                                          search::luma_outside(rules)};
     const int pitch = random.pick({2, 6, 14});
     const Rect clusters{random.between(-8, 2), -10, random.between(2, 20), 60 + pitch};
     cpu::BoxSums& sums = cpu::BoxSums::of_thread({new_key(), clusters, pitch});
     for (int turn = 0, first = clusters.y; turn < 6; ++turn) {
       first = std::clamp(first + random.pick({0, 1, 4, 4, 17, -3}), clusters.y,
                          clusters.bottom() - pitch);
-      sums.hold(first, source.surface, source.outside, bench.kernels,
-                set().tuned.of<Sample>().boxes);
+      sums.hold(first, source.surface, rules, {}, bench.kernels, set().tuned.of<Sample>().boxes);
       for (int i = 0; i < clusters.width * pitch && !HasFailure(); ++i) {
         const bool has_large = i / pitch + 1 < clusters.width && i % pitch + 1 < pitch;
         check_cluster(source, sums, clusters.x + i / pitch, first + i % pitch, has_large);

@@ -1,4 +1,4 @@
-// Predictions of one square. The sides are constants, so that the compiler vectorises each loop.
+// The samples of one square. The sides are constants, so that the compiler vectorises each loop.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "io/video/image.hpp"
-#include "mvfield/match.hpp"
 
 namespace mvfield::encode {
 
@@ -41,13 +40,6 @@ void load(PlaneView plane, int x, int y, Samples<Side>& to) {
   }
 }
 
-template <int Side>
-void weigh(Samples<Side>& block, Weight weight) {
-  for (std::uint8_t& sample : block) {
-    sample = std::clamp(((sample * weight.scale + 32) >> 6) + weight.offset, 0, 255);
-  }
-}
-
 /// Stands for HEVC's 35 intra modes with three: from above, from the left, and a blend of both.
 /// Returns the SAD of the best, which it leaves in `to`.
 template <int Side>
@@ -67,31 +59,8 @@ int predict_intra(PlaneView plane, int x, int y, const Samples<Side>& current, S
   return *best;
 }
 
-/// Copies an area that covers the image, and extends its edges. It keeps the top 8 bits, which are
-/// enough to decide by.
-void copy_luma(const io::Image& image, MutablePlaneView plane, Rect area);
-
-/// A reference's luma at every half pixel, with a border.
-class HalfPixels {
- public:
-  HalfPixels(const io::Image& luma, io::BufferPool& pool);
-
-  /// A quarter pixel is the mean of two half pixels, as in H.264, which is near enough to HEVC.
-  template <int Side>
-  void predict(int x, int y, Vector vector, Samples<Side>& to) const {
-    const auto [first, second] = halves(4 * x + vector.x, 4 * y + vector.y);
-    const std::ptrdiff_t stride = planes_.view.planes[0].stride;
-    std::array<Samples<Side>, 2> blocks;
-    load({first, stride}, 0, 0, blocks[0]);
-    load({second, stride}, 0, 0, blocks[1]);
-    average(blocks[0], blocks[1], to);
-  }
-
- private:
-  std::array<const std::uint8_t*, 2> halves(int quarter_x, int quarter_y) const;
-
-  Size size_;
-  io::Image planes_;  ///< Whole, across, down and both, one below another.
-};
+/// The luma at a size that covers the image, with its edges extended. It keeps the top 8 bits,
+/// which are enough to decide by.
+io::Image copy_luma(const io::Image& image, Size size, io::BufferPool& pool);
 
 }  // namespace mvfield::encode

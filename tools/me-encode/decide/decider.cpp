@@ -39,7 +39,7 @@ Surroundings MotionMap::around(Square square) const {
 Coding Decider::decide(const Picture& picture) {
   const std::int64_t number = picture.source->number;
   references_ = window_.advance(number, picture.type);
-  Scene scene{rules_, grid_, picture};
+  Scene scene{rules_, grid_, picture, predictor_};
   for (int list = 0; list < 2; ++list) {
     for (const std::int64_t frame : references_[list])
       scene.lists[list].push_back(&decoded_.at(frame));
@@ -57,8 +57,9 @@ void Decider::remember(const Picture& picture, io::Image reconstruction) {
   std::erase_if(decoded_, [&](const auto& entry) { return !window_.holds(entry.first); });
   reconstruction.format.size = rules_.size;  // x265's planes include its padding.
   const std::int64_t number = picture.source->number;
+  const io::Image luma = copy_luma(reconstruction, rules_.size, pool_);
   decoded_.emplace(number,
-                   Decoded{number, references_, motion_, HalfPixels(reconstruction, pool_)});
+                   Decoded{number, references_, motion_, luma, predictor_.prepare(luma.view)});
 }
 
 }  // namespace mvfield::encode

@@ -37,13 +37,15 @@ struct Decoded {
   std::int64_t number = 0;
   ReferenceNumbers references;
   MotionMap motion;
-  HalfPixels pixels;
+  io::Image luma;
+  Frame frame;  ///< Of `luma`.
 };
 
 struct Scene {
   const Rules& rules;
   const Grid& grid;
   const Picture& picture;
+  const Estimator& predictor;
   std::array<std::vector<const Decoded*>, 2> lists{};
 
   /// In frames. It is negative for a later reference.
@@ -71,6 +73,10 @@ class Decider {
   const Rules& rules_;
   const Grid& grid_;
   int threads_;
+  /// H.264's quarter pixels are near enough to HEVC's, and several times as quick. The method has
+  /// no pyramid, so a frame costs nothing to prepare.
+  Estimator predictor_{
+      {rules_.size}, {.method = Method::ds}, {.backend = Backend::cpu, .threads = 1}};
   ReferenceWindow window_;
   ReferenceNumbers references_;  ///< Of the picture in hand.
   MotionMap motion_;

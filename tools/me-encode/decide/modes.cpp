@@ -29,6 +29,15 @@ constexpr float kIntraGain = 0.8F;
 
 constexpr float kNever = std::numeric_limits<float>::infinity();
 
+/// A merge candidate that is scaled by distance may be longer than any that the library takes.
+Vector within_reach(Vector vector) {
+  constexpr std::int16_t kReach = 4 * kMaxRange;
+  const auto cut = [&](std::int16_t part) {
+    return std::clamp<std::int16_t>(part, -kReach, +kReach);
+  };
+  return {cut(vector.x), cut(vector.y)};
+}
+
 int vector_bits(Vector vector, Vector predictor) {
   const auto bits = [](int difference) {
     return 2 * static_cast<int>(std::bit_width(static_cast<unsigned>(std::abs(difference)))) + 1;
@@ -89,9 +98,11 @@ class ModeChooser {
   PlaneView luma() const { return picture_.source->luma.view.planes[0]; }
 
   void predict(int list, Motion motion, Samples<Side>& to) const {
-    scene_.lists[list][motion.reference]->pixels.predict(square_.x, square_.y, motion.vector, to);
-    const Weight weight = picture_.lists[list].front().weight;
-    if (motion.reference == 0 && weight != Weight{}) weigh(to, weight);
+    const mvfield::Prediction block{
+        {square_.x, square_.y, Side, Side}, within_reach(motion.vector), {{{to.data(), Side}}}};
+    scene_.predictor.predict(
+        scene_.lists[list][motion.reference]->frame, {&block, 1},
+        motion.reference == 0 ? picture_.lists[list].front().weight : Weight{});
   }
 
   void predict(const Prediction& motion) {

@@ -88,10 +88,7 @@ const BackendInfo& MotionSearch::backend() const {
 
 // x265 pads a picture in the same way.
 io::Image MotionSearch::coded_luma(const io::Image& image) {
-  if (io::luma_only(image.format) == format_) return image;
-  const io::Canvas canvas = io::make_canvas(format_, pool_);
-  copy_luma(image, canvas.planes[0], {0, 0, format_.size.width, format_.size.height});
-  return canvas.image;
+  return io::luma_only(image.format) == format_ ? image : copy_luma(image, format_.size, pool_);
 }
 
 std::shared_ptr<const Source> MotionSearch::prepare(std::int64_t number, io::Image image) {
