@@ -185,15 +185,14 @@ void add_partitions(Builder& builder, std::span<const Slot> shapes) {
                 *target);
   };
   const auto far = [](int pixels) { return settle(kDiamond, pixels * kPixel, 8); };
-  const Move quarters = walk(kDiamond, kQuarter, 4);
   add({8, 8}, {16, 16},
-      {near(), around(kSquare), walk(kDiamond, kPixel, 8).above(200), walk(kDiamond, kHalf, 2),
-       quarters, far(16).above(100, 18)});
+      {near(), around(kSquare).above(200), walk(kDiamond, kPixel, 4), walk(kDiamond, kQuarter, 4),
+       far(16).above(100, 16)});
   // A block's prior vector is that of its second half.
-  add({8, 16}, {8, 8}, {near(), around(kUp), quarters.above(400)});
-  add({16, 8}, {8, 8}, {near(), around(kLeft), quarters.above(400)});
+  add({8, 16}, {8, 8}, {near(), around(kUp).above(200)});
+  add({16, 8}, {8, 8}, {near(), around(kLeft).above(200)});
   for (const Size half : {Size{16, 32}, Size{32, 16}}) add(half, {16, 16}, {near()});
-  add({32, 32}, {16, 16}, {near(), far(8).above(200, 17)});
+  add({32, 32}, {16, 16}, {near(), far(8).above(16, 16)});
   for (const Size large : {Size{32, 64}, Size{64, 32}, Size{64, 64}})
     add(large, {32, 32}, {near()});
 }
