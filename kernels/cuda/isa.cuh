@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/gpu/device/isa.hpp"
+#include "kernels/gpu/launches.hpp"
 
 namespace mvfield::kernels::cuda {
 
@@ -9,7 +10,10 @@ using gpu::Chunk;
 using gpu::Wide;
 using gpu::Word;
 
+struct SlimIsa;
+
 struct Isa : gpu::Portable<Isa> {
+  using Slim = SlimIsa;
   static constexpr int kWave = 32;
   static constexpr unsigned kAll = ~0U;
   static constexpr bool kHasSignedDot = true;
@@ -40,6 +44,8 @@ struct Isa : gpu::Portable<Isa> {
     return __shfl_xor_sync(kAll, word, mask);
   }
   MVFIELD_DEVICE static bool any(bool condition) { return __any_sync(kAll, condition) != 0; }
+  MVFIELD_DEVICE static Wide ballot(bool condition) { return __ballot_sync(kAll, condition); }
+  MVFIELD_DEVICE static int count_ones(Wide bits) { return __popcll(bits); }
   MVFIELD_DEVICE static int first_lane(bool condition) {
     return __ffs(static_cast<int>(__ballot_sync(kAll, condition))) - 1;
   }
@@ -80,9 +86,25 @@ struct Isa : gpu::Portable<Isa> {
     asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(total) : "r"(samples), "r"(taps), "r"(sum));
     return total;
   }
+  MVFIELD_DEVICE static int wide_dot(Word low, Word high, Word taps, int sum) {
+    const auto bytes = static_cast<int>(taps);
+    return __dp2a_hi(static_cast<int>(high), bytes, __dp2a_lo(static_cast<int>(low), bytes, sum));
+  }
+  MVFIELD_DEVICE static int pair_dot(Word pair, int low, int high, int sum) {
+    const int factors = (low & 0xff) | (high & 0xff) << 8;
+    asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pair), "r"(factors));
+    return sum;
+  }
   MVFIELD_DEVICE static Word ssd(Word a, Word b, Word sum) {
     const Word distances = __vabsdiffu4(a, b);
     return dot(distances, distances, sum);
+  }
+
+  MVFIELD_DEVICE static Word saturated(int a, int b, int c, int d) {
+    Word word;
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(word) : "r"(d), "r"(c));
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(b), "r"(a));
+    return word;
   }
 
   /// See bands.hpp. Turing's products are a quarter of the size, with fragments that match.
@@ -132,6 +154,36 @@ struct Isa : gpu::Portable<Isa> {
   MVFIELD_DEVICE static unsigned long long* native(Wide* wide) {
     return reinterpret_cast<unsigned long long*>(wide);
   }
+};
+
+/// Parts of a warp, which may go different ways.
+struct SlimIsa : Isa {
+  static constexpr int kWave = Isa::kWave / gpu::kSlimWaves;
+  static constexpr int kAbreast = gpu::kSlimWaves;
+
+  MVFIELD_DEVICE static int lane() { return thread() & (kWave - 1); }
+  MVFIELD_DEVICE static void sync_wave() { __syncwarp(members()); }
+  MVFIELD_DEVICE static Word shuffle(Word word, int lane) {
+    return __shfl_sync(members(), word, lane, kWave);
+  }
+  MVFIELD_DEVICE static Word shuffle_xor(Word word, int mask) {
+    return __shfl_xor_sync(members(), word, mask);
+  }
+  MVFIELD_DEVICE static Wide ballot(bool condition) {
+    return (__ballot_sync(members(), condition) & members()) >> (thread() & -kWave);
+  }
+  MVFIELD_DEVICE static bool any(bool condition) { return ballot(condition) != 0; }
+  MVFIELD_DEVICE static int first_lane(bool condition) {
+    return __ffs(static_cast<int>(ballot(condition))) - 1;
+  }
+  MVFIELD_DEVICE static Word wave_min(Word word) {
+    MVFIELD_UNROLL
+    for (int mask = 1; mask < kWave; mask *= 2) word = min(word, shuffle_xor(word, mask));
+    return word;
+  }
+
+ private:
+  MVFIELD_DEVICE static unsigned members() { return ((1U << kWave) - 1) << (thread() & -kWave); }
 };
 
 }  // namespace mvfield::kernels::cuda

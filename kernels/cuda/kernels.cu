@@ -19,7 +19,10 @@ constexpr int kResident = 0;
 template <class Scorer>
 constexpr int kResident<Steps<Scorer>> = 16;
 template <class Scorer>
-constexpr int kResident<Steps<Scorer, true>> = kManyResident;
+constexpr int kResident<Steps<Scorer, true>> = Scorer::Isa::kAbreast == 1 ? kManyResident : 16;
+template <>
+constexpr int kResident<Steps<PackedScorer<Isa, Byte, 16, Metrics::sad, Terms::all>, true>> =
+    mvfield::search::least(kManyResident, 20);
 template <class Scorer>
 constexpr int kResident<Scan<Scorer>> = 16;
 template <class Scorer>

@@ -35,7 +35,6 @@ class MatrixScan {
 
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& shared) {
     const search::StageView view = view_of(launch.search, Isa::group_z());
-    if (!takes(launch.search, *view.job)) return;
     const search::Window& limits = launch.search.stage.limits;
     const MatrixScan scan(launch, view, shared);
     scan.load_blocks();
@@ -84,7 +83,7 @@ class MatrixScan {
       Word energy = 0;
       MVFIELD_UNROLL
       for (const Word word : row.words) energy = Isa::dot(word, word, energy);
-      energy = Wave<Isa>::template sum<kSide>(energy);
+      energy = Wave<Isa>::sum(energy, kSide);
       if (y == 0) shared_.energies[block] = energy * EnergyKeys::kScale;
     }
   }

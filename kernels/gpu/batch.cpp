@@ -4,8 +4,6 @@
 #include <bit>
 #include <cstring>
 
-#include "kernels/gpu/dispatch.hpp"
-
 namespace mvfield::kernels::gpu {
 namespace {
 
@@ -53,7 +51,17 @@ Job job_for(const Task& task, Parcel& parcel) {
           .hint_starts = parcel.add(task.hint_starts),
           .hints = parcel.add(task.hints),
           .costs = {parcel.add(entries_of(task.costs)), task.costs.last, task.costs.greatest},
-          .weighted = task.tally.weights[0] != Weight{}};
+          .weighted = task.tally.weights[0] != Weight{} || task.tally.weights[1] != Weight{}};
+}
+
+void copy_all(const Queue& queue, std::span<const Copy> copies) {
+  while (!copies.empty()) {
+    const std::size_t count = std::min<std::size_t>(copies.size(), CopyLaunch::kCapacity);
+    CopyLaunch launch{};
+    std::ranges::copy(copies.first(count), launch.copies);
+    queue.launch(Kernel::copy, {CopyLaunch::kGroups, 1, static_cast<int>(count)}, launch);
+    copies = copies.subspan(count);
+  }
 }
 
 /// The end of the run of jobs that are like the first.
@@ -117,7 +125,7 @@ GpuBatch::GpuBatch(Pipeline& pipeline)
       event_(*pipeline.runtime),
       queue_{*pipeline.runtime, stream_},
       parcel_(*pipeline.runtime),
-      scratch_(*pipeline.runtime, Memory::device),
+      scratch_(*pipeline.runtime),
       scores_(*pipeline.runtime, Memory::device) {}
 
 /// Puts `work` between the frames and the caller's stream. If it fails, none of it is left running.
@@ -151,13 +159,15 @@ const Job* GpuBatch::pack(std::span<const Task> tasks, std::size_t spare_bytes) 
 }
 
 void GpuBatch::copy_given(const search::Plan& plan, std::span<const Task> tasks) {
+  copies_.clear();
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     for (int side = 0; side < 2 && !tasks[i].given[side].empty(); ++side) {
-      const std::span<const Match> given = tasks[i].given[side];
-      queue_.runtime.copy(jobs_[i].matches + plan.outputs[side].slot,
-                          {given.data(), given.size_bytes()}, stream_);
+      copies_.push_back(copy_of(tasks[i].given_on_device[side],
+                                jobs_[i].matches + plan.outputs[side].slot,
+                                tasks[i].given[side].size_bytes()));
     }
   }
+  copy_all(queue_, copies_);
 }
 
 void GpuBatch::search(const search::Plan& plan, const Job* jobs) {
@@ -169,18 +179,16 @@ void GpuBatch::search(const search::Plan& plan, const Job* jobs) {
   }
 }
 
-void GpuBatch::download(std::span<const Task> tasks) const {
+void GpuBatch::download(std::span<const Task> tasks) {
   const Queue downloads{queue_.runtime, pipeline_.downloads};
   downloads.follow(stream_, event_);
-  CopyLaunch launch{};
-  int count = 0;
+  copies_.clear();
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     for (const Copy& copy : static_cast<const GpuField*>(tasks[i].field)->downloads(jobs_[i])) {
-      launch.copies[count++] = copy;
+      copies_.push_back(copy);
     }
-    if (count < CopyLaunch::kCapacity && i + 1 < tasks.size()) continue;
-    downloads.launch(Kernel::copy, {CopyLaunch::kGroups, 1, std::exchange(count, 0)}, launch);
   }
+  copy_all(downloads, copies_);
   queue_.follow(downloads.stream, event_);
 }
 
@@ -205,9 +213,10 @@ void GpuBatch::score(const Task& task, const Scoring& scoring) {
   const ScoreLaunch launch{
       launch_for(plan.rules, plan.scoring, pipeline_.layout, {sorted_.data(), jobs, 1}),
       reinterpret_cast<const ScoreRequest*>(parcel_.add(candidates)), parcel_.add(scoring.others),
-      results};
+      results, pipeline_.layout.filtered_for};
   enqueue({&task, 1}, [&] {
-    queue_.launch(Kernel::score_tiles, {static_cast<int>(candidates.size())}, launch);
+    queue_.launch(pipeline_.setup.deep() ? Kernel::score_deep : Kernel::score_bytes,
+                  {static_cast<int>(candidates.size())}, launch);
     queue_.runtime.copy(matches.data(), {results, matches.size_bytes()}, stream_);
   });
   finish();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/gpu/deriver.hpp"
+#include "kernels/gpu/dispatch.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -84,17 +85,18 @@ class GpuBatch final : public Batch {
   const search::Job* pack(std::span<const Task> tasks, std::size_t spare_bytes);
   void copy_given(const search::Plan& plan, std::span<const Task> tasks);
   void search(const search::Plan& plan, const search::Job* jobs);
-  void download(std::span<const Task> tasks) const;
+  void download(std::span<const Task> tasks);
 
   Pipeline& pipeline_;
   OwnedStream stream_;
   OwnedEvent event_;
   Queue queue_;
   Parcel parcel_;
-  Storage scratch_;
+  Scratch scratch_;
   Storage scores_;
   std::vector<search::Job> jobs_;
   std::vector<search::Job> sorted_;
+  std::vector<Copy> copies_;
 };
 
 }  // namespace mvfield::kernels::gpu

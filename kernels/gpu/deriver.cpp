@@ -7,9 +7,6 @@ namespace {
 
 using search::divide_up;
 
-/// H.264's filter reads this many rows below its own.
-constexpr int kFilterLag = 3;
-
 void* writable(const search::Surface& surface) { return const_cast<void*>(surface.data); }
 
 }  // namespace
@@ -73,7 +70,7 @@ void Deriver::launch_full_size() {
   for (int i = 0; i < 2 && setup_.uses_chroma(); ++i) {
     import(importer, layout_.chroma[i], setup_.format.interleaved_chroma ? 1 : 1 + i, i);
   }
-  if (layout_.half_pixels) interpolate();
+  if (layout_.filtered_for != Size{}) interpolate();
 }
 
 void Deriver::launch_pyramid() {
@@ -84,12 +81,11 @@ void Deriver::launch_pyramid() {
 }
 
 FillLaunch Deriver::launch_for(const PlaneLayout& plane) const {
-  // Only luma has a border, but other planes have some spare columns that may hold anything.
-  return {.size = plane.size,
+  return {.rules = setup_.plan.rules,
+          .size = plane.size,
           .stride = plane.stride,
           .border = plane.border,
-          .outside = plane.border > 0 ? search::luma_outside(setup_.plan.rules) : search::Outside{},
-          .peak = setup_.plan.rules.peak()};
+          .outside = plane.outside};
 }
 
 /// The row before which a plane can be filled. Each border goes with the row that is next to it.
@@ -100,9 +96,11 @@ int Deriver::filled_rows(const PlaneLayout& plane, int luma_rows, int lag) const
 }
 
 /// `make_fill` takes an Arrival, and returns a Fill that is empty if the frame lacks the plane.
+/// `parts` workgroups, side by side, have the same place.
 template <class MakeFill>
-void Deriver::fill(Kernel kernel, FillLaunch launch, Size per_thread, MakeFill make_fill) {
-  Groups groups{divide_up(launch.stride, kFillColumns * per_thread.width), 0, 0};
+void Deriver::fill(Kernel kernel, FillLaunch launch, Size per_thread, MakeFill make_fill,
+                   int parts) {
+  Groups groups{divide_up(launch.stride, kFillColumns * per_thread.width) * parts, 0, 0};
   const auto flush = [&] {
     Queue{runtime_, stream_}.launch(kernel, groups, launch);
     groups.y = groups.z = 0;
@@ -153,12 +151,22 @@ void Deriver::interpolate() {
   const PlaneLayout& plane = layout_.luma[0];
   FillLaunch launch = launch_for(plane);
   launch.spacing = plane.samples();
-  const Kernel kernel = setup_.deep() ? Kernel::half_pixels_deep : Kernel::half_pixels_bytes;
-  fill(kernel, launch, {kHalvesSide, kHalvesSide}, [&](const Arrival& arrival) {
+  launch.block = layout_.filtered_for;
+  const bool halves = setup_.plan.rules.filter == Filter::h264;
+  // The filter reads so many rows below its own.
+  const int lag = halves ? 3 : search::kTapsAfter;
+  const auto make_fill = [&](const Arrival& arrival) {
     return Fill{nullptr, 0, writable(arrival.frame->planes().luma[0]),
-                filled_rows(plane, arrival.first_row, kFilterLag),
-                filled_rows(plane, arrival.end_row, kFilterLag)};
-  });
+                filled_rows(plane, arrival.first_row, lag),
+                filled_rows(plane, arrival.end_row, lag)};
+  };
+  if (halves) {
+    fill(setup_.deep() ? Kernel::half_pixels_deep : Kernel::half_pixels_bytes, launch,
+         {kHalvesSide, kHalvesSide}, make_fill);
+  } else {
+    fill(setup_.deep() ? Kernel::quarter_pixels_deep : Kernel::quarter_pixels_bytes, launch,
+         {search::kCellSide, kQuarterRows}, make_fill, 4);
+  }
 }
 
 }  // namespace mvfield::kernels::gpu

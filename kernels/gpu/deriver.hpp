@@ -38,7 +38,7 @@ class Deriver {
   FillLaunch launch_for(const PlaneLayout& plane) const;
   int filled_rows(const PlaneLayout& plane, int luma_rows, int lag) const;
   template <class MakeFill>
-  void fill(Kernel kernel, FillLaunch launch, Size per_thread, MakeFill make_fill);
+  void fill(Kernel kernel, FillLaunch launch, Size per_thread, MakeFill make_fill, int parts = 1);
 
   Runtime& runtime_;
   const Setup& setup_;

@@ -1,7 +1,7 @@
 #include "kernels/gpu/dispatch.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <stdexcept>
 
 #include "kernels/gpu/shortcuts.hpp"
 
@@ -11,95 +11,180 @@ namespace {
 using search::Stage;
 using search::StageKind;
 
-/// The kernels of one Scorer.
-struct Family {
-  Kernel steps;
-  Kernel scan;
-  Kernel rank;
+StepKinds step_kinds_of(const Stage& stage) {
+  const auto has = [&](search::StepKind kind) {
+    return std::ranges::count(std::span(stage.steps, stage.step_count), kind, &search::Step::kind);
+  };
+  if (has(search::StepKind::window) > 0) return StepKinds::all;
+  return has(search::StepKind::probe) > 0 ? StepKinds::no_windows : StepKinds::near_by;
+}
 
-  Kernel operator[](StageKind kind) const {
-    if (kind == StageKind::joint) return Kernel::joint_tiles;
-    return kind == StageKind::steps ? steps : (kind == StageKind::exhaustive ? scan : rank);
-  }
+/// The kernels then need not ask whether there are hints.
+void drop_hints(Stage& stage) {
+  const auto dropped = std::ranges::remove(std::span(stage.steps, stage.step_count),
+                                           search::StepKind::hints, &search::Step::kind);
+  stage.step_count -= static_cast<int>(dropped.size());
+}
+
+/// Whether every cost is below 2^31. Stage::narrow allows for any lambda, which rules out SSD and
+/// 16 bits, but most jobs have the stage's own.
+bool is_narrow(const StageLaunch& launch) {
+  const Stage& stage = launch.stage;
+  if (stage.narrow || launch.view.lambdas != nullptr) return stage.narrow;
+  const Size block = stage.shape.block;
+  const std::uint64_t distortion =
+      search::traits_of(stage.metric).worst_sample(launch.rules.peak()) * block.width *
+      block.height * (stage.chroma ? 3 : 1);
+  const std::uint64_t lambda =
+      search::scaled_lambda(stage.lambda, stage.metric, launch.rules.depth);
+  return std::max(distortion, lambda * (1 + search::kPulls) * search::kMostVectorBits) < 1U << 30;
+}
+
+/// What a launch asks of a Scorer.
+struct Needs {
+  explicit Needs(const StageLaunch& launch)
+      : deep(launch.rules.depth > 8),
+        side(std::max(launch.stage.shape.block.width, launch.stage.shape.block.height)),
+        narrow(is_narrow(launch)),
+        sad(launch.stage.metric == Metric::sad && narrow),
+        luma(!launch.stage.chroma && !launch.weighs_cells),
+        whole(launch.stage.precision == search::kWholePixel),
+        lean(launch.view.prior != nullptr && !launch.view.coupled &&
+             launch.view.costs.entries == nullptr && launch.view.predictors == nullptr &&
+             launch.view.lambdas == nullptr && step_kinds_of(launch.stage) != StepKinds::all),
+        small(lean && side <= 16 && launch.stage.shape.level == 0 &&
+              launch.stage.shape.block.width * launch.stage.shape.block.height <= 128 &&
+              step_kinds_of(launch.stage) == StepKinds::near_by) {}
+
+  bool deep;
+  int side;
+  bool narrow;
+  bool sad;   ///< And narrow.
+  bool luma;  ///< No chroma and no weight.
+  bool whole;
+  /// There is a prior field, no coupling and no window, and the caller gave no rates.
+  bool lean;
+  /// Lean, without probes, and of many blocks that are each too small to keep a whole wave busy.
+  bool small;
 };
 
-constexpr Family kTiles{Kernel::steps_tiles, Kernel::scan_tiles, Kernel::rank_tiles};
+struct Option {
+  bool suits;
+  Kernel kernel;
+};
 
-bool packs(const search::Rules& rules, const Stage& stage) {
-  return stage.kind != StageKind::joint && !stage.chroma &&
-         (stage.precision == search::kWholePixel || rules.filter == Filter::h264);
-}
-
-int longer_side(const Stage& stage) {
-  return std::max(stage.shape.block.width, stage.shape.block.height);
-}
-
-Family packed_family(const StageLaunch& launch) {
-  using enum Kernel;
-  const Stage& stage = launch.stage;
-  const int side = longer_side(stage);
-  const bool sad = stage.metric == Metric::sad && stage.narrow;
-  if (launch.rules.depth > 8) {
-    return sad && side <= 16 ? Family{steps_deep_sad16, scan_deep_sad16, rank_deep}
-                             : Family{steps_deep, scan_deep, rank_deep};
+/// The first that suits, unless it is a shortcut that the vendor lacks.
+Kernel first_of(const Runtime& runtime, std::initializer_list<Option> options, Kernel general) {
+  for (const auto [suits, kernel] : options) {
+    if (suits && (kernel < kFirstShortcut || runtime.has(kernel))) return kernel;
   }
-  if (!sad) return {steps_bytes, scan_bytes, rank_bytes};
-  if (side > 16) return {steps_sad64, scan_sad64, rank_bytes};
-  const bool lean = is_lean(launch.view);
-  const bool whole = stage.precision == search::kWholePixel;
-  if (side <= 8) return {lean && whole ? lean_whole8 : steps_sad8, scan_sad8, rank_bytes};
-  return {lean ? (whole ? lean_whole16 : lean_sad16) : steps_sad16, scan_sad16, rank_bytes};
+  return general;
 }
 
-/// A kernel of shortcuts.inc that suits a stage of steps better than any that all vendors have.
-std::optional<Kernel> steps_shortcut(const StageLaunch& launch) {
-  const Stage& stage = launch.stage;
-  if (stage.kind != StageKind::steps || launch.rules.depth > 8) return {};
-  if (!packs(launch.rules, stage)) return Kernel::steps_codec;
-  if (!is_lean(launch.view) || !stage.narrow) return {};
-  const int side = longer_side(stage);
-  if (stage.metric == Metric::satd && side > 8 && side <= 16) return Kernel::lean_satd16;
-  const bool fractions = stage.precision < search::kWholePixel;
-  if (stage.metric == Metric::sad && side <= 8 && fractions) return Kernel::lean_sad8;
-  return {};
+Kernel steps_kernel(const Runtime& runtime, const Needs& needs) {
+  using enum Kernel;
+  const auto [deep, side, narrow, sad, luma, whole, lean, small] = needs;
+  const bool plain = sad && luma;
+  const bool fills_16 = side > 8 && side <= 16;
+  if (deep) {
+    return first_of(runtime,
+                    {{small, slim_deep},
+                     {plain && lean && side <= 16, lean_deep_sad16},
+                     {plain && side <= 16, steps_deep_sad16},
+                     {fills_16, steps_deep16}},
+                    steps_deep);
+  }
+  return first_of(runtime,
+                  {{small, plain ? slim_sad : slim_bytes},
+                   {plain && lean && side <= 8 && whole, lean_whole8},
+                   {plain && side <= 8, steps_sad8},
+                   {plain && lean && side <= 16 && whole, lean_whole16},
+                   {plain && lean && side <= 16, lean_sad16},
+                   {plain && side <= 16, steps_sad16},
+                   {plain, steps_sad64},
+                   {sad && lean && fills_16, lean_all16},
+                   {narrow && luma && lean && fills_16, lean_luma16},
+                   {fills_16, steps_bytes16}},
+                  steps_bytes);
+}
+
+Kernel kernel_for(const Runtime& runtime, const StageLaunch& launch) {
+  using enum Kernel;
+  const Needs needs(launch);
+  if (launch.stage.kind == StageKind::steps) return steps_kernel(runtime, needs);
+  if (launch.stage.kind == StageKind::ranking) return needs.deep ? rank_deep : rank_bytes;
+  if (launch.stage.kind == StageKind::exhaustive) {
+    if (needs.sad && needs.luma) return needs.deep ? scan_deep_sad : scan_sad;
+    return needs.deep ? scan_deep : scan_bytes;
+  }
+  if (step_kinds_of(launch.stage) != StepKinds::near_by) {
+    throw std::logic_error("the joint kernels have no windows or probes");
+  }
+  if (needs.deep) return joint_deep;
+  return first_of(runtime, {{needs.sad && needs.side <= 16, joint_sad16}}, joint_bytes);
 }
 
 class Dispatcher {
  public:
   Dispatcher(const Queue& queue, const search::Plan& plan, const FrameLayout& layout,
-             const Cohort& cohort, Storage& scratch)
-      : queue_(queue), plan_(plan), layout_(layout), cohort_(cohort), scratch_(scratch) {}
+             const Cohort& cohort, Scratch& scratch)
+      : queue_(queue),
+        plan_(plan),
+        layout_(layout),
+        cohort_(cohort),
+        scratch_(scratch),
+        weighted_(cohort.first->weighted) {}
 
   /// `stage` is one of the plan's own.
   void run(const Stage& stage) {
     if (!search::runs(stage, *cohort_.first)) return;
     StageLaunch launch = launch_for(plan_.rules, stage, layout_, cohort_);
-    if (stage.kind == StageKind::weigh) {
-      queue_.launch(Kernel::weigh, {1, 1, cohort_.count}, launch);
-      weighed_ = true;
-      return;
-    }
+    if (stage.kind == StageKind::weigh) return weigh(launch);
     if (stage.kind == StageKind::intra) {
       const int groups = search::divide_up(launch.view.grid.count(), kGroupThreads);
       return queue_.launch(Kernel::intra, {groups, 1, cohort_.count}, launch);
     }
-    const Kernel general = kTiles[stage.kind];
-    const Kernel tuned = tuned_kernel(launch).value_or(general);
-    if (tuned == general) return search(general, launch, {});
-    if (weighed_) {
-      launch.pairs = Pairs::weighted;
-      search(general, launch, {});
-      launch.pairs = Pairs::unweighted;
-    }
-    search(tuned, launch, take_shortcut(stage, launch));
+    if (!launch.view.hinted) drop_hints(launch.stage);
+    if (weighted_) provide_weights(launch);
+    const Kernel kernel = kernel_for(queue_.runtime, launch);
+    const Size done = take_shortcut(stage, launch);
+    const Size all = search::patch_counts(launch.view.grid, stage.patch);
+    search(kernel, launch, {done.width, 0, all.width - done.width, done.height});
+    search(kernel, launch, {0, done.height, all.width, all.height - done.height});
+    launch.only_masked = cohort_.first->frame.mask[0].data != nullptr;
+    if (launch.only_masked) search(kernel, launch, {0, 0, done.width, done.height});
   }
 
  private:
-  std::optional<Kernel> tuned_kernel(const StageLaunch& launch) const {
-    const std::optional<Kernel> shortcut = steps_shortcut(launch);
-    if (shortcut && queue_.runtime.has(*shortcut)) return shortcut;
-    if (!packs(plan_.rules, launch.stage)) return {};
-    return packed_family(launch)[launch.stage.kind];
+  void weigh(const StageLaunch& launch) {
+    constexpr int kWaves = WeighLaunch::kWaves;
+    auto* sums = reinterpret_cast<WeighSums*>(
+        scratch_.tables.reserve(sizeof(WeighSums) * kWaves * cohort_.count));
+    for (const WeighPass pass : {WeighPass::moments, WeighPass::trial, WeighPass::verdict}) {
+      queue_.launch(Kernel::weigh, {pass == WeighPass::verdict ? 1 : kWaves, 1, cohort_.count},
+                    WeighLaunch{launch, sums, pass});
+    }
+    weighted_ = true;
+    weighted_level_ = -1;
+  }
+
+  void provide_weights(StageLaunch& launch) {
+    const Stage& stage = launch.stage;
+    launch.weighs_cells = stage.precision < search::kWholePixel || stage.kind == StageKind::joint;
+    if (launch.weighs_cells) return;
+    const bool deep = plan_.rules.depth > 8;
+    const std::ptrdiff_t sample_bytes = deep ? 2 : 1;
+    const PlaneLayout& plane = layout_.luma[stage.shape.level];
+    // There is room for the full size from the start, because growing makes the device wait.
+    const std::ptrdiff_t spacing = layout_.luma[0].samples() * sample_bytes;
+    auto* memory =
+        reinterpret_cast<std::uint8_t*>(scratch_.planes.reserve(spacing * cohort_.count));
+    launch.weighted = {memory + sample_bytes * plane.border * (plane.stride + 1), spacing};
+    if (std::exchange(weighted_level_, stage.shape.level) == stage.shape.level) return;
+    const int groups =
+        search::divide_up(static_cast<int>(plane.samples() / kWeighedAtOnce), kGroupThreads);
+    queue_.launch(deep ? Kernel::weigh_deep : Kernel::weigh_bytes, {groups, 1, cohort_.count},
+                  launch);
   }
 
   /// Returns how many of the stage's blocks are dealt with, as in shortcuts.hpp.
@@ -110,7 +195,7 @@ class Dispatcher {
       shapes_left_ = trees_.width > 0 && trees_.height > 0 ? stage.tree_stages : 0;
     }
     if (shapes_left_ == 0) {
-      return scan_whole_blocks(queue_, launch, *cohort_.first, cohort_.count, scratch_);
+      return scan_whole_blocks(queue_, launch, *cohort_.first, cohort_.count, scratch_.tables);
     }
     --shapes_left_;
     const Grid& grid = launch.view.grid;
@@ -118,22 +203,20 @@ class Dispatcher {
             std::min(trees_.height * search::kTreeSide / grid.block.height, grid.rows)};
   }
 
-  /// Searches the patches to the right of those that are `done`, and all below them.
-  void search(Kernel kernel, StageLaunch launch, Size done) const {
-    const Size patches = search::patch_counts(launch.view.grid, launch.stage.patch);
-    for (const Rect rest : {Rect{done.width, 0, patches.width - done.width, done.height},
-                            Rect{0, done.height, patches.width, patches.height - done.height}}) {
-      launch.first_patch = {rest.x, rest.y};
-      queue_.launch(kernel, {rest.width, rest.height, cohort_.count}, launch);
-    }
+  void search(Kernel kernel, StageLaunch launch, Rect patches) const {
+    launch.first_patch = {patches.x, patches.y};
+    const int abreast = kernel >= kFirstSlim ? kSlimWaves : 1;
+    queue_.launch(
+        kernel, {search::divide_up(patches.width, abreast), patches.height, cohort_.count}, launch);
   }
 
   const Queue& queue_;
   const search::Plan& plan_;
   const FrameLayout& layout_;
   const Cohort& cohort_;
-  Storage& scratch_;
-  bool weighed_ = cohort_.first->weighted;
+  Scratch& scratch_;
+  bool weighted_;            ///< Some jobs may have a weight by now.
+  int weighted_level_ = -1;  ///< What the weighted planes hold.
   Size trees_;
   int shapes_left_ = 0;  ///< The stages of a tree for which `trees_` are done.
 };
@@ -154,11 +237,12 @@ StageLaunch launch_for(const search::Rules& rules, const Stage& stage, const Fra
           .stage = stage,
           .view = {rules, stage, *cohort.first},
           .jobs = cohort.jobs,
-          .border = layout.luma[0].border};
+          .border = layout.luma[0].border,
+          .chroma = {nullptr, layout.chroma[0].stride, layout.chroma[0].size}};
 }
 
 void run_plan(const Queue& queue, const search::Plan& plan, const FrameLayout& layout,
-              const Cohort& cohort, Storage& scratch) {
+              const Cohort& cohort, Scratch& scratch) {
   Dispatcher dispatcher(queue, plan, layout, cohort, scratch);
   for (const Stage& stage : plan.stages) dispatcher.run(stage);
 }

@@ -13,14 +13,22 @@ struct Cohort {
   int count;
 };
 
+/// Device memory that nothing else on a queue needs any more.
+struct Scratch {
+  explicit Scratch(Runtime& runtime)
+      : tables(runtime, Memory::device), planes(runtime, Memory::device) {}
+
+  Storage tables;  ///< For one stage at a time.
+  Storage planes;  ///< WeightedPlanes.
+};
+
 /// Whether two jobs may be in one Cohort.
 bool are_alike(const search::Job& a, const search::Job& b);
 
 StageLaunch launch_for(const search::Rules& rules, const search::Stage& stage,
                        const FrameLayout& layout, const Cohort& cohort);
 
-/// `scratch` is device memory that nothing else on the queue needs any more.
 void run_plan(const Queue& queue, const search::Plan& plan, const FrameLayout& layout,
-              const Cohort& cohort, Storage& scratch);
+              const Cohort& cohort, Scratch& scratch);
 
 }  // namespace mvfield::kernels::gpu

@@ -17,11 +17,12 @@ int border_for(const search::Plan& plan) {
   return round_up(side, kChunkBytes) + kChunkBytes;
 }
 
-bool needs_half_pixels(const search::Plan& plan) {
-  return plan.rules.filter == Filter::h264 &&
-         std::ranges::any_of(plan.stages, [](const search::Stage& stage) {
-           return stage.precision < search::kWholePixel;
-         });
+/// The shapes of a tree are all wide enough to have the same taps.
+Size block_with_fractions(const search::Plan& plan) {
+  const auto found = std::ranges::find_if(plan.stages, [](const search::Stage& stage) {
+    return stage.precision < search::kWholePixel;
+  });
+  return found == plan.stages.end() ? Size{} : found->shape.block;
 }
 
 /// Lays planes one after another.
@@ -40,18 +41,21 @@ struct Slab {
 }  // namespace
 
 FrameLayout::FrameLayout(const Setup& setup)
-    : levels(setup.plan.levels), half_pixels(needs_half_pixels(setup.plan)) {
+    : levels(setup.plan.levels), filtered_for(block_with_fractions(setup.plan)) {
   const Format& format = setup.format;
+  const search::Rules& rules = setup.plan.rules;
+  const int planes = filtered_for == Size{} ? 1 : (rules.filter == Filter::h264 ? 4 : 16);
   Slab samples{setup.deep() ? 2 : 1};
   Slab masks{1};
   for (int level = 0; level < levels; ++level) {
     const Size size = search::level_size(format.size, level);
-    luma[level] =
-        samples.add(size, level, border_for(setup.plan), level == 0 && half_pixels ? 4 : 1);
+    luma[level] = samples.add(size, level, border_for(setup.plan), level == 0 ? planes : 1);
+    luma[level].outside = search::luma_outside(rules);
     mask[level] = masks.add(size, level, 0);
   }
   for (int i = 0; i < 2 && setup.uses_chroma(); ++i) {
-    chroma[i] = samples.add(format.chroma_size(), format.chroma_shift_y(), 0);
+    chroma[i] = samples.add(format.chroma_size(), format.chroma_shift_y(), kChromaBorder);
+    chroma[i].outside = search::chroma_outside(rules);
   }
   bytes = samples.bytes;
   mask_bytes = masks.bytes;

@@ -18,6 +18,7 @@ struct PlaneLayout {
   int border = 0;
   int stride = 0;          ///< In samples.
   std::size_t origin = 0;  ///< The offset of sample (0, 0), in bytes.
+  search::Outside outside{};
 
   std::ptrdiff_t samples() const { return std::ptrdiff_t{stride} * (size.height + 2 * border); }
   search::Surface in(const std::byte* memory) const { return {memory + origin, stride, size}; }
@@ -27,10 +28,12 @@ struct FrameLayout {
   explicit FrameLayout(const Setup& setup);
 
   int levels;
-  /// Three planes of H.264's half pixels follow the first level, each `samples()` after the last.
-  bool half_pixels;
+  /// The block whose taps the planes of fractions are made with. Empty if the plan has no
+  /// fractions. They follow the first level, each `samples()` after the last: 3 for H.264, and 15
+  /// otherwise.
+  Size filtered_for;
   std::array<PlaneLayout, search::kMaxLevels> luma{};
-  std::array<PlaneLayout, 2> chroma{};
+  std::array<PlaneLayout, 2> chroma{};  ///< The second is `samples()` after the first.
   std::size_t bytes = 0;
 
   /// Masks have memory of their own, because most frames have none.

@@ -2,6 +2,7 @@
 // in its fastest memory. The z index of a workgroup picks the frame or the pair.
 #pragma once
 
+#include "search/rules/fades.hpp"
 #include "search/rules/job.hpp"
 #include "search/rules/samples.hpp"
 
@@ -10,6 +11,8 @@ namespace mvfield::kernels::gpu {
 /// In kernels.inc, a workgroup of this many threads is one wave, whatever the size of a wave.
 inline constexpr int kOneWave = 0;
 inline constexpr int kGroupThreads = 256;
+/// How many of Isa::Slim's waves make one of the hardware's.
+inline constexpr int kSlimWaves = 4;
 
 /// The most that one access moves. Planes, and their rows, start at a multiple of it.
 inline constexpr int kChunkBytes = 16;
@@ -19,6 +22,13 @@ inline constexpr int kFillColumns = 32;
 inline constexpr int kFillRows = kGroupThreads / kFillColumns;
 /// The side of the square for which one thread makes half pixels.
 inline constexpr int kHalvesSide = 4;
+/// The rows for which one thread makes quarter pixels.
+inline constexpr int kQuarterRows = 8;
+/// Chroma is read a cell at a time, so its border does not grow with the blocks.
+inline constexpr int kChromaBorder = kChunkBytes;
+
+/// Which of a separable filter's 16 planes holds a vector's fraction.
+MVFIELD_SHARED int quarter_plane(Vector v) { return (v.x & 3) + 4 * (v.y & 3); }
 
 /// Some rows of one plane to fill, counted from the picture's first: the border's are negative.
 struct Fill {
@@ -32,20 +42,32 @@ struct Fill {
 struct FillLaunch {
   static constexpr int kCapacity = 64;
 
+  search::Rules rules;
   Size from_size;
   Size size;
   int stride;  ///< In samples, with both borders.
   int border;
   search::Outside outside;
-  int peak;
   int shift;               ///< Import: bits to drop.
   int step;                ///< Import: from a sample to the next of its plane.
-  std::ptrdiff_t spacing;  ///< Half pixels: samples from each of the four planes to the next.
+  std::ptrdiff_t spacing;  ///< Fractions: samples from each plane to the next.
+  Size block;              ///< Quarter pixels: it picks the taps.
   Fill fills[kCapacity];
 };
 
-/// With fades, only the device knows which pairs have a weight. Two launches share them out.
-enum class Pairs : std::uint8_t { all, unweighted, weighted };
+/// A copy of each job's reference plane with the job's weight applied. A stage of whole pixels
+/// reads that, so all its kernels take weights. Fractions are weighted after their interpolation.
+struct WeightedPlanes {
+  std::uint8_t* first = nullptr;  ///< Sample (0, 0) for the first job. Null if there are no copies.
+  std::ptrdiff_t spacing = 0;     ///< In bytes.
+
+  /// With fades, only the device knows which jobs have a weight.
+  MVFIELD_SHARED bool has(const search::Job& job) const {
+    return first != nullptr && job.tally->weights[0] != Weight{};
+  }
+  MVFIELD_SHARED std::uint8_t* of(int job) const { return first + job * spacing; }
+};
+inline constexpr int kWeighedAtOnce = 16;  ///< Samples, by one thread.
 
 /// One stage, for pairs that have the same region and the same kinds of input.
 struct StageLaunch {
@@ -54,15 +76,30 @@ struct StageLaunch {
   search::StageView view;  ///< Of any of the jobs. Its pointers only say what exists.
   const search::Job* jobs;
   search::BlockPos first_patch;
-  Pairs pairs;
-  int border;  ///< Of every luma plane.
+  int border;              ///< Of every luma plane.
+  search::Surface chroma;  ///< The stride and size of every chroma plane.
+  WeightedPlanes weighted;
+  bool weighs_cells;  ///< Some jobs may have weights, and there are no weighted planes.
+  bool only_masked;   ///< Exhaustive: a shortcut has done the blocks that no mask touches.
 };
 
-/// The stage has a prior field and no coupling, and the caller gave nothing but pictures.
-MVFIELD_SHARED bool is_lean(const search::StageView& view) {
-  return view.prior != nullptr && !view.coupled && !view.hinted && view.predictors == nullptr &&
-         view.lambdas == nullptr && view.costs.entries == nullptr;
-}
+/// The steps that a kernel is compiled for. `near_by` has neither windows nor probes.
+enum class StepKinds : std::uint8_t { near_by, no_windows, all };
+
+enum class WeighPass : std::uint8_t { moments, trial, verdict };
+
+struct WeighSums {
+  search::Moments moments;
+  search::Trial trial;
+};
+
+struct WeighLaunch {
+  static constexpr int kWaves = 64;  ///< For each job.
+
+  StageLaunch search;
+  WeighSums* sums;  ///< For each wave.
+  WeighPass pass;
+};
 
 /// A Candidate, whose header is not for devices.
 struct ScoreRequest {
@@ -76,6 +113,7 @@ struct ScoreLaunch {
   const ScoreRequest* requests;
   const Vector* others;
   Match* matches;
+  Size filtered_for;  ///< As FrameLayout's.
 };
 
 /// Both ends are aligned to 8 bytes, and either may be pinned host memory.

@@ -20,6 +20,10 @@ enum class Kernel : std::uint8_t {
 #undef MVFIELD_KERNEL
 };
 
+inline constexpr Kernel kFirstShortcut = Kernel::tabulate_words;
+/// These come last. Their workgroups take kSlimWaves patches each.
+inline constexpr Kernel kFirstSlim = Kernel::slim_sad;
+
 struct KernelInfo {
   const char* symbol;
   int threads;  ///< Perhaps kOneWave.

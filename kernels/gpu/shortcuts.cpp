@@ -10,14 +10,14 @@ using search::divide_up;
 /// Jobs take turns at their tables if these would need more memory.
 constexpr std::size_t kMostTableBytes = std::size_t{512} << 20;
 
-bool is_plain_scan(const StageLaunch& launch, const search::Job& job) {
+bool is_plain_scan(const StageLaunch& launch) {
   const search::Stage& stage = launch.stage;
   const auto [least, most] = stage.limits;
   const int reach = std::max({-least.x, -least.y, +most.x, +most.y});
   return stage.kind == search::StageKind::exhaustive && launch.rules.depth == 8 && !stage.chroma &&
-         job.frame.mask[0].data == nullptr && stage.other_slot < 0 &&
-         job.costs.entries == nullptr && stage.shape.block == stage.shape.step &&
-         stage.patch == Size{1, 1} && reach <= kShortcutReach * search::kWholePixel;
+         stage.other_slot < 0 && launch.view.costs.entries == nullptr &&
+         stage.shape.block == stage.shape.step && stage.patch == Size{1, 1} &&
+         reach <= kShortcutReach * search::kWholePixel;
 }
 
 /// The blocks whose sides are multiples of `side`.
@@ -62,6 +62,7 @@ void run(const Queue& queue, const TableScan& kernels, ScanLaunch launch, int jo
                   divide_up(size.height, kernels.thread_rows * kFillRows), count},
                  launch);
     queue.launch(kernels.scan, {kernels.groups.x, kernels.groups.y, count}, launch);
+    launch.search.weighted.first = launch.search.weighted.of(count);
   }
 }
 
@@ -106,7 +107,7 @@ Size scan_whole_blocks(const Queue& queue, const StageLaunch& launch, const sear
   const search::Stage& stage = launch.stage;
   const Grid& grid = launch.view.grid;
   // The top of a pyramid has too few blocks to repay two more launches.
-  if (!is_plain_scan(launch, job) || stage.shape.level > 0) return {};
+  if (!is_plain_scan(launch) || stage.shape.level > 0) return {};
   const bool columns =
       stage.metric == Metric::sad && (grid.block == Size{8, 8} || grid.block == Size{16, 16});
   const bool matrices = stage.metric == Metric::ssd && grid.block == Size{16, 16} &&
@@ -129,7 +130,7 @@ Size scan_whole_blocks(const Queue& queue, const StageLaunch& launch, const sear
 
 Size scan_trees(const Queue& queue, const StageLaunch& launch, const search::Job& job, int jobs,
                 std::span<const search::Stage> shapes) {
-  if (!is_plain_scan(launch, job) || launch.stage.metric != Metric::sad ||
+  if (!is_plain_scan(launch) || launch.stage.metric != Metric::sad ||
       launch.rules.edge == Edge::inside || !queue.runtime.has(Kernel::tree_sad)) {
     return {};
   }

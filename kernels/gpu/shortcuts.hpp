@@ -1,5 +1,6 @@
 // Launches the kernels of shortcuts.inc where they apply. Each function returns how many columns
 // and rows of blocks it has dealt with, from the first on; the general kernels do the rest.
+// They ignore masks, so the blocks that a mask touches must be done again.
 #pragma once
 
 #include <span>

@@ -10,7 +10,14 @@ MVFIELD_KERNEL(tabulate_energy16,   kGroupThreads,  TabulateEnergies<Isa, 16>)
 MVFIELD_KERNEL(tabulate_energy16x8, kGroupThreads,  TabulateEnergies<Isa, 8>)
 MVFIELD_KERNEL(matrix_ssd16,        kMatrixThreads, MatrixScan<Isa>)
 
-MVFIELD_KERNEL(lean_sad8,   kOneWave, Steps<PackedScorer<Isa, Byte, 8, Metrics::sad>, true>)
-MVFIELD_KERNEL(lean_satd16, kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::satd>, true>)
-MVFIELD_KERNEL(steps_codec, kOneWave, Steps<PackedScorer<Isa, Byte, 64, Metrics::codec>>)
+MVFIELD_KERNEL(lean_luma16,     kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::any_narrow>, true>)
+MVFIELD_KERNEL(lean_all16,      kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::sad, Terms::all>, true>)
+MVFIELD_KERNEL(lean_deep_sad16, kOneWave, Steps<PackedScorer<Isa, Deep, 16, Metrics::sad>, true>)
+MVFIELD_KERNEL(steps_bytes16,   kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::any, Terms::all>>)
+MVFIELD_KERNEL(steps_deep16,    kOneWave, Steps<PackedScorer<Isa, Deep, 16, Metrics::any, Terms::all>>)
+MVFIELD_KERNEL(joint_sad16,     kOneWave, Join<PackedScorer<Isa, Byte, 16, Metrics::sad, Terms::joint>>)
+
+MVFIELD_KERNEL(slim_sad,        kOneWave, Steps<PackedScorer<Isa::Slim, Byte, 16, Metrics::sad>, true>)
+MVFIELD_KERNEL(slim_bytes,      kOneWave, Steps<PackedScorer<Isa::Slim, Byte, 16, Metrics::any, Terms::all>, true>)
+MVFIELD_KERNEL(slim_deep,       kOneWave, Steps<PackedScorer<Isa::Slim, Deep, 16, Metrics::any, Terms::all>, true>)
 // clang-format on

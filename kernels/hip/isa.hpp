@@ -55,9 +55,8 @@ struct Builtins : gpu::Portable<Isa> {
   MVFIELD_DEVICE static Word shuffle(Word word, int lane) {
     return __builtin_amdgcn_ds_bpermute(4 * lane, word);
   }
-  MVFIELD_DEVICE static int first_lane(bool condition) {
-    const Wide lanes = __builtin_amdgcn_ballot_w64(condition);
-    return lanes == 0 ? -1 : __builtin_ctzll(lanes);
+  MVFIELD_DEVICE static Wide ballot(bool condition) {
+    return __builtin_amdgcn_ballot_w64(condition);
   }
   /// The result is a scalar, so that branches on it are too.
   MVFIELD_DEVICE static Word wave_min(Word word) {

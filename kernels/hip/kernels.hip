@@ -7,7 +7,9 @@ using mvfield::kernels::hip::Isa;
 
 /// These nest so many loops that the masks of their lanes take nearly all the scalar registers.
 template <class Body>
-constexpr bool kNested = __is_base_of(OverPatch<TileScorer<Isa>, Body>, Body);
+constexpr bool kNested = false;
+template <class Scorer>
+constexpr bool kNested<Join<Scorer>> = true;
 
 /// Reads the argument where it lies. A parameter whose address is taken would be copied to scratch.
 template <class Body>

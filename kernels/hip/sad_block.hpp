@@ -19,7 +19,9 @@ class SadBlock : public gpu::PackedBlock<Isa, Byte, kSide> {
 
  public:
   using Cell = typename Packed::Cell;
-  using Shared = typename Packed::Shared;
+  struct Shared : Packed::Shared {
+    Cell black[Packed::kAcross * Packed::kAcross];
+  };
 
   /// Each row of a cell of the reference, with the samples that follow it.
   struct Windows {
@@ -27,7 +29,7 @@ class SadBlock : public gpu::PackedBlock<Isa, Byte, kSide> {
   };
 
   MVFIELD_DEVICE SadBlock(const search::StageView& view, Shared& shared)
-      : Packed(view, shared), black_(shared.keep) {}
+      : Packed(view, shared), black_(shared.black) {}
 
   MVFIELD_DEVICE void load(const search::StageView& view, Rect area) {
     Packed::load(view, area);
@@ -83,13 +85,14 @@ class SadBlock : public gpu::PackedBlock<Isa, Byte, kSide> {
     return (~nonzero >> 7 & 0x01010101) * 0xff;
   }
 
-  /// Narrows the samples that count to those that are black, and returns whether there are any.
+  /// Notes the samples that count and are black, and returns whether there are any.
   MVFIELD_DEVICE bool find_black() {
     Word found = 0;
     for (int cell = Isa::lane(); cell < this->count(); cell += Isa::kWave) {
+      const Cell keep = this->keep(cell);
       MVFIELD_UNROLL
       for (int y = 0; y < Cell::kWords; ++y) {
-        black_[cell].words[y] &= zeros_of(this->samples(cell).words[y]);
+        black_[cell].words[y] = keep.words[y] & zeros_of(this->samples(cell).words[y]);
         found |= black_[cell].words[y];
       }
     }
@@ -97,7 +100,7 @@ class SadBlock : public gpu::PackedBlock<Isa, Byte, kSide> {
     return Isa::any(found != 0);
   }
 
-  Cell* black_;  ///< Takes the place of keep(), which these instructions have no use for.
+  Cell* black_;
   bool has_black_ = false;
 };
 

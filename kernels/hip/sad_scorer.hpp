@@ -1,4 +1,4 @@
-// AMD's Scorer for 8-bit SAD. It covers what gpu::PackedScorer does, and a wave calls it as one.
+// AMD's Scorer for the SAD of 8-bit luma, in place of gpu::PackedScorer. A wave calls it as one.
 #pragma once
 
 #include "kernels/gpu/device/isa.hpp"
@@ -27,8 +27,10 @@ class SadScorer : public gpu::BlockMatcher<Instructions, Byte, SadBlock<Instruct
     const bool contends =
         team < batch.size() && price < best.cost && !(best.scored() && v == best.vector);
     if (!Isa::any(contends)) return;
-    scored_ += contends && Isa::lane() % kTeam == 0 ? 1 : 0;
-    const Cost sad = team_sad(v, Isa::any(contends && !search::is_whole(v)));
+    scored_ += contends ? search::kMaxBatch : 0;
+    // The other teams read too, so they must not name a plane that is not there.
+    const Vector read = contends ? v : Vector{};
+    const Cost sad = team_sad(read, Isa::any(Prediction::needs_blend(this->launch_.rules, read)));
     const Cost cost = contends ? sad + price : Choice::kUnscored;
     const Cost least = Wave::least(cost);
     if (least < best.cost) best = {Wave::vector_from(v, Isa::first_lane(cost == least)), least};
@@ -52,30 +54,29 @@ class SadScorer : public gpu::BlockMatcher<Instructions, Byte, SadBlock<Instruct
         search::admit<Cost>({v, sads.words[k] + rate.own(v)}, floor, own);
       }
     }
-    if (Isa::lane() == 0) scored_ += window.columns() * window.rows();
+    scored_ += window.columns() * window.rows();
     best = Wave::first(own);
   }
 
  private:
   using Matcher::block_;
-  using Matcher::reader_at;
   using Matcher::scored_;
   using Cell = typename Block::Cell;
   using Reader = gpu::WordReader<Isa, Byte>;
+  using Prediction = gpu::LumaPrediction<Isa, Byte>;
   using Wave = gpu::Wave<Isa>;
   static constexpr int kTeam = Isa::kWave / search::kMaxBatch;
   /// The most samples whose SAD always fits 16 bits.
   static constexpr int kNarrowSamples = 0xffff / 0xff;
   static constexpr bool kNarrow = kSide * kSide <= kNarrowSamples;
 
+  MVFIELD_DEVICE Reader reader_at(Vector v) const {
+    return this->reference_.at(this->area_.x + (v.x >> 2), this->area_.y + (v.y >> 2));
+  }
+
   /// `blends` is the same in all lanes, because a wave that splits pays for both ways.
   MVFIELD_DEVICE Cell predict(Vector v, bool blends, int cell) const {
-    const auto read = [&](int half_x, int half_y) {
-      return reader_at(v, half_x, half_y).cell(block_.column_of(cell), block_.row_of(cell));
-    };
-    if (!blends) return read(0, 0);
-    const search::HalfPair pair = search::h264_half_pair(v.x & 3, v.y & 3);
-    return gpu::CellMath<Isa, Byte>::average(read(pair.x0, pair.y0), read(pair.x1, pair.y1));
+    return Matcher::predict(v, blends).cell(block_.place_of(cell));
   }
 
   MVFIELD_DEVICE Word team_sad(Vector v, bool blends) const {
@@ -87,7 +88,7 @@ class SadScorer : public gpu::BlockMatcher<Instructions, Byte, SadBlock<Instruct
       for (int cell = Isa::lane() % kTeam; cell < block_.count(); cell += kTeam) {
         sum = block_.add(predict(v, blends, cell), cell, sum);
       }
-      return Wave::template sum<kTeam>(sum);
+      return Wave::sum(sum, kTeam);
     }
   }
 
@@ -101,7 +102,7 @@ class SadScorer : public gpu::BlockMatcher<Instructions, Byte, SadBlock<Instruct
       const int cell = first + Isa::lane() % (2 * kTeam);
       sums = block_.add_pair(predict(v, blends, cell), predict(other, blends, cell), cell, sums);
     }
-    sums = Wave::template sum<kTeam>(sums);
+    sums = Wave::sum(sums, kTeam);
     return (sums & 0xffff) + (Isa::shuffle_xor(sums, kTeam) >> 16);
   }
 

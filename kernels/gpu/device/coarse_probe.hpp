@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/gpu/device/isa.hpp"
-#include "kernels/gpu/device/packed_block.hpp"
+#include "kernels/gpu/device/predictions.hpp"
 #include "search/rules/batches.hpp"
 
 namespace mvfield::kernels::gpu {
@@ -50,7 +50,7 @@ MVFIELD_DEVICE Word probe_as(const search::CoarseProbe& probe) {
       {thumbnail(probe.y), thumbnail(probe.y + 1), thumbnail(probe.y + 2), thumbnail(probe.y + 3)}};
   Word sums[3] = {};  // Of the positions that have had one, two and three of their rows.
   Word best = ~Word{0};
-  MVFIELD_UNROLL
+  MVFIELD_KEEP_LOOP
   for (int i = 0; i < kRows + 3; ++i) {
     const Word word = picture(probe.y + probe.first_y + first_row + i);
     const auto sad = static_cast<int>(Isa::sad(word, own.words[3], sums[2]));
@@ -63,24 +63,30 @@ MVFIELD_DEVICE Word probe_as(const search::CoarseProbe& probe) {
   return Wave<Isa>::least(best);
 }
 
-/// Eight lanes share a probe, and each takes 4 by 8 of its positions. The planes hold bytes, and
-/// their borders repeat their edges.
-template <class Isa>
+/// Eight lanes share a probe, and each takes 4 by 8 of its positions. The planes' borders repeat
+/// their edges.
+template <class Isa, class Sample>
 MVFIELD_DEVICE Word probe_as_team(const search::CoarseProbe& probe, int border) {
+  using Plane = BorderedPlane<Isa, Sample>;
   constexpr int kRows = search::kProbeSide / 2;
   const int column = Isa::lane() % 4 * 4;
   const int first_row = Isa::lane() / 4 % 2 * kRows;
-  const PackedCell<Byte> own = BorderedPlane<Isa, Byte>(*probe.current, probe.current->size, border)
-                                   .at(probe.x, probe.y)
-                                   .cell(0, 0);
+  const auto top_bits = [&](const typename Plane::Reader& reader, int word, int y) {
+    if (sizeof(Sample) == 1) return reader.word(word, y);
+    return Isa::permute(reader.word(2 * word, y) >> probe.shift,
+                        reader.word(2 * word + 1, y) >> probe.shift, 0x6420);
+  };
+  const auto thumbnail = Plane(*probe.current, probe.current->size, border).at(probe.x, probe.y);
+  const Chunk own{{top_bits(thumbnail, 0, 0), top_bits(thumbnail, 0, 1), top_bits(thumbnail, 0, 2),
+                   top_bits(thumbnail, 0, 3)}};
   const auto picture =
-      BorderedPlane<Isa, Byte>(*probe.reference, probe.reference->size, border)
+      Plane(*probe.reference, probe.reference->size, border)
           .at(probe.x + probe.first_x + column, probe.y + probe.first_y + first_row);
   Word rows[kRows + 3][2];
   MVFIELD_UNROLL
   for (int y = 0; y < kRows + 3; ++y) {
-    rows[y][0] = picture.word(0, y);
-    rows[y][1] = picture.word(1, y);
+    rows[y][0] = top_bits(picture, 0, y);
+    rows[y][1] = top_bits(picture, 1, y);
   }
   Word best = ~Word{0};
   MVFIELD_UNROLL
@@ -100,45 +106,26 @@ MVFIELD_DEVICE Word probe_as_team(const search::CoarseProbe& probe, int border) 
   return best;
 }
 
-/// Probes read the pyramid in the same way whatever scores the block.
-template <class Scorer>
-class Probing : public Scorer {
- public:
-  using Isa = typename Scorer::Isa;
-
-  MVFIELD_DEVICE Probing(const StageLaunch& launch, const search::StageView& view,
-                         typename Scorer::Shared& shared)
-      : Scorer(launch, view, shared), launch_(launch) {}
-
-  MVFIELD_DEVICE Wide probes(const search::StepBatch& batch) const {
-    const bool deep = launch_.rules.depth > 8;
-    if (!deep && launch_.rules.edge != Edge::constant) return in_teams(batch);
-    Wide found = 0;
+template <class Isa, class Sample>
+MVFIELD_DEVICE Wide probe_all(const StageLaunch& launch, const search::StepBatch& batch) {
+  Wide found = 0;
+  if (launch.rules.edge == Edge::constant) {
     MVFIELD_KEEP_LOOP
     for (int i = 0; i < batch.size(); ++i) {
-      const Word key =
-          deep ? probe_as<Isa, Deep>(batch.probe(i)) : probe_as<Isa, Byte>(batch.probe(i));
-      found |= Wide{key & 0xff} << 8 * i;
+      found |= Wide{probe_as<Isa, Sample>(batch.probe(i)) & 0xff} << 8 * i;
     }
     return found;
   }
-
- private:
-  MVFIELD_DEVICE Wide in_teams(const search::StepBatch& batch) const {
-    constexpr int kTeams = Isa::kWave / 8;
-    Wide found = 0;
-    MVFIELD_KEEP_LOOP
-    for (int first = 0; first < batch.size(); first += kTeams) {
-      const int own = search::least(first + Isa::lane() / 8, batch.size() - 1);
-      const Word key = probe_as_team<Isa>(batch.probe(own), launch_.border);
-      MVFIELD_UNROLL
-      for (int i = 0; i < kTeams; ++i)
-        found |= Wide{Isa::shuffle(key, 8 * i) & 0xff} << 8 * (first + i);
-    }
-    return found;
+  constexpr int kTeams = Isa::kWave / 8;
+  MVFIELD_KEEP_LOOP
+  for (int first = 0; first < batch.size(); first += kTeams) {
+    const int own = search::least(first + Isa::lane() / 8, batch.size() - 1);
+    const Word key = probe_as_team<Isa, Sample>(batch.probe(own), launch.border);
+    MVFIELD_UNROLL
+    for (int i = 0; i < kTeams; ++i)
+      found |= Wide{Isa::shuffle(key, 8 * i) & 0xff} << 8 * (first + i);
   }
-
-  const StageLaunch& launch_;
-};
+  return found;
+}
 
 }  // namespace mvfield::kernels::gpu

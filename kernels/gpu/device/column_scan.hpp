@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/gpu/device/columns.hpp"
-#include "kernels/gpu/device/packed_block.hpp"
+#include "kernels/gpu/device/predictions.hpp"
 #include "kernels/gpu/device/stages.hpp"
 #include "kernels/gpu/launches.hpp"
 
@@ -78,7 +78,6 @@ class ColumnScan {
 
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& shared) {
     const search::StageView view = view_of(launch.search, Isa::group_z());
-    if (!takes(launch.search, *view.job)) return;
     const ColumnScan scan(launch, view, shared);
     scan.plan_blocks();
     Isa::sync_group();

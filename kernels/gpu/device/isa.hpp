@@ -11,7 +11,7 @@
 // The whole wave calls these together:
 //
 //   shuffle(word, lane)                 that lane's word
-//   first_lane(condition)               the first lane for which it holds, or -1
+//   ballot(condition)                   a bit for each lane in which it holds, as a Wide
 //   wave_min(word)
 //
 // And these are arithmetic on packed samples:
@@ -19,7 +19,8 @@
 //   funnel(low, high, bits)             the 32 bits of high:low that start at bits % 32
 //   sad(a, b, sum)                      sum + the distances of four bytes
 //
-// A vendor derives its Isa from Portable, and hides whatever it has a better instruction for.
+// A vendor derives its Isa from Portable, and hides whatever it has a better instruction for. For
+// shortcuts.inc it also names `Slim`: an Isa whose waves are kSlimWaves parts of a real one.
 #pragma once
 
 #include <cstddef>
@@ -51,9 +52,15 @@ struct alignas(16) Chunk {
 template <class Isa>
 struct Portable {
   static constexpr bool kHasSignedDot = false;  ///< As one instruction.
+  static constexpr int kAbreast = 1;  ///< How many of its waves make one of the hardware's.
 
   MVFIELD_DEVICE static int lane() { return Isa::thread() & (Isa::kWave - 1); }
-  MVFIELD_DEVICE static bool any(bool condition) { return Isa::first_lane(condition) >= 0; }
+  MVFIELD_DEVICE static bool any(bool condition) { return Isa::ballot(condition) != 0; }
+  MVFIELD_DEVICE static int count_ones(Wide bits) { return __builtin_popcountll(bits); }
+  /// The first lane in which it holds. There must be one.
+  MVFIELD_DEVICE static int first_lane(bool condition) {
+    return __builtin_ctzll(Isa::ballot(condition));
+  }
   MVFIELD_DEVICE static Word shuffle_xor(Word word, int mask) {
     return Isa::shuffle(word, Isa::lane() ^ mask);
   }
@@ -71,11 +78,6 @@ struct Portable {
               << 8 * i;
     }
     return word;
-  }
-
-  /// As sad(), over the bytes that are 0xff in `keep`. The others are 0 there, and in `current`.
-  MVFIELD_DEVICE static Word masked_sad(Word reference, Word current, Word keep, Word sum) {
-    return Isa::sad(reference & keep, current, sum);
   }
 
   /// sum + the distances of two 16-bit samples.
@@ -101,6 +103,21 @@ struct Portable {
     return sum;
   }
 
+  /// The same, for four signed samples of 16 bits.
+  MVFIELD_DEVICE static int wide_dot(Word low, Word high, Word taps, int sum) {
+    MVFIELD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      sum += static_cast<std::int16_t>((i < 2 ? low : high) >> i % 2 * 16) *
+             static_cast<std::int8_t>(taps >> 8 * i);
+    }
+    return sum;
+  }
+
+  /// sum + low * the first 16-bit sample of `pair` + high * the second. The factors fit a byte.
+  MVFIELD_DEVICE static int pair_dot(Word pair, int low, int high, int sum) {
+    return sum + static_cast<int>(pair & 0xffff) * low + static_cast<int>(pair >> 16) * high;
+  }
+
   /// sum + the squared distances of four bytes.
   MVFIELD_DEVICE static Word ssd(Word a, Word b, Word sum) {
     return Isa::dot(a, a, Isa::dot(b, b, sum)) - 2 * Isa::dot(a, b, 0);
@@ -111,14 +128,19 @@ struct Portable {
     return (a | b) - (((a ^ b) & 0xfefefefe) >> 1);
   }
 
+  /// Four bytes, each of which is the nearest to its argument.
+  MVFIELD_DEVICE static Word saturated(int a, int b, int c, int d) {
+    const auto byte = [](int value) { return static_cast<Word>(search::clamp(value, 0, 255)); };
+    return byte(a) | byte(b) << 8 | byte(c) << 16 | byte(d) << 24;
+  }
+
   /// Adds the SADs of four neighbouring positions. Position i matches bytes i to i + 3 of high:low.
   template <bool kMasked = false>
   MVFIELD_DEVICE static void slide(Word low, Word high, Word current, Chunk& sums, Word keep = 0) {
     MVFIELD_UNROLL
     for (int i = 0; i < 4; ++i) {
       const Word match = i == 0 ? low : Isa::funnel(low, high, 8 * i);
-      sums.words[i] = kMasked ? Isa::masked_sad(match, current, keep, sums.words[i])
-                              : Isa::sad(match, current, sums.words[i]);
+      sums.words[i] = Isa::sad(kMasked ? match & keep : match, current, sums.words[i]);
     }
   }
 };
@@ -126,6 +148,13 @@ struct Portable {
 MVFIELD_DEVICE Wide wide_of(Word high, Word low) { return Wide{high} << 32 | low; }
 MVFIELD_DEVICE Word high_of(Wide wide) { return static_cast<Word>(wide >> 32); }
 MVFIELD_DEVICE Word low_of(Wide wide) { return static_cast<Word>(wide); }
+
+MVFIELD_DEVICE Word word_of(Vector v) {
+  return static_cast<Deep>(v.x) | Word{static_cast<Deep>(v.y)} << 16;
+}
+MVFIELD_DEVICE Vector vector_in(Word word) {
+  return search::vector_of(static_cast<int>(word & 0xffff), static_cast<int>(word >> 16));
+}
 
 template <class Isa>
 struct Wave {
@@ -135,18 +164,29 @@ struct Wave {
     return wide_of(high, Isa::wave_min(high_of(value) == high ? low_of(value) : ~Word{0}));
   }
 
-  /// Each run of kLanes lanes gets its own sum.
-  template <int kLanes, class Cost>
-  MVFIELD_DEVICE static Cost sum(Cost value) {
+  /// Each run of `lanes` lanes, which is a power of two, gets its own sum.
+  template <class Cost>
+  MVFIELD_DEVICE static Cost sum(Cost value, int lanes = Isa::kWave) {
     MVFIELD_UNROLL
-    for (int mask = 1; mask < kLanes; mask *= 2) value += across(value, mask);
+    for (int mask = 1; mask < Isa::kWave; mask *= 2) {
+      if (mask < lanes) value += across(value, mask);
+    }
+    return value;
+  }
+
+  /// The same without branches, for a count of lanes that is not a constant.
+  template <class Cost>
+  MVFIELD_DEVICE static Cost sum_of_some(Cost value, int lanes) {
+    MVFIELD_UNROLL
+    for (int mask = 1; mask < Isa::kWave; mask *= 2) {
+      const Cost other = across(value, mask);
+      value += mask < lanes ? other : 0;
+    }
     return value;
   }
 
   MVFIELD_DEVICE static Vector vector_from(Vector v, int lane) {
-    const Word packed =
-        Isa::shuffle(static_cast<Deep>(v.x) | Word{static_cast<Deep>(v.y)} << 16, lane);
-    return search::vector_of(static_cast<int>(packed & 0xffff), static_cast<int>(packed >> 16));
+    return vector_in(Isa::shuffle(word_of(v), lane));
   }
 
   /// The lanes' choice that precedes all the others.

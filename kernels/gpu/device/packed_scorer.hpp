@@ -1,16 +1,19 @@
-// The tuned Scorer, for pairs without a weight. A wave calls it as one. A few lanes form a team,
-// and each team scores one candidate of a batch.
+// The Scorer of every search. A wave calls it as one. A few lanes form a team, and each team scores
+// one candidate of a batch.
 #pragma once
 
-#include "kernels/gpu/device/codec_cells.hpp"
-#include "kernels/gpu/device/isa.hpp"
+#include "kernels/gpu/device/packed_block.hpp"
+#include "kernels/gpu/device/window_scan.hpp"
 #include "search/rules/batches.hpp"
 
 namespace mvfield::kernels::gpu {
 
-/// What a PackedScorer is compiled for. The first three need Stage::narrow. Only `codec` takes
-/// chroma, and fractions of a filter other than H.264's; it is for 8 bits.
-enum class Metrics : std::uint8_t { whole_sad, sad, satd, any, codec };
+/// The metrics that a PackedScorer is compiled for: SAD at whole pixels, SAD, or any. All but the
+/// last need costs below 2^31.
+enum class Metrics : std::uint8_t { whole_sad, sad, any_narrow, any };
+
+/// What else it is compiled for: nothing; chroma and weights; or those and a second reference.
+enum class Terms : std::uint8_t { luma, all, joint };
 
 template <bool kNarrow>
 struct CostFor {
@@ -21,220 +24,278 @@ struct CostFor<false> {
   using Type = Wide;
 };
 
-template <class Instructions, class Sample, int kSide, Metrics kMetrics>
+/// How a PackedScorer's lanes share out a block that is not held as a square. A unit of several
+/// cells takes fewer loads and addresses, and hides their wait, but only SAD has the registers.
+template <class Isa, class Sample, int kSide, Metrics kMetrics>
+struct Units {
+  static constexpr bool kWide = kMetrics == Metrics::sad;
+  static constexpr int kColumns = kWide ? 2 : 1;
+  static constexpr int kRows = kWide && kSide > 16 ? 2 : 1;
+  using Block = PackedBlock<Isa, Sample, kSide, kColumns, kRows>;
+};
+
+template <class Instructions, class Sample, int kSide, Metrics kMetrics, Terms kTerms = Terms::luma>
 class PackedScorer
-    : public BlockMatcher<Instructions, Sample, PackedBlock<Instructions, Sample, kSide>> {
+    : public BlockMatcher<Instructions, Sample,
+                          typename Units<Instructions, Sample, kSide, kMetrics>::Block> {
  public:
   using Isa = Instructions;
-  using Cost = typename CostFor<kMetrics <= Metrics::satd>::Type;
+  using Cost = typename CostFor<kMetrics != Metrics::any>::Type;
   using Rate = search::Rate<Cost>;
   using Choice = search::Choice<Cost>;
-  using Block = PackedBlock<Isa, Sample, kSide>;
+  using Unit = Units<Isa, Sample, kSide, kMetrics>;
+  using Block = typename Unit::Block;
   using Matcher = BlockMatcher<Isa, Sample, Block>;
-  using Matcher::Matcher;
+  using Cell = PackedCell<Sample>;
+  static constexpr bool kJoint = kTerms == Terms::joint;
+
+  struct Shared : Block::Shared {
+    Cell other[kJoint ? Block::kAcross * Block::kAcross : 1];  ///< The fixed vector's luma.
+    Word contenders[search::kMaxBatch];
+  };
+
+  MVFIELD_DEVICE PackedScorer(const StageLaunch& launch, const search::StageView& view,
+                              Shared& shared)
+      : Matcher(launch, view, shared),
+        shared_(shared),
+        chroma_(launch, view),
+        weight_(weight_of(launch.stage.side)) {}
+
+  MVFIELD_DEVICE void load(Rect area) {
+    Matcher::load(area);
+    if (has_chroma()) chroma_.load(area, block_.hides());
+  }
+
+  MVFIELD_DEVICE void pair_with(Vector other) {
+    const int side = 1 - launch_.stage.side;
+    const BorderedPlane<Isa, Sample> plane(view_.job->references[side].luma[0],
+                                           launch_.rules.picture, launch_.border);
+    const Prediction prediction(plane, area_.x, area_.y, other,
+                                Prediction::needs_blend(launch_.rules, other));
+    const Weight weight = weight_of(side);
+    MVFIELD_KEEP_LOOP
+    for (int i = Isa::lane(); i < block_.count(); i += Isa::kWave) {
+      const Cell cell = prediction.cell(block_.place_of(i));
+      shared_.other[i] =
+          weight == Weight{} ? cell : Math::weighted(cell, weight, launch_.rules.peak());
+    }
+    other_ = other;
+    Isa::sync_wave();
+  }
 
   MVFIELD_DEVICE Cost distortion(Vector v) {
-    scored_ += Isa::lane() == 0 ? 1 : 0;
-    return Wave<Isa>::template sum<Isa::kWave>(
-        part_at<Isa::kWave>(v, !search::is_whole(v), Isa::lane()));
+    ++scored_;
+    return Wave<Isa>::sum(
+        part_at(v, Prediction::needs_blend(launch_.rules, v), Isa::lane(), Isa::kWave));
   }
 
   template <class Batch>
   MVFIELD_DEVICE void offer(const Batch& batch, const Rate& rate, Choice& best) {
+    const int size = batch.size();
+    const Teams teams = teams_for(size);
     MVFIELD_KEEP_LOOP
-    for (int first = 0; first < batch.size(); first += Isa::kWave / kTeam) {
-      const int index = first + Isa::lane() / kTeam;
-      const Vector v = batch[search::least(index, batch.size() - 1)];
-      const Cost price = rate(v);
-      const bool known = best.scored() && v == best.vector;
-      const bool contends = index < batch.size() && price < best.cost && !known;
-      if (!Isa::any(contends)) continue;
-      const Cost sum = team_distortion(v, contends);
-      const Cost cost = contends ? sum + price : Choice::kUnscored;
+    for (int first = 0; first < size; first += teams.count()) {
+      const int index = first + teams.own();
+      Entry entry{batch[search::least(index, size - 1)], false, teams};
+      Cost price = rate(entry.vector);
+      const bool known = best.scored() && entry.vector == best.vector;
+      entry.contends = index < size && price < best.cost && !known;
+      if (!kSlim && !Isa::any(entry.contends)) continue;
+      if (!Block::kSquare && teams.count() == search::kMaxBatch) {
+        entry = regrouped(entry);
+        price = rate(entry.vector);
+      }
+      const Cost sum = team_distortion(entry);
+      const Cost cost = entry.contends ? sum + price : Choice::kUnscored;
       const Cost least = Wave<Isa>::least(cost);
       if (least < best.cost) {
-        best = {Wave<Isa>::vector_from(v, Isa::first_lane(cost == least)), least};
+        best = {Wave<Isa>::vector_from(entry.vector, Isa::first_lane(cost == least)), least};
       }
     }
   }
 
   MVFIELD_DEVICE void scan(const search::Window& window, const Rate& rate, const Choice& floor,
                            Choice& best) {
-    Choice own = best;
-    const auto consider = [&](Vector v, Cost distortion) {
-      const Choice choice{v, distortion + rate.own(v)};
-      if (choice.precedes(own) && search::is_above(floor, choice)) own = choice;
-    };
+    scored_ += static_cast<Word>(window.columns() * window.rows());
     if constexpr (kSlides) {
-      scan_by_fours(window, consider);
+      best = WindowScan<Isa, Sample, Block>(block_, this->reference_, area_, window, rate)
+                 .run(floor, best);
     } else {
-      scan_singly(window, consider);
+      const int columns = window.columns();
+      for (int i = Isa::lane(); i < columns * window.rows(); i += Isa::kWave) {
+        const Vector v = window.at(i % columns, i / columns);
+        search::admit<Cost>({v, part_at(v, false, 0, 1) + rate.own(v)}, floor, best);
+      }
+      best = Wave<Isa>::first(best);
     }
-    scored_ += Isa::lane() == 0 ? static_cast<Word>(window.columns() * window.rows()) : 0;
-    best = Wave<Isa>::first(own);
   }
 
  private:
   using Matcher::area_;
   using Matcher::block_;
-  using Matcher::reader_at;
+  using Matcher::launch_;
   using Matcher::scored_;
   using Matcher::view_;
-  using Cell = PackedCell<Sample>;
   using Math = CellMath<Isa, Sample>;
-  using Reader = WordReader<Isa, Sample>;
+  using Prediction = LumaPrediction<Isa, Sample>;
   /// Small teams take a batch in one round, and large ones leave no lane idle in a batch of four.
-  static constexpr int kTeam = kSide == 8 || kMetrics == Metrics::whole_sad ? 4 : 8;
-  static constexpr bool kSlides = sizeof(Sample) == 1 && kMetrics <= Metrics::sad;
+  /// Only the code for whole pixels is short enough to have both. These are for squares.
+  static constexpr int kSmallTeam = kSide == 8 || kMetrics == Metrics::whole_sad ? 4 : 8;
+  static constexpr int kLargeTeam = kSide == 8 ? 4 : 8;
+  /// Slim waves share a real one, which pays for each way that any of them goes.
+  static constexpr bool kSlim = Isa::kAbreast > 1;
+  /// Only exhaustive stages and the top of a pyramid have windows that repay a WindowScan's code.
+  static constexpr bool kSlides =
+      kMetrics <= Metrics::sad && kTerms == Terms::luma &&
+      (kMetrics == Metrics::whole_sad || kSide == 8 || sizeof(Sample) > 1);
 
-  /// Reads the average of two planes.
-  struct Blend {
-    Reader first;
-    Reader second;
+  /// The wave, cut into equal teams.
+  struct Teams {
+    int halvings;
 
-    MVFIELD_DEVICE Cell cell(int column, int row) const {
-      return Math::average(first.cell(column, row), second.cell(column, row));
+    /// The fewest that are enough for up to 16 candidates.
+    MVFIELD_DEVICE static Teams of(int candidates) {
+      return {(candidates > 1 ? 1 : 0) + (candidates > 2 ? 1 : 0) + (candidates > 4 ? 1 : 0) +
+              (candidates > 8 ? 1 : 0)};
+    }
+    MVFIELD_DEVICE int count() const { return 1 << halvings; }
+    MVFIELD_DEVICE int lanes() const { return Isa::kWave >> halvings; }
+    MVFIELD_DEVICE int own() const {
+      return static_cast<int>(static_cast<Word>(Isa::lane() << halvings) / Isa::kWave);
     }
   };
 
-  MVFIELD_DEVICE Blend blended(Vector v) const {
-    const search::HalfPair pair = search::h264_half_pair(v.x & 3, v.y & 3);
-    return {reader_at(v, pair.x0, pair.y0), reader_at(v, pair.x1, pair.y1)};
+  /// The candidate of this lane's team.
+  struct Entry {
+    Vector vector;
+    bool contends;
+    Teams teams;
+  };
+
+  MVFIELD_DEVICE static Teams teams_for(int size) {
+    if (!Block::kSquare) return Teams::of(size);
+    return size <= Isa::kWave / kLargeTeam ? Teams::of(Isa::kWave / kLargeTeam)
+                                           : Teams::of(Isa::kWave / kSmallTeam);
   }
 
-  MVFIELD_DEVICE FilteredCells<Isa> filtered(Vector v) const {
-    return {this->reference_, area_.x + (v.x >> 2), area_.y + (v.y >> 2),
-            search::taps_for(*view_.rules, view_.stage->shape.block, v)};
+  MVFIELD_DEVICE bool has_chroma() const { return kTerms != Terms::luma && launch_.stage.chroma; }
+  MVFIELD_DEVICE Metric metric() const {
+    return kMetrics <= Metrics::sad ? Metric::sad : launch_.stage.metric;
+  }
+  MVFIELD_DEVICE Weight weight_of(int side) const {
+    return kTerms != Terms::luma && launch_.weighs_cells ? view_.job->tally->weights[side]
+                                                         : Weight{};
+  }
+
+  /// Seeds are often the same, and their cells take most of the time. So the wave is dealt out
+  /// again among the distinct contenders, in their order.
+  MVFIELD_DEVICE Entry regrouped(const Entry& entry) const {
+    const Word own = word_of(entry.vector);
+    constexpr int kLanes = Isa::kWave / search::kMaxBatch;
+    const int team = Isa::lane() / kLanes;
+    bool stands = entry.contends && Isa::lane() % kLanes == 0;
+    MVFIELD_UNROLL
+    for (int i = 0; i + 1 < search::kMaxBatch; ++i) {
+      const bool same = Isa::shuffle(own, i * kLanes) == own;
+      stands = stands && !(same && i < team);
+    }
+    const Wide standing = Isa::ballot(stands);
+    const int count = Isa::count_ones(standing);
+    Isa::sync_wave();
+    if (stands) shared_.contenders[Isa::count_ones(standing << 1 << (63 - Isa::lane()))] = own;
+    Isa::sync_wave();
+    const Teams teams = Teams::of(count);
+    const bool contends = teams.own() < count;
+    return {contends ? vector_in(shared_.contenders[teams.own()]) : entry.vector, contends, teams};
+  }
+
+  MVFIELD_DEVICE Cost team_distortion(const Entry& entry) {
+    if constexpr (!Block::kSquare) {
+      return Wave<Isa>::sum_of_some(own_part(entry, entry.teams.lanes()), entry.teams.lanes());
+    } else if (kSmallTeam != kLargeTeam && entry.teams.lanes() == kSmallTeam) {
+      return Wave<Isa>::sum(own_part<kSmallTeam>(entry, kSmallTeam), kSmallTeam);
+    } else {
+      return Wave<Isa>::sum(own_part<kLargeTeam>(entry, kLargeTeam), kLargeTeam);
+    }
   }
 
   /// All teams take the same way, because a wave that splits pays for both.
-  MVFIELD_DEVICE Cost team_distortion(Vector v, bool contends) {
-    const int member = Isa::lane() % kTeam;
-    const bool fractions =
-        kMetrics != Metrics::whole_sad && Isa::any(contends && !search::is_whole(v));
-    Cost part = 0;
-    if (contends) {
-      part = part_at<kTeam>(v, fractions, member);
-      scored_ += member == 0 ? 1 : 0;
-    }
-    return Wave<Isa>::template sum<kTeam>(part);
+  MVFIELD_DEVICE bool needs_blends(const Entry& entry) const {
+    if (kMetrics == Metrics::whole_sad) return false;
+    if (!kSlim)
+      return Isa::any(entry.contends && Prediction::needs_blend(launch_.rules, entry.vector));
+    return launch_.rules.filter == Filter::h264 && launch_.stage.precision < search::kWholePixel;
   }
 
-  /// The distortion of every kLanes-th cell. `fractions` may be true for a whole vector too.
-  template <int kLanes>
-  MVFIELD_DEVICE Cost part_at(Vector v, bool fractions, int first) const {
-    Cost chroma = 0;
-    if constexpr (kMetrics == Metrics::codec) {
-      if (view_.stage->chroma) chroma = ChromaCells<Isa>(view_, area_, v).part(first, kLanes);
-      if (fractions && view_.rules->filter != Filter::h264) {
-        return chroma + part_of<kLanes>(filtered(v), first);
-      }
-    }
-    return chroma +
-           (fractions ? part_of<kLanes>(blended(v), first) : part_of<kLanes>(reader_at(v), first));
+  template <int kTeam = 0>
+  MVFIELD_DEVICE Cost own_part(const Entry& entry, int lanes) {
+    const bool blends = needs_blends(entry);
+    if (!entry.contends) return 0;
+    scored_ += entry.teams.count();
+    return part_at<kTeam>(entry.vector, blends, Isa::lane() & (lanes - 1), lanes);
   }
 
-  template <int kLanes, class Source>
-  MVFIELD_DEVICE Cost part_of(const Source& source, int first) const {
-    if constexpr (Block::kSquare && kLanes == kTeam) {
-      // All cells are on their way before any is needed.
-      constexpr int kCells = Block::kAcross * Block::kAcross / kTeam;
-      Cell cells[kCells];
-      MVFIELD_UNROLL
-      for (int i = 0; i < kCells; ++i) {
-        cells[i] =
-            source.cell(block_.column_of(first), block_.row_of(first) + i * kTeam / Block::kAcross);
-      }
-      Cost sum = 0;
-      MVFIELD_UNROLL
-      for (int i = 0; i < kCells; ++i) sum = add(cells[i], first + i * kTeam, sum);
-      return sum;
-    } else {
-      return part_in_turns<kLanes>(source, first);
-    }
-  }
-
-  /// A picture has few large blocks, so there are too few waves to hide the wait for each cell.
-  template <int kLanes, class Source>
-  MVFIELD_DEVICE Cost part_in_turns(const Source& source, int first) const {
-    constexpr int kAtOnce = kSlides && kLanes == kTeam ? 4 : 1;
+  /// The distortion of every `step`-th unit or cell. A square's team of kTeam lanes takes
+  /// them all at once.
+  template <int kTeam = 0>
+  MVFIELD_DEVICE Cost part_at(Vector v, bool blends, int first, int step) const {
+    // This tells the compiler that there is no fraction.
+    if (kMetrics == Metrics::whole_sad) v = search::vector_of(v.x & -4, v.y & -4);
+    const Prediction prediction = this->predict(v, blends);
     Cost sum = 0;
-    MVFIELD_KEEP_LOOP
-    for (; first < block_.count(); first += kAtOnce * kLanes) {
-      Cell cells[kAtOnce];
-      MVFIELD_UNROLL
-      for (int k = 0; k < kAtOnce; ++k) {
-        const int i = k == 0 ? first : search::least(first + k * kLanes, block_.count() - 1);
-        cells[k] = source.cell(block_.column_of(i), block_.row_of(i));
+    if constexpr (kTeam > 0) {
+      constexpr int kCells = Block::kAcross * Block::kAcross / kTeam;
+      sum = add_cells<1, kCells, kTeam / Block::kAcross>(prediction, block_.place_of(first), 0);
+    } else {
+      MVFIELD_KEEP_LOOP
+      for (int unit = first; unit < block_.units(); unit += step) {
+        sum = add_cells<Unit::kColumns, Unit::kRows>(prediction, block_.place_of_unit(unit), sum);
       }
-      MVFIELD_UNROLL
-      for (int k = 0; k < kAtOnce; ++k) {
-        if (first + k * kLanes < block_.count()) sum = add(cells[k], first + k * kLanes, sum);
-      }
+    }
+    if constexpr (kTerms != Terms::luma) {
+      if (has_chroma())
+        sum += chroma_.template part<Cost>(metric(), kJoint ? 2 : 1, v, other_, first, step);
     }
     return sum;
   }
 
-  MVFIELD_DEVICE Cost add(const Cell& predicted, int cell, Cost sum) const {
-    if constexpr (kMetrics <= Metrics::sad) {
-      if (!block_.masked()) return Math::sad(predicted, block_.samples(cell), sum);
-      return Math::masked_sad(predicted, block_.samples(cell), block_.keep(cell), sum);
-    } else {
-      const Cell kept = block_.masked() ? Math::kept(predicted, block_.keep(cell)) : predicted;
-      const Metric metric = kMetrics == Metrics::satd ? Metric::satd : view_.stage->metric;
-      return sum + static_cast<Cost>(Math::distortion(metric, kept, block_.samples(cell)));
-    }
-  }
-
-  template <class Consider>
-  MVFIELD_DEVICE void scan_singly(const search::Window& window, const Consider& consider) const {
-    const int columns = window.columns();
-    for (int i = Isa::lane(); i < columns * window.rows(); i += Isa::kWave) {
-      const Vector v = window.at(i % columns, i / columns);
-      consider(v, part_at<1>(v, false, 0));
-    }
-  }
-
-  /// A lane takes the four positions that start in one aligned word of the reference.
-  template <class Consider>
-  MVFIELD_DEVICE void scan_by_fours(const search::Window& window, const Consider& consider) const {
-    const int skipped = (area_.x + (window.min.x >> 2)) & 3;
-    const auto fours = static_cast<Word>(skipped + window.columns() + 3) / 4;
-    MVFIELD_KEEP_LOOP
-    for (Word i = Isa::lane(); i < fours * window.rows(); i += Isa::kWave) {
-      const int column = static_cast<int>(i % fours) * 4 - skipped;
-      const int row = static_cast<int>(i / fours);
-      const Reader reader = reader_at(window.at(column, row));
-      const auto sums = block_.masked() ? slide<true>(reader) : slide<false>(reader);
+  template <int kColumns, int kRows, int kRowStep = 1>
+  MVFIELD_DEVICE Cost add_cells(const Prediction& prediction, search::BlockPos place,
+                                Cost sum) const {
+    Cell cells[kColumns * kRows];
+    prediction.template read<kColumns, kRowStep>(place, cells);
+    const auto for_cells = [&](const auto& visit) {
       MVFIELD_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        if (column + k < 0 || column + k >= window.columns()) continue;
-        consider(window.at(column + k, row), sums.words[k]);
+      for (int i = 0; i < kColumns * kRows; ++i) {
+        const int row = place.row + i / kColumns * kRowStep;
+        visit(cells[i], row * block_.columns() + place.column + i % kColumns);
       }
+    };
+    if (weight_ != Weight{}) {
+      for_cells([&](Cell& cell, int /*index*/) {
+        cell = Math::weighted(cell, weight_, launch_.rules.peak());
+      });
     }
+    if constexpr (kJoint) {
+      for_cells([&](Cell& cell, int index) { cell = Math::average(cell, shared_.other[index]); });
+    }
+    if (block_.masked()) {
+      for_cells([&](Cell& cell, int index) { cell = Math::kept(cell, block_.keep(index)); });
+    }
+    for_cells([&](const Cell& cell, int index) {
+      if constexpr (kMetrics <= Metrics::sad) {
+        sum = Math::sad(cell, block_.samples(index), sum);
+      } else {
+        sum += static_cast<Cost>(Math::distortion(metric(), cell, block_.samples(index)));
+      }
+    });
+    return sum;
   }
 
-  template <bool kMasked>
-  MVFIELD_DEVICE Chunk slide(const Reader& reader) const {
-    Chunk sums{};
-    for (int row = 0; row < block_.rows(); ++row) {
-      Word low[kCellSide];
-      MVFIELD_UNROLL
-      for (int y = 0; y < kCellSide; ++y) low[y] = reader.aligned_word(0, row * kCellSide + y);
-      for (int column = 0; column < block_.columns(); ++column) {
-        const int cell = row * block_.columns() + column;
-        const Cell current = block_.samples(cell);
-        const Cell keep = kMasked ? block_.keep(cell) : current;
-        MVFIELD_UNROLL
-        for (int y = 0; y < kCellSide; ++y) {
-          const Word high = reader.aligned_word(column + 1, row * kCellSide + y);
-          Isa::template slide<kMasked>(low[y], high, current.words[y], sums, keep.words[y]);
-          low[y] = high;
-        }
-      }
-    }
-    return sums;
-  }
+  Shared& shared_;
+  ChromaBlock<Isa, Sample> chroma_;
+  Weight weight_;
+  Vector other_;
 };
 
 }  // namespace mvfield::kernels::gpu

@@ -52,9 +52,9 @@ struct Spot {
   bool exists;
   Sample* to;
 
-  MVFIELD_DEVICE Spot(const FillLaunch& launch, int width, int height)
+  MVFIELD_DEVICE Spot(const FillLaunch& launch, int width, int height, int group = Isa::group_x())
       : fill(launch.fills[Isa::group_z()]),
-        x((Isa::group_x() * kFillColumns + Isa::thread() % kFillColumns) * width - launch.border),
+        x((group * kFillColumns + Isa::thread() % kFillColumns) * width - launch.border),
         y((Isa::group_y() * kFillRows + Isa::thread() / kFillColumns) * height + fill.first_row),
         exists(x < launch.stride - launch.border && y < fill.end_row),
         to(static_cast<Sample*>(fill.to) + (exists ? std::ptrdiff_t{y} * launch.stride + x : 0)) {}
@@ -181,7 +181,8 @@ struct HalfPixels {
       MVFIELD_UNROLL
       for (int plane = 1; plane < 4; ++plane) {
         const auto at = [&](int x) {
-          return search::h264_half_sample(surround, x, y, plane & 1, plane >> 1, launch.peak);
+          return search::h264_half_sample(surround, x, y, plane & 1, plane >> 1,
+                                          launch.rules.peak());
         };
         auto* to = reinterpret_cast<Word*>(spot.to + plane * launch.spacing + y * launch.stride);
         MVFIELD_UNROLL

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/gpu/device/columns.hpp"
-#include "kernels/gpu/device/packed_block.hpp"
+#include "kernels/gpu/device/predictions.hpp"
 #include "kernels/gpu/device/stages.hpp"
 #include "kernels/gpu/launches.hpp"
 
@@ -106,7 +106,6 @@ class TreeScan {
 
   MVFIELD_DEVICE static void run(const Launch& launch, Shared& shared) {
     const search::StageView view = view_of(launch.search, Isa::group_z());
-    if (!takes(launch.search, *view.job)) return;
     const search::Window& limits = launch.search.stage.limits;
     TreeScan scan(launch, view, shared.trees[Isa::thread() / kThreads]);
     for (int row = 0; row < limits.rows(); row += kTileRows) {

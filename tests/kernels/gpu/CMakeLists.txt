@@ -6,6 +6,6 @@ target_link_libraries(mvfield_test_fibers PUBLIC mvfield_test_support PRIVATE Bo
 target_compile_options(mvfield_test_fibers PRIVATE -O1 PUBLIC -fno-strict-aliasing)
 mvfield_warnings(mvfield_test_fibers)
 
-mvfield_test(gpu_test SOURCES choice_test.cpp pipeline_test.cpp shortcuts_test.cpp sweep_test.cpp
-  fallback_test.cpp LIBRARIES mvfield_test_fibers GTest::gmock)
+mvfield_test(gpu_test SOURCES choice_test.cpp dispatch_test.cpp fallback_test.cpp pipeline_test.cpp
+  shortcuts_test.cpp sweep_test.cpp LIBRARIES mvfield_test_fibers GTest::gmock)
 set_target_properties(gpu_test PROPERTIES UNITY_BUILD ON)

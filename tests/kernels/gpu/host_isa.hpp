@@ -34,10 +34,11 @@ struct FiberIsa : kernels::gpu::Portable<Isa> {
   static Word shuffle(Word word, int lane) {
     return static_cast<Word>(fiber::exchange(word)[lane]);
   }
-  static int first_lane(bool condition) {
+  static Wide ballot(bool condition) {
     const Wide* all = fiber::exchange(condition ? 1 : 0);
-    const auto lane = static_cast<int>(std::find(all, all + kWave, 1) - all);
-    return lane < kWave ? lane : -1;
+    Wide bits = 0;
+    for (int lane = 0; lane < kWave; ++lane) bits |= all[lane] << lane;
+    return bits;
   }
   static Word wave_min(Word word) {
     const Wide* all = fiber::exchange(word);
@@ -62,13 +63,15 @@ void run_on_fibers(kernels::gpu::Groups groups, const void* argument, Order orde
   const auto shared = std::make_unique<typename Body::Shared>();
   const std::function<void()> body = [&] { Body::run(launch, *shared); };
   const int threads = kThreads == kernels::gpu::kOneWave ? Isa::kWave : kThreads;
+  int wave = Isa::kWave;
+  if constexpr (requires { typename Body::Isa; }) wave = Body::Isa::kWave;
   const int count = groups.x * groups.y * groups.z;
   for (int turn = 0; turn < count; ++turn) {
     const int i = order == Order::ascending ? turn : count - 1 - turn;
     std::memset(static_cast<void*>(shared.get()), 0xa5, sizeof(*shared));
-    run_workgroup({threads, Isa::kWave, order, i % groups.x, i / groups.x % groups.y,
-                   i / groups.x / groups.y},
-                  body);
+    run_workgroup(
+        {threads, wave, order, i % groups.x, i / groups.x % groups.y, i / groups.x / groups.y},
+        body);
   }
 }
 

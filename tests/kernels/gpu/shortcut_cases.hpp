@@ -6,7 +6,7 @@
 
 namespace mvfield::test {
 
-enum class Shortcut : std::uint8_t { columns8, columns16, trees, matrices, steps8, satd, codec };
+enum class Shortcut : std::uint8_t { columns8, columns16, trees, matrices, steps8, metrics, codec };
 inline constexpr int kShortcuts = 7;
 
 inline Case steps_case(Shortcut shortcut, std::uint64_t seed, int blocks) {
@@ -19,16 +19,20 @@ inline Case steps_case(Shortcut shortcut, std::uint64_t seed, int blocks) {
                    .texture = random.pick({natural, natural, noise, extremes}),
                    .motion = {0.25 * random.between(-40, 40), 0.25 * random.between(-40, 40)}},
          .masked = random.percent(25)};
-  if (shortcut == Shortcut::steps8) c.settings.block = random.pick({Size{8, 8}, Size{4, 8}});
-  if (shortcut == Shortcut::satd) c.settings.metric = Metric::satd;
+  if (shortcut == Shortcut::steps8)
+    c.settings.block = random.pick({Size{8, 8}, Size{4, 8}, Size{14, 7}});
+  if (shortcut == Shortcut::metrics) c.settings.metric = random.pick({Metric::satd, Metric::ssd});
   if (shortcut != Shortcut::codec) return c;
   c.format.chroma = random.pick({Chroma::yuv420, Chroma::yuv420, Chroma::yuv422, Chroma::yuv444});
   c.settings.method = random.pick({Method::hier, Method::hier, Method::umh});
-  c.settings.block = random.pick({Size{16, 16}, Size{4, 8}, Size{64, 32}});
+  c.format.depth = random.pick({8, 8, 10, 16});
+  c.settings.block = random.pick({Size{16, 16}, Size{16, 16}, Size{4, 8}, Size{64, 32}});
   c.settings.range = 16;
-  c.settings.metric = random.pick({Metric::sad, Metric::ssd, Metric::satd});
+  c.settings.metric = random.pick({Metric::sad, Metric::sad, Metric::ssd, Metric::satd});
   c.settings.filter = random.pick({Filter::h264, Filter::hevc, Filter::av1, Filter::bilinear});
-  c.settings.chroma = c.settings.filter == Filter::h264 || random.percent(40);
+  c.settings.chroma = random.percent(60);
+  c.weighted = random.percent(30);
+  c.joint = random.percent(25);
   return c;
 }
 
@@ -66,6 +70,8 @@ inline Case shortcut_case(Shortcut shortcut, std::uint64_t seed, int blocks) {
     c.settings.limit_x = Interval{-reach(), reach()};
     c.settings.limit_y = Interval{-reach(), reach()};
   }
+  c.masked = random.percent(20);
+  c.weighted = random.percent(20);
   c.predictors = random.percent(25);
   c.lambdas = shortcut != Shortcut::matrices && random.percent(25);
   if (random.percent(20) && c.format.size.width >= 2 * side) {

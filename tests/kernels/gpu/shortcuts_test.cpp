@@ -27,10 +27,16 @@ TEST(GpuShortcuts, Matrices) { sweep(Shortcut::matrices, Kernel::matrix_ssd16, 1
 TEST(GpuShortcuts, DenseMatrices) {
   sweep(Shortcut::matrices, Kernel::matrix_ssd16, 3, 5, turing_kernels());
 }
-TEST(GpuShortcuts, StepsOf8) { sweep(Shortcut::steps8, Kernel::lean_sad8, 6, 4); }
-TEST(GpuShortcuts, StepsWithSatd) { sweep(Shortcut::satd, Kernel::lean_satd16, 6, 4); }
-TEST(GpuShortcuts, StepsWithChromaAndFilters) {
-  sweep(Shortcut::codec, Kernel::steps_codec, 24, 4);
+TEST(GpuShortcuts, SlimWaves) { sweep(Shortcut::steps8, Kernel::slim_sad, 6, 4); }
+TEST(GpuShortcuts, StepsWithOtherMetrics) { sweep(Shortcut::metrics, Kernel::lean_luma16, 6, 4); }
+
+TEST(GpuShortcuts, StepsWithChromaFiltersAndWeights) {
+  const Seeds seeds = sweep_seeds(32);
+  for (std::uint64_t seed = seeds.first; seed < seeds.end; ++seed) {
+    const Order order = seed % 2 == 0 ? Order::ascending : Order::descending;
+    const Case c = shortcut_case(Shortcut::codec, seed, 3);
+    ASSERT_EQ(compare_with_reference(c, on_fibers(wave32_kernels(), order)), "");
+  }
 }
 
 }  // namespace

@@ -9,7 +9,13 @@ namespace {
 
 using namespace kernels::gpu;  // NOLINT(google-build-using-namespace): shortcuts.inc needs it.
 
+struct SlimIsa : FiberIsa<SlimIsa, 32 / kSlimWaves> {
+  static constexpr bool kHasSignedDot = true;
+  static constexpr int kAbreast = kSlimWaves;
+};
+
 struct Isa : FiberIsa<Isa, 32> {
+  using Slim = SlimIsa;
   static constexpr bool kHasSignedDot = true;
   static constexpr bool kHasSparseProducts = true;
 

@@ -52,7 +52,7 @@ def inspect(target):
 
 def intended(body):
     """The SAD instructions that a kernel must hold."""
-    scorer = re.match(r"(\w+)<PackedScorer<Isa, (\w+), (\d+), Metrics::(\w+)>", body)
+    scorer = re.match(r"(\w+)<PackedScorer<Isa, (\w+), (\d+), Metrics::(\w+)", body)
     if not scorer:
         return set()
     stage, sample, side, metrics = scorer.groups()
@@ -63,6 +63,8 @@ def intended(body):
     windows = {"v_qsad_pk_u16_u8", "v_mqsad_u32_u8" if side == "64" else "v_mqsad_pk_u16_u8"}
     if stage == "Scan":
         return windows
+    if body.endswith("true>"):  # A lean kernel scans no window.
+        windows = set()
     return windows | {"v_sad_u8", "v_msad_u8"} | ({"v_sad_hi_u8"} if side == "16" else set())
 
 
