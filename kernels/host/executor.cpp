@@ -86,21 +86,33 @@ class HostBatch final : public Batch {
       for (const Task& task : tasks) run(plan, task);
       return;
     }
-    workers_.add_pairs(static_cast<int>(tasks.size()));
-    workers_.enter([&] {
-      for (const Task& task : tasks) {
-        group_->run([this, &plan, &task] {
-          run(plan, task);
-          workers_.add_pairs(-1);
-        });
-      }
-    });
+    unfinished_ = static_cast<int>(tasks.size());
+    workers_.add_pairs(unfinished_);
+    try {
+      workers_.enter([&] {
+        for (const Task& task : tasks) {
+          group_->run([this, &plan, &task] {
+            run(plan, task);
+            --unfinished_;
+            workers_.add_pairs(-1);
+          });
+        }
+      });
+    } catch (...) {
+      finish();  // The pairs that did start use frames that the caller is about to drop.
+      throw;
+    }
   }
 
   void finish() override {
-    workers_.enter([&] {
-      if (group_) group_->wait();
-    });
+    if (!group_) return;
+    try {
+      workers_.enter([&] { group_->wait(); });
+    } catch (...) {
+      workers_.add_pairs(-unfinished_.exchange(0));
+      throw;
+    }
+    workers_.add_pairs(-unfinished_.exchange(0));
   }
 
  private:
@@ -169,6 +181,7 @@ class HostBatch final : public Batch {
   const HostKernels& kernels_;
   Workers& workers_;
   std::optional<tbb::task_group> group_;
+  std::atomic<int> unfinished_ = 0;  ///< Pairs that `workers_` still counts.
 };
 
 class HostExecutor final : public Executor {
