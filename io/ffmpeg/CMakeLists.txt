@@ -5,8 +5,7 @@ if(NOT TARGET PkgConfig::FFMPEG)
 endif()
 
 add_library(mvfield-ffmpeg MODULE
-  damage.cpp libav.cpp module.cpp muxer.cpp opening.cpp pixels.cpp playback.cpp reader.cpp
-  writer.cpp)
+  libav.cpp module.cpp muxer.cpp opening.cpp pixels.cpp playback.cpp reader.cpp writer.cpp)
 set_target_properties(mvfield-ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(mvfield-ffmpeg PRIVATE mvfield::io PkgConfig::FFMPEG)

@@ -2,54 +2,77 @@
 
 #include <array>
 #include <cstdio>
+#include <system_error>
 #include <utility>
 
-#include "io/ffmpeg/damage.hpp"
+#include "io/files/output_file.hpp"
 #include "io/files/text.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {
 
-using LogLine = std::array<char, 256>;
+constexpr std::size_t kMostLines = 64;
 
-thread_local LogLine logged_error;
-thread_local Omission logged_omission;
+thread_local std::array<char, 256> logged_error;
+
+std::vector<LogLine>& demuxer_log() {
+  thread_local std::vector<LogLine> lines;
+  return lines;
+}
 
 std::string first_line(const char* lines) { return std::string(trimmed(split(lines, '\n')[0])); }
 
-[[gnu::format(printf, 3, 0)]] void log_error(void* source, int level, const char* pattern,
-                                             va_list arguments) {
-  const std::string_view message = pattern;
-  if (message.starts_with("Protocol '%s' not on whitelist"))
-    logged_omission = Omission::network_address;
-  if (message.starts_with("Failed to open segment") && logged_omission == Omission::none) {
-    logged_omission = Omission::missing_segment;
-  }
+/// Nothing may be thrown through FFmpeg, and a line that is lost could hide damage.
+[[gnu::format(printf, 3, 0)]] void hear(void* source, int level, const char* pattern,
+                                        va_list arguments) noexcept {
   if (level > AV_LOG_INFO) return;
-  LogLine line{};
+  decltype(logged_error) line{};
   std::vsnprintf(line.data(), line.size(), pattern, arguments);
   if (level <= AV_LOG_ERROR) logged_error = line;
   if (source != nullptr && *static_cast<const AVClass**>(source) == avcodec_get_class()) {
-    DamageWatch::hear(*static_cast<const AVCodecContext*>(source), level, first_line(line.data()));
+    const auto* tag = static_cast<const PacketTag*>(static_cast<AVCodecContext*>(source)->opaque);
+    if (tag != nullptr)
+      tag->watch.load()->hear_decoder(tag->packet, {level, first_line(line.data())});
+  } else if (level <= AV_LOG_WARNING) {
+    std::vector<LogLine>& lines = demuxer_log();
+    if (lines.size() == kMostLines) lines.erase(lines.begin());
+    lines.emplace_back(level, first_line(line.data()));
   }
 }
 
 }  // namespace
 
-std::string reason(int error) {
-  std::array<char, AV_ERROR_MAX_STRING_SIZE> message{};
-  av_strerror(error, message.data(), message.size());
-  return message.data();
+void check_resources(int status) {
+  if (status == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (status == AVERROR(EAGAIN)) throw std::system_error(EAGAIN, std::generic_category());
 }
 
-void capture_log() { av_log_set_callback(log_error); }
+void check_written(int status, const std::string& path) {
+  if (status >= 0) return;
+  check_resources(status);
+  for (const int error : {ENOSPC, EDQUOT, EFBIG, EIO, EPIPE}) {
+    if (status != AVERROR(error)) continue;
+    fail("cannot write {}: {}; {}", path, std::generic_category().message(error),
+         write_cure(error));
+  }
+  if (status == AVERROR_EXTERNAL && logged_error[0] == '\0') {
+    fail(
+        "the encoder for {} failed and gave no reason, as it does when it lacks memory or threads; "
+        "raise ulimit -u and -v, or write .y4m",
+        path);
+  }
+  fail("FFmpeg cannot write {} ({}); pick another format, such as .mkv", path, explain(status));
+}
 
-Omission take_omission() { return std::exchange(logged_omission, Omission::none); }
+void capture_log() { av_log_set_callback(hear); }
 
-std::string take_logged_error() {
+std::string explain(int status) {
+  if (logged_error[0] == '\0') av_strerror(status, logged_error.data(), logged_error.size());
   std::string message = first_line(logged_error.data());
   logged_error[0] = '\0';
   return message;
 }
+
+std::vector<LogLine> take_demuxer_log() { return std::exchange(demuxer_log(), {}); }
 
 }  // namespace mvfield::io::ffmpeg

@@ -1,15 +1,20 @@
 // FFmpeg's headers, and owners for its objects.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <new>
 #include <string>
+#include <vector>
+
+#include "io/video/damage.hpp"
 
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
+#include <libavutil/imgutils.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -44,15 +49,23 @@ Owned<T> own(T* object) {
   return Owned<T>(object);
 }
 
-std::string reason(int error);
+/// Throws if a status is a failure: of the memory or the threads, or else to write `path`.
+void check_written(int status, const std::string& path);
+/// Throws if a status says that the machine, and not a file, has failed.
+void check_resources(int status);
+
+/// For a decoder's `opaque`. Each of its threads has the one that its packet was sent with, so the
+/// decoder's log reaches the watch with the packet's number.
+struct PacketTag {
+  std::atomic<DamageWatch*> watch;
+  std::atomic<std::int64_t> packet;
+};
 
 /// Keeps FFmpeg's log off the terminal, so that a failure stays one line.
 void capture_log();
-/// The last error that FFmpeg logged on this thread since the call before, or "".
-std::string take_logged_error();
-/// A playlist goes on without a segment that it cannot open, and only the log tells.
-enum class Omission : std::uint8_t { none, missing_segment, network_address };
-/// What was left out on this thread since the call before.
-Omission take_omission();
+/// The last error that FFmpeg logged on this thread since the call before, or else the status's.
+std::string explain(int status);
+/// The warnings and errors of this thread since the call before, without those of codecs.
+std::vector<LogLine> take_demuxer_log();
 
 }  // namespace mvfield::io::ffmpeg

@@ -15,8 +15,8 @@ void describe_hevc(const HevcStream& stream, AVCodecParameters& codec) {
   const VideoInfo& info = stream.info;
   codec.codec_type = AVMEDIA_TYPE_VIDEO;
   codec.codec_id = AV_CODEC_ID_HEVC;
-  codec.width = stream.size.width;
-  codec.height = stream.size.height;
+  codec.width = stream.format.size.width;
+  codec.height = stream.format.size.height;
   codec.sample_aspect_ratio = {info.sample_aspect.numerator,
                                std::max(info.sample_aspect.denominator, 1)};
   if (info.range != ColourRange::unknown) {
@@ -25,6 +25,8 @@ void describe_hevc(const HevcStream& stream, AVCodecParameters& codec) {
   codec.color_space = static_cast<AVColorSpace>(info.matrix);
   codec.color_primaries = static_cast<AVColorPrimaries>(info.primaries);
   codec.color_trc = static_cast<AVColorTransferCharacteristic>(info.transfer);
+  codec.chroma_location = static_cast<AVChromaLocation>(info.siting);
+  codec.field_order = field_order_of(info.interlacing);
   codec.video_delay = stream.delay;
   codec.extradata =
       static_cast<std::uint8_t*>(av_mallocz(stream.headers.size() + AV_INPUT_BUFFER_PADDING_SIZE));
@@ -36,12 +38,17 @@ void describe_hevc(const HevcStream& stream, AVCodecParameters& codec) {
 class HevcMuxer final : public PacketWriter {
  public:
   HevcMuxer(const std::string& path, const AVOutputFormat& container, const HevcStream& stream)
-      : output_(path), clock_(stream.info, container, AVCodec{}), delay_(stream.delay) {
+      : output_(path),
+        clock_(stream.info, container, nullptr),
+        delay_(stream.delay),
+        format_(stream.format),
+        info_(stream.info) {
     const std::string url = "file:" + output_.working_path();
     AVFormatContext* file = nullptr;
     require(avformat_alloc_output_context2(&file, &container, nullptr, url.c_str()));
     file_.reset(file);
     add_track(stream);
+    output_.begin();
     require(avio_open(&file->pb, url.c_str(), AVIO_FLAG_WRITE));
     require(avformat_write_header(file, nullptr));
   }
@@ -71,16 +78,14 @@ class HevcMuxer final : public PacketWriter {
     open_ = false;
     require(av_write_trailer(file_.get()));
     require(avio_closep(&file_->pb));
+    notes_ = read_back(output_.working_path(), output_.path(), format_, info_);
   }
 
   void commit() override { output_.commit(); }
+  std::vector<std::string> notes() const override { return notes_; }
 
  private:
-  void require(int status) const {
-    if (status >= 0) return;
-    fail("FFmpeg cannot write {} ({}); check the free space, or write .hevc", output_.path(),
-         reason(status));
-  }
+  void require(int status) const { check_written(status, output_.path()); }
 
   void add_track(const HevcStream& stream) {
     AVStream* track = avformat_new_stream(file_.get(), nullptr);
@@ -105,6 +110,9 @@ class HevcMuxer final : public PacketWriter {
   OutputFile output_;
   Clock clock_;
   int delay_;
+  Format format_;
+  VideoInfo info_;
+  std::vector<std::string> notes_;
   Owned<AVFormatContext> file_;
   std::map<std::int64_t, Clock::Slot> slots_;  ///< By frame.
   std::int64_t expected_ = 0;

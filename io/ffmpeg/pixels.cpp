@@ -17,19 +17,6 @@ bool has_alpha(const AVPixFmtDescriptor& layout) {
   return (layout.flags & AV_PIX_FMT_FLAG_ALPHA) != 0;
 }
 
-/// The library has no 4:1:0 or 4:4:0, so those repeat their chroma to fill 4:4:4.
-Chroma chroma_of(const AVPixFmtDescriptor& layout) {
-  if (layout.nb_components < 3) return Chroma::none;
-  for (const Chroma chroma : {Chroma::yuv420, Chroma::yuv422, Chroma::yuv411}) {
-    const Format format{.size = {}, .chroma = chroma};
-    if (format.chroma_shift_x() == layout.log2_chroma_w &&
-        format.chroma_shift_y() == layout.log2_chroma_h) {
-      return chroma;
-    }
-  }
-  return Chroma::yuv444;
-}
-
 /// Whether the components that `format` has are planes of plain samples already.
 bool is_planar_as(const AVPixFmtDescriptor& layout, const Format& format) {
   if ((layout.flags & AV_PIX_FMT_FLAG_BE) != 0) return false;
@@ -67,12 +54,41 @@ Owned<AVFrame> make_frame(Size size, AVPixelFormat format) {
   return frame;
 }
 
+void repeat_edges(const AVFrame& frame, Size filled) {
+  const AVPixFmtDescriptor& layout = layout_of(frame);
+  for (int plane = 0; plane < av_pix_fmt_count_planes(format_of(frame)); ++plane) {
+    const int shift_x = plane == 0 ? 0 : layout.log2_chroma_w;
+    const int shift_y = plane == 0 ? 0 : layout.log2_chroma_h;
+    const int step = layout.comp[plane].step;
+    const int had = AV_CEIL_RSHIFT(filled.width, shift_x) * step;
+    const int bytes = AV_CEIL_RSHIFT(frame.width, shift_x) * step;
+    for (int y = 0; y < AV_CEIL_RSHIFT(frame.height, shift_y); ++y) {
+      std::uint8_t* row = frame.data[plane] + std::ptrdiff_t{y} * frame.linesize[plane];
+      if (y >= AV_CEIL_RSHIFT(filled.height, shift_y))
+        std::copy_n(row - frame.linesize[plane], had, row);
+      for (int x = had; x < bytes; ++x) row[x] = row[x - step];
+    }
+  }
+}
+
 AVPixelFormat stand_in_for(bool deep, bool alpha) {
   if (alpha) return deep ? AV_PIX_FMT_YUVA444P16 : AV_PIX_FMT_YUVA444P;
   return deep ? AV_PIX_FMT_YUV444P16 : AV_PIX_FMT_YUV444P;
 }
 
 }  // namespace
+
+Chroma chroma_of(const AVPixFmtDescriptor& layout) {
+  if (layout.nb_components < 3) return Chroma::none;
+  for (const Chroma chroma : {Chroma::yuv420, Chroma::yuv422, Chroma::yuv411}) {
+    const Format format{.size = {}, .chroma = chroma};
+    if (format.chroma_shift_x() == layout.log2_chroma_w &&
+        format.chroma_shift_y() == layout.log2_chroma_h) {
+      return chroma;
+    }
+  }
+  return Chroma::yuv444;
+}
 
 bool lacks_luma(AVPixelFormat format) {
   constexpr std::uint64_t kFlags =
@@ -96,26 +112,53 @@ AVPixelFormat planar_pixel_format(const Format& format) {
   return av_get_pix_fmt(format.depth == 8 ? stem() : text("{}{}le", stem(), format.depth).c_str());
 }
 
-Owned<AVFrame> Converter::convert(const AVFrame& frame, AVPixelFormat format, AVColorRange range) {
-  constexpr int kFlags =
-      SWS_BILINEAR | SWS_BITEXACT | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INP | SWS_FULL_CHR_H_INT;
-  constexpr int kUnity = 1 << 16;
-  scaler_.reset(sws_getCachedContext(scaler_.release(), frame.width, frame.height, format_of(frame),
-                                     frame.width, frame.height, format, kFlags, nullptr, nullptr,
-                                     nullptr));
-  if (!scaler_) {
-    fail("FFmpeg cannot convert {} to {}; use another pixel format", layout_of(frame).name,
-         av_get_pix_fmt_name(format));
+void Converter::set_up(const Target& source, const Target& target) {
+  scaler_ = own(sws_alloc_context());
+  const auto set = [&](const std::string& name, int value) {
+    av_opt_set_int(scaler_.get(), name.c_str(), value, 0);
+  };
+  set("sws_flags",
+      SWS_BILINEAR | SWS_BITEXACT | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INP | SWS_FULL_CHR_H_INT);
+  for (const auto& [side, end] : {std::pair("src", source), std::pair("dst", target)}) {
+    set(text("{}w", side), end.size.width);
+    set(text("{}h", side), end.size.height);
+    set(text("{}_format", side), end.format);
+    set(text("{}_range", side), end.range == AVCOL_RANGE_JPEG ? 1 : 0);
+    if (end.siting == AVCHROMA_LOC_UNSPECIFIED) continue;
+    // In 256ths of a luma sample, for each AVChromaLocation.
+    constexpr std::array kAcross{0, 0, 128, 0, 128, 0, 128}, kDown{0, 128, 128, 0, 0, 256, 256};
+    const AVPixFmtDescriptor& layout = *av_pix_fmt_desc_get(end.format);
+    if (layout.log2_chroma_w == 1) set(text("{}_h_chr_pos", side), kAcross.at(end.siting));
+    if (layout.log2_chroma_h == 1) set(text("{}_v_chr_pos", side), kDown.at(end.siting));
   }
+  const int status = sws_init_context(scaler_.get(), nullptr, nullptr);
+  if (status >= 0) return;
+  scaler_.reset();
+  check_resources(status);
+  fail("FFmpeg cannot convert {} to {}; use another pixel format",
+       av_get_pix_fmt_name(source.format), av_get_pix_fmt_name(target.format));
+}
+
+Owned<AVFrame> Converter::convert(const AVFrame& frame, Target target) {
+  constexpr int kUnity = 1 << 16;
   const bool rgb = lacks_luma(format_of(frame));
+  const Target source{format_of(frame),
+                      rgb ? AVCOL_RANGE_JPEG : frame.color_range,
+                      frame.chroma_location,
+                      {frame.width, frame.height}};
+  if (target.size == Size{}) target.size = source.size;
+  if (target.padded == Size{}) target.padded = target.size;
+  if (!scaler_ || source != source_ || target != target_) set_up(source, target);
+  source_ = source;
+  target_ = target;
   const int* matrix = sws_getCoefficients(rgb ? SWS_CS_ITU601 : frame.colorspace);
-  sws_setColorspaceDetails(scaler_.get(), matrix,
-                           rgb || frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0, matrix,
-                           range == AVCOL_RANGE_JPEG ? 1 : 0, 0, kUnity, kUnity);
-  auto result = make_frame({frame.width, frame.height}, format);
-  result->color_range = range;
+  sws_setColorspaceDetails(scaler_.get(), matrix, source.range == AVCOL_RANGE_JPEG ? 1 : 0, matrix,
+                           target.range == AVCOL_RANGE_JPEG ? 1 : 0, 0, kUnity, kUnity);
+  auto result = make_frame(target.padded, target.format);
+  result->color_range = target.range;
   sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, result->data,
             result->linesize);
+  if (target.padded != target.size) repeat_edges(*result, target.size);
   return result;
 }
 
@@ -141,10 +184,10 @@ Owned<AVFrame> Importer::from_rgb(const AVFrame& frame) {
   const bool deep = layout_of(frame).comp[0].depth > 8;
   const Format format{checked_size(frame.width, frame.height, "the video"), deep ? 16 : 8};
   const Owned<AVFrame> rgba =
-      rgb_converter_.convert(frame, deep ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGBA, AVCOL_RANGE_JPEG);
+      rgb_converter_.convert(frame, {deep ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGBA});
   const bool alpha = options_.alpha && has_alpha(layout_of(frame));
   Owned<AVFrame> yuv = options_.chroma || alpha
-                           ? converter_.convert(*rgba, stand_in_for(deep, alpha), AVCOL_RANGE_JPEG)
+                           ? converter_.convert(*rgba, {stand_in_for(deep, alpha)})
                            : make_frame(format.size, planar_pixel_format(format));
   PictureView rgb;
   for (std::ptrdiff_t colour = 0; PlaneView & plane : rgb.planes) {

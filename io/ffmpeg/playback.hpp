@@ -8,12 +8,40 @@ namespace mvfield::io::ffmpeg {
 
 using DisplayMatrix = std::array<std::int32_t, 9>;
 
-std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream);
+/// The stream's or else the frame's, which may be null. None if it leaves the picture as it is.
+std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream, const AVFrame* frame);
 void set_display_matrix(AVStream& stream, const DisplayMatrix& matrix);
 
-Timing timing_of(const AVFrame& frame);
+/// As in VideoInfo.
+char interlacing_of(const AVFrame& frame);
+void set_interlacing(AVFrame& frame, char interlacing);
+AVFieldOrder field_order_of(char interlacing);
 
-/// Turns the source's times into the rising ones that an encoder needs.
+/// The formats that an encoder takes, or none if it does not say.
+std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& codec);
+
+/// What a container keeps depends on the codec and on FFmpeg's release. So this reads the finished
+/// file at `written`, and notes what it lacks of `meant`.
+std::vector<std::string> read_back(const std::string& written, const std::string& path,
+                                   const Format& format, const VideoInfo& meant);
+
+/// The times of a video's frames as it is read.
+class Timeline {
+ public:
+  /// With `splices`, as in MPEG-TS, a clock that leaps means a new part, which follows at once.
+  Timeline(const VideoInfo& info, bool splices);
+
+  Timing place(const AVFrame& frame);
+
+ private:
+  bool splices_;
+  std::int64_t period_;
+  std::int64_t longest_pause_;
+  std::int64_t shift_ = 0;
+  std::optional<std::int64_t> last_;
+};
+
+/// Turns the source's times into the rising ones that an encoder needs, from 0.
 class Clock {
  public:
   struct Slot {
@@ -21,7 +49,8 @@ class Clock {
     std::int64_t duration;
   };
 
-  Clock(const VideoInfo& info, const AVOutputFormat& container, const AVCodec& codec);
+  /// `codec` is null if the frames are coded already.
+  Clock(const VideoInfo& info, const AVOutputFormat& container, const AVCodec* codec);
 
   AVRational time_base() const { return time_base_; }
   /// A frame with no time, or with one that does not rise, follows the frame before it.
@@ -31,6 +60,7 @@ class Clock {
   AVRational source_base_;
   AVRational time_base_;
   std::int64_t period_;
+  std::optional<std::int64_t> origin_;  ///< The source's time for 0.
   std::optional<Slot> last_;
 };
 

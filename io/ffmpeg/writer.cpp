@@ -1,5 +1,6 @@
 #include "io/ffmpeg/module.hpp"
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <map>
@@ -8,82 +9,183 @@
 #include "io/ffmpeg/playback.hpp"
 #include "io/files/output_file.hpp"
 #include "io/files/text.hpp"
+#include "io/video/display.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {
 
-void check(int status, const std::string& path) {
-  if (status >= 0) return;
-  const std::string logged = take_logged_error();
-  fail("FFmpeg cannot write {} ({}); write .y4m or .mkv, and check the free space", path,
-       logged.empty() ? reason(status) : logged);
+/// What a file asks of its pictures, besides what their codec does.
+struct Destination {
+  std::string path;
+  const AVCodec& codec;
+  bool image = false;    ///< Its viewers know only RGB, grey, and JPEG's kind of YUV.
+  bool browser = false;  ///< Its viewers know only 8-bit 4:2:0.
+  AVRational time_base{1, 1};
+  int flags = 0;
+};
+
+bool is_grey(AVPixelFormat format) {
+  return av_pix_fmt_desc_get(format)->nb_components < 3 && !lacks_luma(format);
 }
 
-/// Compresses images of one format.
+/// Most encoders take a quantiser, but these two a scale on which more is better.
+int fine_quality(AVCodecID codec) {
+  if (codec == AV_CODEC_ID_WEBP) return 95;
+  return codec == AV_CODEC_ID_THEORA ? 9 : 2;
+}
+
+AVPixelFormat pick_pixel_format(const Destination& to, AVPixelFormat source) {
+  std::vector<AVPixelFormat> formats = pixel_formats_of(to.codec);
+  if (formats.empty()) return source;
+  if (to.browser && std::ranges::count(formats, AV_PIX_FMT_YUV420P) > 0) return AV_PIX_FMT_YUV420P;
+  if (to.image && std::ranges::count(formats, AV_PIX_FMT_RGB24) > 0) {
+    std::erase_if(formats, [&](AVPixelFormat format) {
+      return !lacks_luma(format) && !(is_grey(format) && is_grey(source));
+    });
+  }
+  formats.push_back(AV_PIX_FMT_NONE);
+  return avcodec_find_best_pix_fmt_of_list(formats.data(), source, 0, nullptr);
+}
+
+/// Compresses images, and converts them to what the file can show rightly.
 class Encoder {
  public:
   using Sink = std::function<void(AVPacket&)>;
 
-  Encoder(std::string path, const AVCodec& codec, const Format& format, const VideoInfo& info,
-          AVRational time_base, int flags)
-      : path_(std::move(path)),
-        format_(format),
-        source_(planar_pixel_format(format)),
-        source_range_(info.range == ColourRange::full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG),
-        context_(own(avcodec_alloc_context3(&codec))) {
-    if (source_ == AV_PIX_FMT_NONE)
-      fail("FFmpeg has no format for {}; write .y4m", describe(format));
-    AVCodecContext& context = *context_;
-    context.width = format.size.width;
-    context.height = format.size.height;
-    context.framerate = {info.frame_rate.numerator, info.frame_rate.denominator};
-    context.time_base = time_base;
-    context.sample_aspect_ratio = {info.sample_aspect.numerator,
-                                   std::max(info.sample_aspect.denominator, 1)};
-    context.pix_fmt = codec.pix_fmts == nullptr
-                          ? source_
-                          : avcodec_find_best_pix_fmt_of_list(codec.pix_fmts, source_, 0, nullptr);
-    const bool full = codec.id == AV_CODEC_ID_MJPEG || lacks_luma(context.pix_fmt);
-    context.color_range = full ? AVCOL_RANGE_JPEG : source_range_;
-    context.colorspace = static_cast<AVColorSpace>(info.matrix);
-    context.color_primaries = static_cast<AVColorPrimaries>(info.primaries);
-    context.color_trc = static_cast<AVColorTransferCharacteristic>(info.transfer);
-    // A fixed, fine quantiser in place of a low default bit rate.
-    context.flags |= flags | AV_CODEC_FLAG_QSCALE;
-    context.global_quality = 2 * FF_QP2LAMBDA;
-    context.bit_rate = 0;
-    av_opt_set(&context, "crf", "18", AV_OPT_SEARCH_CHILDREN);  // For those that have it.
-    check(avcodec_open2(&context, &codec, nullptr), path_);
+  Encoder(const Destination& to, const Format& format, const VideoInfo& info)
+      : path_(to.path),
+        format_(widely_read(format)),
+        source_(info),
+        meant_(info),
+        context_(own(avcodec_alloc_context3(&to.codec))) {
+    source_.range = is_full_range(info, format) ? ColourRange::full : ColourRange::limited;
+    choose_pixels(to);
+    choose_size(to.codec.id);
+    open(to);
   }
 
   const AVCodecContext& context() const { return *context_; }
 
+  /// Of the finished file at `written`.
+  std::vector<std::string> notes(const std::string& written) const {
+    const Format stored{format_.size, 8, chroma_of(*av_pix_fmt_desc_get(target_.format))};
+    std::vector<std::string> all = read_back(written, path_, stored, meant_);
+    all.insert(all.end(), notes_.begin(), notes_.end());
+    return all;
+  }
+
   void encode(const Image& image, std::int64_t time, const Sink& sink) {
-    if (image.format != format_) {
-      fail("the video changes from {} to {}, which {} cannot hold; write .yuv, or use --frames",
-           describe(format_), describe(image.format), path_);
-    }
-    const Image planes = planar(image, pool_);
+    const Image planes = converted(image, widely_read(image.format), pool_);
+    if (planes.format != format_) note_change(planes.format);
     Owned<AVFrame> frame = borrow(planes);
-    if (context_->pix_fmt != source_ || context_->color_range != source_range_) {
-      frame = converter_.convert(*frame, context_->pix_fmt, context_->color_range);
+    // From 8-bit grey to 8-bit RGB, FFmpeg uses a palette, which ignores the range.
+    const bool deep = format_.depth > 8 || format_.chroma == Chroma::none;
+    const AVPixelFormat rgb = deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24;
+    if (through_rgb_) frame = rgb_converter_.convert(*frame, {rgb});
+    if (frame->format != target_.format || frame->color_range != target_.range ||
+        Size{frame->width, frame->height} != target_.size || target_.padded != target_.size) {
+      frame = converter_.convert(*frame, target_);
     }
     frame->pts = time;
     frame->quality = context_->global_quality;
+    frame->sample_aspect_ratio = context_->sample_aspect_ratio;
+    frame->colorspace = context_->colorspace;
+    frame->color_primaries = context_->color_primaries;
+    frame->color_trc = context_->color_trc;
+    set_interlacing(*frame, source_.interlacing);
     send(frame.get(), sink);
   }
 
   void flush(const Sink& sink) { send(nullptr, sink); }
 
  private:
+  static AVColorRange range_of(const VideoInfo& info) {
+    return info.range == ColourRange::full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+  }
+
+  void choose_pixels(const Destination& to) {
+    const AVPixelFormat source = planar_pixel_format(format_);
+    const AVPixelFormat format = pick_pixel_format(to, source);
+    const bool rgb = lacks_luma(format), jpeg = to.codec.id == AV_CODEC_ID_MJPEG;
+    const bool webp = to.codec.id == AV_CODEC_ID_WEBP;
+    meant_.range = source_.range;
+    if (webp) meant_.range = ColourRange::limited;
+    if (rgb || jpeg || (to.image && is_grey(format))) meant_.range = ColourRange::full;
+    if (rgb || jpeg || webp) meant_.matrix = AVCOL_SPC_BT470BG;
+    if (chroma_of(*av_pix_fmt_desc_get(format)) != format_.chroma) meant_.siting = Siting::left;
+    if (jpeg) meant_.siting = Siting::centre;
+    if (webp) meant_.siting = Siting::unknown;
+    // FFmpeg changes neither the matrix of YUV nor the range of grey in one step.
+    through_rgb_ = !rgb && (is_grey(source) ? meant_.range != source_.range
+                                            : (jpeg || webp) && !is_bt601(source_.matrix));
+    target_ = {format, range_of(meant_), static_cast<AVChromaLocation>(meant_.siting), format_.size,
+               format_.size};
+    if (to.browser && format != source && (format_.depth > 8 || !is_grey(source))) {
+      notes_.push_back(text("{} is 8-bit 4:2:0, so that browsers play it; --codec {} keeps {}",
+                            path_, to.codec.name, av_get_pix_fmt_name(source)));
+    }
+  }
+
+  /// H.264 and HEVC hold only whole chroma samples, in each field.
+  void choose_size(AVCodecID codec) {
+    if (codec != AV_CODEC_ID_H264 && codec != AV_CODEC_ID_HEVC) return;
+    const AVPixFmtDescriptor& layout = *av_pix_fmt_desc_get(target_.format);
+    const int fields = codec == AV_CODEC_ID_H264 && has_fields(source_) ? 2 : 1;
+    target_.padded = {FFALIGN(format_.size.width, 1 << layout.log2_chroma_w),
+                      FFALIGN(format_.size.height, fields << layout.log2_chroma_h)};
+    if (target_.padded == target_.size) return;
+    notes_.push_back(text("{} is padded to {}x{}, since its codec cannot hold {}x{}", path_,
+                          target_.padded.width, target_.padded.height, format_.size.width,
+                          format_.size.height));
+  }
+
+  void open(const Destination& to) {
+    AVCodecContext& context = *context_;
+    context.width = target_.padded.width;
+    context.height = target_.padded.height;
+    context.framerate = {meant_.frame_rate.numerator, meant_.frame_rate.denominator};
+    context.time_base = to.time_base;
+    context.sample_aspect_ratio = {meant_.sample_aspect.numerator,
+                                   std::max(meant_.sample_aspect.denominator, 1)};
+    context.pix_fmt = target_.format;
+    context.color_range = target_.range;
+    context.chroma_sample_location = target_.siting;
+    context.colorspace =
+        lacks_luma(target_.format) ? AVCOL_SPC_RGB : static_cast<AVColorSpace>(meant_.matrix);
+    context.color_primaries = static_cast<AVColorPrimaries>(meant_.primaries);
+    context.color_trc = static_cast<AVColorTransferCharacteristic>(meant_.transfer);
+    context.field_order = field_order_of(meant_.interlacing);
+    constexpr std::array kCodeFields{AV_CODEC_ID_H264, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4};
+    if (has_fields(meant_) && std::ranges::count(kCodeFields, to.codec.id) > 0) {
+      context.flags |= AV_CODEC_FLAG_INTERLACED_DCT;
+    }
+    // A fixed, fine quantiser in place of a low default bit rate.
+    context.flags |= to.flags | AV_CODEC_FLAG_QSCALE;
+    context.global_quality = fine_quality(to.codec.id) * FF_QP2LAMBDA;
+    context.bit_rate = 0;
+    av_opt_set(&context, "crf", "18", AV_OPT_SEARCH_CHILDREN);  // For those that have it.
+    check_written(avcodec_open2(&context, &to.codec, nullptr), path_);
+  }
+
+  void note_change(const Format& format) {
+    if (!source_.for_viewing) {
+      fail("the video changes from {} to {}, which {} cannot hold; write .yuv, or use --frames",
+           describe(format_), describe(format), path_);
+    }
+    if (std::exchange(changed_, true)) return;
+    notes_.push_back(text("the video changes to {}, and {} is converted to stay {}",
+                          describe(format), path_, describe(format_)));
+  }
+
   /// The frame owns no buffer, so an encoder that keeps it takes a copy.
   Owned<AVFrame> borrow(const Image& image) const {
     auto frame = own(av_frame_alloc());
-    frame->width = context_->width;
-    frame->height = context_->height;
-    frame->format = source_;
-    frame->color_range = source_range_;
-    frame->colorspace = context_->colorspace;
+    frame->width = image.format.size.width;
+    frame->height = image.format.size.height;
+    frame->format = planar_pixel_format(image.format);
+    frame->color_range = range_of(source_);
+    frame->colorspace = static_cast<AVColorSpace>(source_.matrix);
+    frame->chroma_location = static_cast<AVChromaLocation>(source_.siting);
     for (std::size_t plane = 0; plane < plane_count(image.format); ++plane) {
       frame->data[plane] =
           const_cast<std::uint8_t*>(row_of<std::uint8_t>(image.view.planes[plane], 0));
@@ -93,18 +195,23 @@ class Encoder {
   }
 
   void send(const AVFrame* frame, const Sink& sink) {
-    check(avcodec_send_frame(context_.get(), frame), path_);
+    check_written(avcodec_send_frame(context_.get(), frame), path_);
     const auto packet = own(av_packet_alloc());
     int status = 0;
     while ((status = avcodec_receive_packet(context_.get(), packet.get())) >= 0) sink(*packet);
-    if (status != AVERROR(EAGAIN) && status != AVERROR_EOF) check(status, path_);
+    if (status != AVERROR(EAGAIN) && status != AVERROR_EOF) check_written(status, path_);
   }
 
   std::string path_;
   Format format_;
-  AVPixelFormat source_;
-  AVColorRange source_range_;
+  VideoInfo source_;
+  VideoInfo meant_;  ///< What holds for the pictures once they are converted.
   Owned<AVCodecContext> context_;
+  Converter::Target target_;
+  bool through_rgb_ = false;
+  bool changed_ = false;
+  std::vector<std::string> notes_;
+  Converter rgb_converter_;
   Converter converter_;
   BufferPool pool_;
 };
@@ -118,31 +225,35 @@ class ImageWriter final : public VideoWriter {
     const auto save = [&](const AVPacket& packet) {
       files_.add(std::array{frame}, {bytes_of(std::span(packet.data, packet.data + packet.size))});
     };
-    Encoder encoder(path_, codec_, image.format, info_, {1, 1}, 0);
+    Encoder encoder({.path = path_, .codec = codec_, .image = true}, image.format, info_);
     encoder.encode(image, 0, save);
     encoder.flush(save);
+    if (!notes_) notes_ = encoder.notes(files_.first_working_path());
   }
 
   void finish() override { files_.finish(); }
   void commit() override { files_.commit(); }
+  std::vector<std::string> notes() const override {
+    return notes_.value_or(std::vector<std::string>());
+  }
 
  private:
   std::string path_;
   const AVCodec& codec_;
   VideoInfo info_;
   NumberedFiles files_;
+  std::optional<std::vector<std::string>> notes_;  ///< Of the first file.
 };
 
 class ContainerWriter final : public VideoWriter {
  public:
   ContainerWriter(const std::string& path, const AVOutputFormat& container, const AVCodec& codec,
                   VideoInfo info)
-      : output_(path), codec_(codec), info_(std::move(info)), clock_(info_, container, codec) {
+      : output_(path), codec_(codec), info_(std::move(info)), clock_(info_, container, &codec) {
     const std::string url = "file:" + output_.working_path();
     AVFormatContext* file = nullptr;
-    check(avformat_alloc_output_context2(&file, &container, nullptr, url.c_str()), path);
+    check_written(avformat_alloc_output_context2(&file, &container, nullptr, url.c_str()), path);
     file_.reset(file);
-    check(avio_open(&file->pb, url.c_str(), AVIO_FLAG_WRITE), path);
   }
   ContainerWriter(const ContainerWriter&) = delete;
   ContainerWriter& operator=(const ContainerWriter&) = delete;
@@ -163,37 +274,53 @@ class ContainerWriter final : public VideoWriter {
     encoder_->encode(image, start, [&](AVPacket& packet) { mux(packet); });
   }
 
-  void finish() override { close(); }
+  void finish() override {
+    close();
+    if (encoder_) notes_ = encoder_->notes(output_.working_path());
+  }
   void commit() override { output_.commit(); }
+  std::vector<std::string> notes() const override { return notes_; }
 
  private:
   void start(const Format& format) {
     const bool global_header = (file_->oformat->flags & AVFMT_GLOBALHEADER) != 0;
-    encoder_ = std::make_unique<Encoder>(output_.path(), codec_, format, info_, clock_.time_base(),
-                                         global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0);
+    const bool browser =
+        info_.codec.empty() && av_match_name(file_->oformat->name, "mp4,ipod") != 0;
+    encoder_ = std::make_unique<Encoder>(
+        Destination{.path = output_.path(),
+                    .codec = codec_,
+                    .image = av_match_name(file_->oformat->name, "apng,gif") != 0,
+                    .browser = browser,
+                    .time_base = clock_.time_base(),
+                    .flags = global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0},
+        format, info_);
     const AVCodecContext& context = encoder_->context();
     AVStream* stream = avformat_new_stream(file_.get(), nullptr);
     if (stream == nullptr) throw std::bad_alloc();
     stream->time_base = context.time_base;
     stream->avg_frame_rate = context.framerate;
     stream->sample_aspect_ratio = context.sample_aspect_ratio;
-    check(avcodec_parameters_from_context(stream->codecpar, &context), output_.path());
+    check_written(avcodec_parameters_from_context(stream->codecpar, &context), output_.path());
     if (info_.display_matrix) set_display_matrix(*stream, *info_.display_matrix);
-    check(avformat_write_header(file_.get(), nullptr), output_.path());
+    // A browser can start before the whole file has come only if the index is at the front.
+    if (browser) av_opt_set(file_.get(), "movflags", "+faststart", AV_OPT_SEARCH_CHILDREN);
+    output_.begin();
+    check_written(avio_open(&file_->pb, file_->url, AVIO_FLAG_WRITE), output_.path());
+    check_written(avformat_write_header(file_.get(), nullptr), output_.path());
     open_ = true;
   }
 
   void mux(AVPacket& packet) {
     if (const auto known = durations_.extract(packet.pts)) packet.duration = known.mapped();
     av_packet_rescale_ts(&packet, encoder_->context().time_base, file_->streams[0]->time_base);
-    check(av_interleaved_write_frame(file_.get(), &packet), output_.path());
+    check_written(av_interleaved_write_frame(file_.get(), &packet), output_.path());
   }
 
   void close() {
     if (!std::exchange(open_, false)) return;
     encoder_->flush([&](AVPacket& packet) { mux(packet); });
-    check(av_write_trailer(file_.get()), output_.path());
-    check(avio_closep(&file_->pb), output_.path());
+    check_written(av_write_trailer(file_.get()), output_.path());
+    check_written(avio_closep(&file_->pb), output_.path());
   }
 
   OutputFile output_;
@@ -204,6 +331,7 @@ class ContainerWriter final : public VideoWriter {
   Owned<AVFormatContext> file_;
   std::unique_ptr<Encoder> encoder_;
   bool open_ = false;
+  std::vector<std::string> notes_;
 };
 
 const AVCodec* named_codec(const AVOutputFormat& container, const std::string& path,

@@ -17,12 +17,14 @@ struct BufferPool::Shelf {
 
   std::mutex mutex;
   std::size_t bytes = 0;
+  std::size_t lent = 0;
   std::vector<Storage> idle;
 
   Storage take(std::size_t wanted) {
     const std::scoped_lock lock(mutex);
     if (wanted != bytes) idle.clear();
     bytes = wanted;
+    idle.reserve(++lent + idle.size());  // A buffer comes back in a destructor, which cannot fail.
     if (idle.empty()) return Storage(static_cast<std::byte*>(::operator new(bytes, kCacheLine)));
     Storage buffer = std::move(idle.back());
     idle.pop_back();
@@ -31,6 +33,7 @@ struct BufferPool::Shelf {
 
   void put(Storage buffer, std::size_t size) {
     const std::scoped_lock lock(mutex);
+    --lent;
     if (size == bytes) idle.push_back(std::move(buffer));
   }
 };

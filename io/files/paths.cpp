@@ -151,7 +151,8 @@ std::string full_name(const std::string& path) {
   namespace fs = std::filesystem;
   if (is_standard_output(path)) return "-";
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  const fs::path resolved = fs::weakly_canonical(
+      fs::absolute(is_written_in_place(path) ? path : link_target(path), error), error);
   return error ? path : resolved.string();
 }
 

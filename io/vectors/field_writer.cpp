@@ -137,7 +137,7 @@ struct CsvEncoding {
 class CsvWriter final : public FieldWriter {
  public:
   CsvWriter(const std::string& path, const FieldLayout& layout) : file_(path), rows_(layout) {
-    file_.append({column_names(layout), "\n"});
+    file_.append_later(column_names(layout) + '\n');
   }
 
   void write(const FrameFields& fields) override { file_.append({rows_.encode(fields)}); }
@@ -172,7 +172,7 @@ class NpyWriter final : public FieldWriter {
     visit_columns({}, layout, [&](const char* name, auto value) {
       columns_ += text("('{}', '{}'), ", name, NpyEncoding::type_of(value));
     });
-    file_.append({header()});
+    file_.append_later(header());
   }
 
   void write(const FrameFields& fields) override { append(rows_.encode(fields)); }

@@ -1,6 +1,7 @@
 
 #include "io/video/image.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <string_view>
@@ -35,6 +36,25 @@ void extract_component(const Image& image, std::size_t component, const Canvas& 
     const Sample* in = row_of<Sample>(from, y) + (woven ? component - 1 : 0);
     auto* out = row_of<Sample>(to.planes[component], y);
     for (int x = 0; x < shape.samples; ++x) out[x] = static_cast<Sample>(in[x * step] >> shift);
+  }
+}
+
+template <typename From, typename To>
+void resample_plane(const Image& image, std::size_t plane, const Canvas& to) {
+  const Format& format = to.image.format;
+  const PlaneShape had = plane_shape(image.format, plane), shape = plane_shape(format, plane);
+  const bool made_up = plane >= plane_count(image.format);
+  for (int y = 0; y < shape.rows; ++y) {
+    auto* out = row_of<To>(to.planes[plane], y);
+    if (made_up) {
+      std::fill_n(out, shape.samples, static_cast<To>(1 << (format.depth - 1)));
+      continue;
+    }
+    const From* in = row_of<From>(image.view.planes[plane], y * had.rows / shape.rows);
+    for (int x = 0; x < shape.samples; ++x) {
+      const unsigned sample = in[x * had.samples / shape.samples];
+      out[x] = static_cast<To>(sample << format.depth >> image.format.depth);
+    }
   }
 }
 
@@ -118,6 +138,19 @@ Image planar(const Image& image, BufferPool& pool) {
   for (std::size_t component = 0; component < plane_count(format); ++component) {
     with_sample_type(
         format, [&]<typename Sample>() { extract_component<Sample>(image, component, canvas); });
+  }
+  return canvas.image;
+}
+
+Image converted(const Image& image, const Format& format, BufferPool& pool) {
+  Image source = planar(image, pool);
+  if (source.format == format) return source;
+  const Canvas canvas = make_canvas(format, pool);
+  for (std::size_t plane = 0; plane < plane_count(format); ++plane) {
+    with_sample_type(source.format, [&]<typename From>() {
+      with_sample_type(format,
+                       [&]<typename To>() { resample_plane<From, To>(source, plane, canvas); });
+    });
   }
   return canvas.image;
 }

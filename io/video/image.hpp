@@ -64,6 +64,8 @@ Size checked_size(std::int64_t width, std::int64_t height, const std::string& so
 Canvas make_canvas(const Format& format, BufferPool& pool, bool with_alpha = false);
 /// The same samples with a plane for each component, in the low bits.
 Image planar(const Image& image, BufferPool& pool);
+/// In another planar format, by the nearest sample. More bits or more chroma lose nothing.
+Image converted(const Image& image, const Format& format, BufferPool& pool);
 
 template <typename Sample>
 const Sample* row_of(PlaneView plane, int y) {

@@ -47,7 +47,6 @@ class MaskedReader final : public VideoReader {
         video_(std::move(video)),
         path_(path),
         masks_(open_video(path, options_for_mask(path, options))) {
-    std::ranges::copy(masks_->info().notes, std::back_inserter(mutable_info().notes));
     const auto first = masks_->read();
     if (!first) fail("the mask {} has no picture; check the file", path_);
     if (const auto second = masks_->read()) {
@@ -80,6 +79,12 @@ class MaskedReader final : public VideoReader {
     next_mask();
     ++next_;
     return true;
+  }
+
+  std::vector<std::string> notes() const override {
+    std::vector<std::string> all = video_->notes();
+    std::ranges::copy(masks_->notes(), std::back_inserter(all));
+    return all;
   }
 
  private:

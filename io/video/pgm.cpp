@@ -42,8 +42,12 @@ class PgmReader final : public VideoReader {
     const auto width = parse_integer(read_word());
     const auto height = parse_integer(read_word());
     const std::int64_t maximum = parse_integer(read_word()).value_or(0);
-    if (signature != "P5" || !width || !height || maximum < 1 || maximum > UINT16_MAX) {
-      fail("{} has a damaged PGM header; save the image again", file_.name());
+    if (signature != "P5" || !width || !height || maximum < 1) {
+      throw Damage(text("{} has a damaged PGM header at frame {}", file_.name(), next_));
+    }
+    if (maximum > UINT16_MAX) {
+      fail("{} has the maximum value {}, and PGM allows {}; save the image again", file_.name(),
+           maximum, UINT16_MAX);
     }
     const auto white = static_cast<unsigned>(maximum);
     const Format format{checked_size(*width, *height, file_.name()),
@@ -63,7 +67,7 @@ class PgmReader final : public VideoReader {
 
  private:
   [[noreturn]] void fail_as_cut_short() const {
-    fail("{} is truncated inside frame {}; get the whole file", file_.name(), next_);
+    throw Damage(text("{} is truncated inside frame {}", file_.name(), next_));
   }
 
   /// Takes the next word of a header, and the one blank after it.

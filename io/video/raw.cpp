@@ -2,6 +2,7 @@
 
 #include "io/files/output_file.hpp"
 #include "io/files/text.hpp"
+#include "io/video/display.hpp"
 #include "io/video/ffmpeg_module.hpp"
 #include "io/video/raw_names.hpp"
 #include "io/video/uncompressed.hpp"
@@ -88,9 +89,9 @@ class RawReader final : public VideoReader {
  private:
   [[noreturn]] void fail_as_cut_short() {
     file_.skip(stored_.bytes());
-    fail("{} ends inside frame {}, at {} bytes for each {} frame; check --size and --pix-fmt{}",
-         file_.name(), next_, stored_.bytes(), describe(stored_.format),
-         fitting_options(file_.position(), stored_.format));
+    throw Damage(text("{} ends inside frame {}, at {} bytes for each {} frame", file_.name(), next_,
+                      stored_.bytes(), describe(stored_.format)),
+                 "check --size and --pix-fmt" + fitting_options(file_.position(), stored_.format));
   }
 
   InputFile file_;
@@ -102,17 +103,29 @@ class RawReader final : public VideoReader {
 
 class RawWriter final : public VideoWriter {
  public:
-  explicit RawWriter(const std::string& path) : file_(path) {}
+  RawWriter(const std::string& path, const VideoInfo& info)
+      : file_(path), info_(info), cadence_(info) {}
 
   void write(std::int64_t /*frame*/, const Image& image) override {
+    format_ = image.format;
+    cadence_.add(image.time);
     store_frame(image, bytes_);
     file_.append({bytes_});
   }
   void finish() override { file_.close(); }
   void commit() override { file_.commit(); }
 
+  std::vector<std::string> notes() const override {
+    std::vector<std::string> notes = note_losses(file_.path(), format_, info_, {});
+    cadence_.note_drift(file_.path(), notes);
+    return notes;
+  }
+
  private:
   OutputFile file_;
+  VideoInfo info_;
+  Cadence cadence_;
+  Format format_;
   std::string bytes_;
 };
 
@@ -165,8 +178,8 @@ std::unique_ptr<VideoReader> read_raw(InputFile file, const ReadOptions& options
   return ffmpeg.open_raw(std::move(file), full, info);
 }
 
-std::unique_ptr<VideoWriter> write_raw(const std::string& path) {
-  return std::make_unique<RawWriter>(path);
+std::unique_ptr<VideoWriter> write_raw(const std::string& path, const VideoInfo& info) {
+  return std::make_unique<RawWriter>(path, info);
 }
 
 }  // namespace mvfield::io

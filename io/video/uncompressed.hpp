@@ -38,7 +38,7 @@ bool is_raw_extension(std::string_view extension);
 std::unique_ptr<VideoReader> read_raw(InputFile file, const ReadOptions& options);
 
 /// Writes each frame in the layout that it has.
-std::unique_ptr<VideoWriter> write_raw(const std::string& path);
+std::unique_ptr<VideoWriter> write_raw(const std::string& path, const VideoInfo& info);
 
 bool starts_as_y4m(InputFile& file);
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/video/damage.hpp"
 #include "io/video/image.hpp"
 
 namespace mvfield::io {
@@ -20,22 +21,36 @@ struct Ratio {
 
 enum class ColourRange : std::uint8_t { unknown, limited, full };
 
+/// Where subsampled chroma lies among the luma, in FFmpeg's order.
+enum class Siting : std::uint8_t { unknown, left, centre, top_left, top, bottom_left, bottom };
+
+/// H.273's code for a matrix, primaries or a transfer curve that is not stated.
+inline constexpr int kUnspecified = 2;
+
 /// What a writer needs to keep a video looking and playing as its source did.
 struct VideoInfo {
   Ratio frame_rate{25, 1};
   Ratio sample_aspect{};
-  char interlacing = 'p';       ///< As in Y4M: p, t, b or ?.
-  std::string siting = "jpeg";  ///< Of 8-bit 4:2:0 chroma, as in Y4M: jpeg, mpeg2 or paldv.
+  char interlacing = 'p';  ///< As in Y4M: p, t, b or ?.
+  Siting siting = Siting::unknown;
   ColourRange range = ColourRange::unknown;
-  int matrix = 2;           ///< The matrix coefficients of H.273, where 2 is unspecified.
-  std::int64_t frames = 0;  ///< An estimate, or 0 if there is none.
-  int primaries = 2;        ///< As in H.273 too.
-  int transfer = 2;
+  int matrix = kUnspecified;     ///< The matrix coefficients of H.273.
+  std::int64_t frames = 0;       ///< An estimate, or 0 if there is none.
+  int primaries = kUnspecified;  ///< As in H.273 too.
+  int transfer = kUnspecified;
   Ratio time_base{};  ///< Seconds in a unit of Image::time, or 0/0 if frames carry no time.
   std::optional<std::array<std::int32_t, 9>> display_matrix{};  ///< A phone's rotation, as in MP4.
   std::string codec{};  ///< The encoder to write with. Empty leaves it to the extension.
-  std::vector<std::string> notes{};  ///< What a reader assumed, which the user should hear.
+  /// A writer that holds one format may convert later frames to it, since they are only looked at.
+  bool for_viewing = false;
+  std::vector<std::string> notes{};  ///< What a reader assumed when it opened the file.
 };
+
+/// Where nothing is stated, FFmpeg takes grey as full and colour as limited.
+inline bool is_full_range(const VideoInfo& info, const Format& format) {
+  return info.range == ColourRange::unknown ? format.chroma == Chroma::none
+                                            : info.range == ColourRange::full;
+}
 
 class VideoReader {
  public:
@@ -47,6 +62,8 @@ class VideoReader {
   virtual bool skip() { return read().has_value(); }
 
   const VideoInfo& info() const { return info_; }
+  /// What the user should hear of how the frames so far were read.
+  virtual std::vector<std::string> notes() const { return info_.notes; }
 
  protected:
   explicit VideoReader(VideoInfo info = {}) : info_(std::move(info)) {}
@@ -65,6 +82,8 @@ class VideoWriter {
   virtual void finish() = 0;
   /// Gives the file its name.
   virtual void commit() = 0;
+  /// After finish(): how the file differs from what it was given.
+  virtual std::vector<std::string> notes() const = 0;
 };
 
 struct ReadOptions {
@@ -76,10 +95,19 @@ struct ReadOptions {
   std::string pixel_format{};
   bool network = false;  ///< Whether the path, or a playlist, may name a network address.
   std::vector<std::string> outputs{};  ///< Of the job, which must not replace a playlist's media.
+  OnDamage damage = OnDamage::error;
+  bool for_viewing = false;  ///< Chroma that a faulty writer left out may be guessed.
 };
 
-/// Whether open_video() takes the file for bare frames, unless it starts as Y4M.
+/// Whether open_video() takes the file for bare frames, unless it states a format of its own.
 bool is_raw(const std::string& path, const ReadOptions& options = {});
+
+/// Whether open_video() leaves the file to FFmpeg. Throws for one that FFmpeg would read wrongly.
+bool needs_ffmpeg(const std::string& path, const ReadOptions& options);
+
+/// For a file that states its format: throws InvalidArgument if the options give it another size,
+/// and otherwise returns a note that they were not used.
+std::string check_raw_options(const std::string& name, Size size, const ReadOptions& options);
 
 /// Opens a file, or standard input for "-". Y4M, PGM and raw files need no FFmpeg.
 std::unique_ptr<VideoReader> open_video(const std::string& path, const ReadOptions& options = {});
@@ -98,7 +126,7 @@ std::unique_ptr<VideoReader> with_mask(std::unique_ptr<VideoReader> video,
                                        const ReadOptions& options = {});
 
 struct HevcStream {
-  Size size;
+  Format format;
   VideoInfo info;
   std::string headers;  ///< The parameter sets, with start codes.
   int delay = 0;        ///< The most frames by which one is decoded after its turn to be shown.
@@ -121,6 +149,7 @@ class PacketWriter {
   /// As in VideoWriter.
   virtual void finish() = 0;
   virtual void commit() = 0;
+  virtual std::vector<std::string> notes() const = 0;
 };
 
 }  // namespace mvfield::io

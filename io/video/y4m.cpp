@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstring>
 
 #include "io/files/output_file.hpp"
 #include "io/files/text.hpp"
+#include "io/video/display.hpp"
 #include "io/video/raw_names.hpp"
 
 namespace mvfield::io {
@@ -25,6 +27,14 @@ constexpr auto kLayouts = std::to_array<Layout>({{"420", Chroma::yuv420},
                                                  {"411", Chroma::yuv411},
                                                  {"mono", Chroma::none}});
 
+/// Only 8-bit 4:2:0 has these. The first is what a writer falls back on.
+struct SitingTag {
+  std::string_view tag;
+  Siting siting;
+};
+constexpr auto kSitings = std::to_array<SitingTag>(
+    {{"jpeg", Siting::centre}, {"mpeg2", Siting::left}, {"paldv", Siting::top_left}});
+
 struct Header {
   StoredFrame stored{{.size = {}, .chroma = Chroma::yuv420}};
   VideoInfo info;
@@ -32,15 +42,19 @@ struct Header {
 
 /// Takes a line and its end, or nothing if no end comes.
 std::optional<std::string> read_line(InputFile& file) {
-  for (std::size_t bytes = kMarker.size() + 1; bytes <= kLongestLine; bytes *= 4) {
+  for (std::size_t bytes = kMarker.size() + 1;; bytes = std::min(4 * bytes, kLongestLine)) {
     const std::string_view ahead = file.peek(bytes);
     if (const std::size_t end = ahead.find('\n'); end != std::string_view::npos) {
       std::string line(ahead.substr(0, end));
       file.skip(end + 1);
       return line;
     }
+    if (ahead.size() < bytes) return std::nullopt;
+    if (bytes == kLongestLine) {
+      fail("{} has a Y4M header line over the limit of {} bytes; shorten its X tags", file.name(),
+           kLongestLine);
+    }
   }
-  return std::nullopt;
 }
 
 /// Reads such values as 420jpeg, 422p10, 444alpha and mono16. False for an unknown one.
@@ -52,8 +66,9 @@ bool parse_colour_space(std::string_view value, Header& header) {
   header.stored.alpha = value == "444alpha";
   std::string_view suffix = value.substr(layout->tag.size());
   if (suffix.empty() || header.stored.alpha) return true;
-  if (suffix == "jpeg" || suffix == "mpeg2" || suffix == "paldv") {
-    header.info.siting = suffix;
+  if (const auto* known = std::ranges::find(kSitings, suffix, &SitingTag::tag);
+      known != kSitings.end()) {
+    header.info.siting = known->siting;
     return true;
   }
   if (suffix.starts_with('p')) suffix.remove_prefix(1);
@@ -136,7 +151,8 @@ class Y4mReader final : public VideoReader {
 
   std::optional<Image> read() override {
     if (!enter_frame()) return std::nullopt;
-    auto image = stored_.read(file_, options_);
+    auto image =
+        stored_.missing > 0 && options_.chroma ? read_mended() : stored_.read(file_, options_);
     if (!image) fail_as_cut_short();
     if (!fits_depth(*image)) {
       fail("frame {} of {} has samples of more than {} bits; correct the header's C tag", next_,
@@ -158,8 +174,8 @@ class Y4mReader final : public VideoReader {
     const std::string_view marker = file_.peek(kMarker.size());
     if (marker.empty()) return false;
     if (!kMarker.starts_with(marker)) {
-      fail("frame {} of {} does not start with FRAME; check that the header ({}) fits the data",
-           next_, file_.name(), describe(stored_.format));
+      throw Damage(text("frame {} of {} does not start with FRAME", next_, file_.name()),
+                   text("check that the header ({}) fits the data", describe(stored_.format)));
     }
     if (!read_line(file_)) fail_as_cut_short();
     if (next_ == 0) detect_short_chroma();
@@ -176,29 +192,56 @@ class Y4mReader final : public VideoReader {
     if (file_.remaining().value_or(end) < end) return;
     const std::string_view ahead = file_.peek(end + kMarker.size());
     if (ahead.size() < end || (ahead.size() > end && ahead.substr(end) != kMarker)) return;
-    if (options_.chroma) {
+    if (options_.chroma && !options_.for_viewing) {
       fail(
           "the chroma rows of {} are a byte short, as FFmpeg 5.1 writes them at odd widths above 8 "
           "bits; use an even width, a newer FFmpeg or the original video",
           file_.name());
     }
     stored_.missing = missing;
+    if (!options_.chroma) return;
+    mutable_info().notes.push_back(
+        text("the chroma rows of {} are a byte short, so each ends with a repeated sample",
+             file_.name()));
+  }
+
+  std::optional<Image> read_mended() {
+    const auto data = file_.take(stored_.bytes(), 1);
+    if (!data) return std::nullopt;
+    const Canvas canvas = make_canvas(stored_.format, pool_);
+    const std::byte* next = data.get();
+    for (std::size_t plane = 0; plane < canvas.planes.size(); ++plane) {
+      const PlaneShape shape = plane_shape(stored_.format, plane);
+      const auto bytes = static_cast<std::size_t>(shape.row_bytes() - (plane > 0 ? 1 : 0));
+      const int last = shape.samples - 1;
+      for (int y = 0; y < shape.rows; ++y, next += bytes) {
+        auto* row = row_of<std::uint16_t>(canvas.planes[plane], y);
+        std::memcpy(row, next, bytes);
+        if (plane > 0) row[last] = last > 0 ? row[last - 1] : 1 << (stored_.format.depth - 1);
+      }
+    }
+    return canvas.image;
   }
 
   [[noreturn]] void fail_as_cut_short() const {
-    fail("{} is truncated inside frame {}; get the whole file, or stop earlier with --frames",
-         file_.name(), next_);
+    throw Damage(text("{} is truncated inside frame {}", file_.name(), next_));
   }
 
   InputFile file_;
   StoredFrame stored_;
   ReadOptions options_;
+  BufferPool pool_;
   std::int64_t next_ = 0;
 };
 
+const SitingTag& siting_tag(Siting siting) {
+  const auto* found = std::ranges::find(kSitings, siting, &SitingTag::siting);
+  return found == kSitings.end() ? kSitings[0] : *found;
+}
+
 std::string colour_space_tag(const Format& format, const VideoInfo& info) {
   const std::string_view tag = std::ranges::find(kLayouts, format.chroma, &Layout::chroma)->tag;
-  if (format.depth == 8) return text("{}{}", tag, tag == "420" ? info.siting : "");
+  if (format.depth == 8) return text("{}{}", tag, tag == "420" ? siting_tag(info.siting).tag : "");
   return text("{}{}{}", tag, format.chroma == Chroma::none ? "" : "p", format.depth);
 }
 
@@ -214,29 +257,53 @@ std::string header_line(const Format& format, const VideoInfo& info) {
 
 class Y4mWriter final : public VideoWriter {
  public:
-  Y4mWriter(const std::string& path, VideoInfo info) : file_(path), info_(std::move(info)) {}
+  Y4mWriter(const std::string& path, VideoInfo info)
+      : file_(path), info_(std::move(info)), cadence_(info_) {}
 
   void write(std::int64_t frame, const Image& image) override {
-    const Image planes = planar(image, pool_);
-    if (!format_) {
-      format_ = planes.format;
-      file_.append({header_line(planes.format, info_)});
-    }
-    if (planes.format != *format_) {
+    const Format format = widely_read(image.format);
+    if (!format_) start(format, image.format);
+    if (format != *format_ && !info_.for_viewing) {
       fail("frame {} changes from {} to {}, which Y4M cannot hold; write .yuv, or use --frames",
-           frame, describe(*format_), describe(planes.format));
+           frame, describe(*format_), describe(format));
     }
-    store_frame(planes, bytes_);
+    if (format != *format_ && !std::exchange(changed_, true)) {
+      notes_.push_back(text("the video changes at frame {}, and {} is converted to stay {}", frame,
+                            file_.path(), describe(*format_)));
+    }
+    cadence_.add(image.time);
+    store_frame(converted(image, *format_, pool_), bytes_);
     file_.append({kMarker, "\n", bytes_});
   }
 
-  void finish() override { file_.close(); }
+  void finish() override {
+    cadence_.note_drift(file_.path(), notes_);
+    file_.close();
+  }
   void commit() override { file_.commit(); }
+  std::vector<std::string> notes() const override { return notes_; }
 
  private:
+  void start(const Format& format, const Format& given) {
+    format_ = format;
+    file_.append({header_line(format, info_)});
+    notes_ = note_losses(
+        file_.path(), format, info_,
+        {.sample_aspect = info_.sample_aspect,
+         .interlacing = info_.interlacing,
+         .siting = format.depth == 8 ? siting_tag(info_.siting).siting : Siting::unknown,
+         .range = info_.range});
+    if (format.depth == given.depth && format.chroma == given.chroma) return;
+    notes_.push_back(text("{} is widened to {}, since FFmpeg misreads Y4M of {}", file_.path(),
+                          describe(format), describe(given)));
+  }
+
   OutputFile file_;
   VideoInfo info_;
+  Cadence cadence_;
   std::optional<Format> format_;
+  bool changed_ = false;
+  std::vector<std::string> notes_;
   BufferPool pool_;
   std::string bytes_;
 };

@@ -11,4 +11,5 @@ if(TARGET PkgConfig::AVFILTER)
 endif()
 
 mvfield_python_tests(cli TOPICS
-  commands contract failures features inputs limits long_jobs oracles pictures real_files)
+  commands contract damage display failures features inputs limits long_jobs oracles pictures
+  real_files)

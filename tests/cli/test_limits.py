@@ -6,6 +6,7 @@ import os
 import resource
 import struct
 import subprocess
+import time
 import zlib
 from pathlib import Path
 
@@ -196,3 +197,30 @@ def test_two_runs_cannot_write_one_file(clip):
     assert Path("a.csv.partial").read_text() == "its rows\n"
     me_cli("estimate", clip, "-o", "a.csv")
     assert Path("a.csv").read_text() == csv(clip)
+
+
+def test_two_runs_cannot_mix_numbered_files_but_may_share_them_out(clip):
+    words = ["estimate", "-", "--threads", "1", "--batch", "1", "-o", "f%d.flo"]
+    with subprocess.Popen([ME_CLI, *words], stdin=subprocess.PIPE) as first:
+        first.stdin.write(write_y4m("start.y4m", pan(3)).read_bytes())
+        first.stdin.flush()
+        while not Path("f2.flo.partial").exists():
+            assert first.poll() is None
+            time.sleep(0.01)
+        assert "another run" in refusal("estimate", clip, "-o", "./f%01d.flo", status=1)
+        me_cli("estimate", clip, "--start", 3, "-o", "f%d.flo")
+    assert first.returncode == 0
+    assert len(list(Path().glob("f?.flo"))) == 5
+
+
+def test_a_header_past_the_limit_is_named():
+    Path("a.y4m").write_bytes(b"YUV4MPEG2 W8 H8 X" + b"a" * 65000 + b"\nFRAME\n" + bytes(96))
+    me_cli("estimate", "a.y4m")
+    Path("a.y4m").write_bytes(b"YUV4MPEG2 W8 H8 X" + b"a" * 66000 + b"\nFRAME\n" + bytes(96))
+    assert "limit of 65536 bytes" in refusal("estimate", "a.y4m", status=1)
+
+
+@needs_plain_memory
+def test_a_thread_that_cannot_start_is_one_line(clip):
+    words = ["estimate", clip, "--backend", "cpu", "--threads", 1000]
+    assert "cannot start thread" in refusal(*words, status=1, preexec_fn=cap_memory)

@@ -261,3 +261,13 @@ def test_a_file_is_sought_through_its_index():
     for start in (63, 64, 150):
         words = [clip, "--method", "ds", "--start", start, "--frames", 5]
         assert csv(*words, "--hints", "h.mvf") == csv(*words, "--hints", "h.csv")
+
+
+@pytest.mark.parametrize("wrong", ["-o no/a.csv", "--stats no/a.jsonl", "-o a.flo"])
+def test_a_command_that_fails_at_its_start_leaves_the_partial_file(clip, wrong):
+    Path(part(clip, "a.mvf", 0, 5)).rename("a.mvf.partial")
+    before = contents("a.mvf.partial")
+    refusal("estimate", clip, "-o", "a.mvf", *wrong.split(), status=2 if "flo" in wrong else 1)
+    assert contents("a.mvf.partial") == before
+    me_cli("estimate", clip, "--frames", 2, "-o", "a.mvf")
+    assert summary("convert", "a.mvf")["frames"] == 2

@@ -48,3 +48,31 @@ def test_a_bare_stream_keeps_the_colours(tagged):
 def test_frames_without_times_follow_the_frame_rate():
     encode(f"{write_y4m('clip.y4m', moving(6))} -o out.mp4 --preset ultrafast")
     assert [float(time) for time in probe("out.mp4")[1]] == [n / 25 for n in range(6)]
+
+
+@pytest.mark.parametrize("output", ["out.mp4", "out.mkv"])
+def test_a_broadcast_starts_at_zero(output):
+    ffmpeg("-c:v libx264 -output_ts_offset 50000 tv.ts", write_y4m("clip.y4m", moving(6)))
+    encode(f"tv.ts -o {output} --preset ultrafast")
+    assert [float(time) for time in probe(output)[1]] == [n / 25 for n in range(6)]
+
+
+def test_what_a_bare_stream_cannot_hold_is_noted():
+    ffmpeg("-vf setfield=tff -flags +ildct flat.mp4", write_y4m("clip.y4m", moving(2)))
+    ffmpeg("-c copy -metadata:s:v rotate=90 in.mp4", "flat.mp4")
+    assert "rotation, field order" in encode("in.mp4 -o out.hevc --preset ultrafast")["notes"][-1]
+    assert "source's rotation" not in str(encode("in.mp4 -o out.mov --preset ultrafast")["notes"])
+
+
+def test_a_reserved_colour_code_is_left_out():
+    ffmpeg("a.264", write_y4m("clip.y4m", moving(2)))
+    ffmpeg("-c copy -bsf:v h264_metadata=colour_primaries=22:matrix_coefficients=3 b.264", "a.264")
+    assert "colour primaries" in encode("b.264 -o out.hevc --preset ultrafast")["notes"][-1]
+
+
+def test_damage_may_end_the_video():
+    clip = write_y4m("clip.y4m", moving(4))
+    clip.write_bytes(clip.read_bytes()[:-100])
+    result = encode(f"{clip} -o out.mp4 --preset ultrafast --damage stop")
+    assert result["frames"] == len(probe("out.mp4")[1]) == 3
+    assert "kept frames 0 to 2" in result["notes"][0]

@@ -84,9 +84,9 @@ TEST(Sequence, AGpuSearchesAndRefinesABatchAtOnce) {
   const auto launches = [](int frames) {
     HostLog log;
     const Estimator gpu = on_fibers(wave32_kernels(), Order::ascending, &log)(kSmall, {});
-    const SequenceOptions options{.offsets = {-1, 1}, .batch = 16, .estimator = gpu};
+    const SequenceOptions options{.offsets = {-1, 1}, .bi = true, .batch = 16, .estimator = gpu};
     for (const FrameResult& result : run(Sequence({}, {}, options), std::vector(frames, kSmall))) {
-      expect_lone_fields(result);
+      expect_lone_fields(result, true);
     }
     return log.launches;
   };

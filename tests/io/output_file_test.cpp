@@ -19,6 +19,29 @@ TEST_F(Output, ReplacesTheOldFileOnlyOnCommit) {
   EXPECT_FALSE(exists("a.partial"));
 }
 
+TEST_F(Output, FollowsALinkAndKeepsTheMode) {
+  namespace fs = std::filesystem;
+  fs::permissions(save("a", "old"), fs::perms::owner_read | fs::perms::group_read);
+  fs::create_symlink("a", path("link"));
+  fs::create_symlink("new", path("dangling"));
+  for (const char* name : {"link", "dangling"}) {
+    OutputFile file(path(name));
+    file.append({name});
+    file.commit();
+    EXPECT_TRUE(fs::is_symlink(path(name)));
+  }
+  EXPECT_EQ(load("a"), "link");
+  EXPECT_EQ(load("new"), "dangling");
+  EXPECT_EQ(fs::status(path("a")).permissions(), fs::perms::owner_read | fs::perms::group_read);
+}
+
+TEST_F(Output, NoticesANumberedFileThatAnotherRunWrote) {
+  NumberedFiles files(path("f%d"), "pair");
+  files.add(std::array<std::int64_t, 1>{1}, {"ours"});
+  OutputFile(path("f1")).append({"theirs"});
+  EXPECT_THAT(error_of([&] { files.finish(); }), testing::HasSubstr("another run"));
+}
+
 TEST_F(Output, WritesADeviceInPlace) {
   std::filesystem::create_symlink("/dev/null", path("sink"));
   OutputFile file(path("sink"));

@@ -24,8 +24,8 @@ def arm(marker):
     """The first worker to reach frame 13 dies there, with that part half written."""
     run = mvfield._files.Search.run
 
-    def run_until_killed(search):
-        for frame in run(search):
+    def run_until_killed(search, note):
+        for frame in run(search, note):
             if frame.number == 13 and not marker.exists():
                 marker.write_text(str(os.getpid()))
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -61,6 +61,13 @@ def test_a_truncated_video_is_not_written(client, encode, truncated, tmp_path):
     with pytest.raises(mvfield.Error, match="truncated"):
         mvfield.dask.estimate_to_files({video: tmp_path / "a.mvf"}, frames_per_task=5)
     assert not (tmp_path / "a.mvf").exists()
+    with pytest.warns(UserWarning, match="kept frames"):
+        mvfield.dask.estimate_to_files(
+            {video: tmp_path / "a.mvf"}, frames_per_task=5, damage="stop"
+        )
+    with pytest.warns(UserWarning, match="kept frames"):
+        mvfield.estimate_to_file(video, tmp_path / "b.mvf", damage="stop")
+    assert (tmp_path / "a.mvf").read_bytes() == (tmp_path / "b.mvf").read_bytes()
 
 
 def test_a_task_seeks_instead_of_decoding_from_the_start(mp4):

@@ -108,6 +108,58 @@ def test_a_truncated_video_fails_as_in_me_cli(encode, truncated, me_cli, tmp_pat
     assert (av.logging.get_level(), av.logging.get_skip_repeated()) == (None, True)
 
 
+RECORDINGS = {
+    "h264": ["-c:v", "libx264", "-g", "6", "-qp", "9", "-x264-params", "b-adapt=0:scenecut=0"],
+    "hevc": ["-c:v", "libx265", "-x265-params", "log-level=none:keyint=6:open-gop=0:qp=9"],
+}
+
+
+@pytest.mark.parametrize("codec", RECORDINGS)
+@pytest.mark.parametrize(
+    ("change", "damage", "note"),
+    [
+        (lambda data, at: data * 2 + data, "error", "joined"),
+        (lambda data, at: data[at:], "error", "between key frames"),
+        (lambda data, at: data[: at + 99], "stop", "kept frames"),
+        (lambda data, at: data[:at] + data[at + 188 :], "stop", "kept frames"),
+    ],
+    ids=["joined", "tuned in", "cut off", "lost packet"],
+)
+def test_a_recording_is_judged_as_in_me_cli(encode, me_cli, tmp_path, codec, change, damage, note):
+    data, video = encode(f"{codec}.ts", *RECORDINGS[codec]).read_bytes(), tmp_path / "a.ts"
+    video.write_bytes(change(data, len(data) * 11 // 20 // 188 * 188))
+    ours, theirs = tmp_path / "ours.mvf", tmp_path / "theirs.mvf"
+    me_cli("estimate", video, "--damage", damage, "-o", theirs)
+    with pytest.warns(UserWarning, match=note):
+        mvfield.estimate_to_file(video, ours, damage=damage)
+    assert ours.read_bytes() == theirs.read_bytes()
+
+
+def test_damage_is_an_error_unless_it_is_to_be_concealed(encode, tmp_path):
+    data, video = encode("h264.ts", *RECORDINGS["h264"]).read_bytes(), tmp_path / "a.ts"
+    at = len(data) * 11 // 20 // 188 * 188
+    video.write_bytes(data[:at] + data[at + 188 :])
+    with pytest.raises(mvfield.Error, match=r"damage='stop'.*damage='conceal'"):
+        list(mvfield.estimate_video(video))
+    with pytest.warns(UserWarning, match="concealed at frames"):
+        assert len(list(mvfield.estimate_video(video, damage="conceal"))) >= 22
+    with pytest.raises(ValueError, match="damage cannot be 'skip'"):
+        mvfield.estimate_video(video, damage="skip")
+
+
+def test_a_size_does_not_make_a_container_raw(mp4):
+    with pytest.warns(UserWarning, match="states its own format"):
+        field = next(mvfield.estimate_video(mp4, size=(150, 90)))
+    assert np.array_equal(field.blocks(), next(mvfield.estimate_video(mp4)).blocks())
+
+
+def test_a_search_without_a_pair_says_so(frames, y4m):
+    with pytest.warns(UserWarning, match="no pair"):
+        assert not list(mvfield.estimate_video(y4m, frames=1))
+    with pytest.raises(mvfield.Error, match="another size"):
+        list(mvfield.Estimator().estimate_sequence([frames[0], frames[1, :50]]))
+
+
 def test_a_bad_checksum_is_an_error(encode, tmp_path):
     sound = encode("checked.mkv", "-c:v", "ffv1", "-level", "3", "-g", "1")
     assert len(list(mvfield.estimate_video(sound))) == 23

@@ -50,9 +50,9 @@ class Workload {
  public:
   explicit Workload(const Request& request) : request_(request) {
     const Clips clips = open_clips(request);
-    notes_ = notes_on(clips);
     input_ = load(clips.input);
     if (clips.reference.reader) reference_ = load(clips.reference);
+    notes_ = notes_on(clips);
   }
 
   const Estimator& estimator() const { return estimator_.value(); }
@@ -141,7 +141,8 @@ BenchResult bench(const Request& request) {
   if (result.run.tally.pairs == 0) {
     io::fail("there is no pair to time; give two frames of one size, or check --refs");
   }
-  result.run.notes = workload.notes();
+  result.run.notes.insert(result.run.notes.begin(), workload.notes().begin(),
+                          workload.notes().end());
   Outputs outputs(request, workload.estimator(), {}, 0);
   std::vector<Job> kept;
   for (int run = 2; run <= kRuns; ++run) {

@@ -112,7 +112,8 @@ class CommandOptions {
     return value(name, "N", help, [&target, name, least](const std::string& word) {
       const auto number = io::parse_integer(word);
       if (!number || *number < least || *number > INT_MAX) {
-        reject("{} cannot be '{}'; give a whole number from {}", name, io::printable(word), least);
+        reject("{} cannot be '{}'; give a whole number from {} to {}", name, io::printable(word),
+               least, INT_MAX);
       }
       target = static_cast<int>(*number);
     });
@@ -141,6 +142,10 @@ class CommandOptions {
     value("--pix-fmt", "NAME", "The layout of raw frames, as FFmpeg names it (default: yuv420p)",
           [&request = request_](const std::string& word) { request.pixel_format = word; });
     flag("--allow-network", "Let an input or a playlist name a network address", request_.network);
+    value("--damage", io::kDamageChoices, io::kDamageHelp,
+          [&damage = request_.damage](const std::string& word) {
+            damage = io::parse_on_damage(word);
+          });
     integer("--start", 0, "The first frame to search, counted from 0", request_.start);
     integer("--frames", 1, "How many frames to search (default: all)", request_.frames);
     path("--hints", "Vectors to try, as .csv or .mvf", request_.hints);

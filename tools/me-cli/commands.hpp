@@ -27,13 +27,15 @@ struct Tally {
   std::int64_t frames = 0;
   std::int64_t pairs = 0;
   std::int64_t misfits = 0;
+  std::pair<Size, Size> last_misfit{};  ///< A frame's size, and its reference's.
   std::int64_t blocks = 0;
   std::uint64_t candidates = 0;
   std::int64_t skipped_hints = 0;
 
   void add(const Job& job) {
     ++frames;
-    misfits += job.misfits;
+    misfits += std::ssize(job.misfits);
+    if (!job.misfits.empty()) last_misfit = {job.frame.format.size, job.misfits.back()};
     for (const io::PairField& pair : job.fields.pairs) {
       ++pairs;
       blocks += pair.field.grid().count();
@@ -57,8 +59,7 @@ struct Run {
 
   static Run of(const Jobs& jobs, const Tally& tally, double seconds) {
     const Estimator& estimator = jobs.estimator();
-    return {jobs.format(), estimator.settings(),  estimator.backend(), tally,
-            seconds,       notes_on(jobs.clips())};
+    return {jobs.format(), estimator.settings(), estimator.backend(), tally, seconds, jobs.notes()};
   }
   double pairs_per_second() const { return static_cast<double>(tally.pairs) / seconds; }
 };

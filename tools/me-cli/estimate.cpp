@@ -1,4 +1,5 @@
 // One thread reads, this one searches, and a third writes.
+#include <cstdio>
 #include <filesystem>
 #include <thread>
 #include <utility>
@@ -22,6 +23,21 @@ int psnr_interval(const Request& request, Size size, std::int64_t frames) {
   if (request.psnr_every) return *request.psnr_every;
   const bool small = frames > 0 && frames <= kFewSamples / size.width / size.height;
   return small || request.command == Command::compensate ? 1 : kPsnrInterval;
+}
+
+constexpr const char* kNoPair =
+    "no pair was searched, since no frame has a reference; check --refs and --frames, or for two "
+    "images use --reference";
+
+/// One part of a job may well hold only a change of size. For a whole job, that is a mistake.
+void check_sizes(const Request& request, const Tally& tally) {
+  const bool part = request.reference.empty() && (request.start > 0 || request.frames != kEndless);
+  if (tally.misfits == 0 || part) return;
+  const auto [ours, theirs] = tally.last_misfit;
+  io::fail(
+      "no pair can be searched: a frame is {}x{}, but its reference is {}x{}; scale one to "
+      "the other's size",
+      ours.width, ours.height, theirs.width, theirs.height);
 }
 
 class WriteBehind {
@@ -172,8 +188,17 @@ EstimateResult estimate(const Request& request) {
     writer.push(std::exchange(done, {}));
   }
   writer.finish();
-  outputs.commit();
-  return {Run::of(jobs, tally, stopwatch.seconds()), outputs.psnr(), earlier.frames()};
+  const bool fruitless = tally.pairs == 0 && earlier.frames() == 0;
+  if (fruitless) check_sizes(request, tally);
+  const std::vector<std::string> losses = outputs.commit();
+  Run run = Run::of(jobs, tally, stopwatch.seconds());
+  run.notes.insert(run.notes.end(), losses.begin(), losses.end());
+  if (fruitless) {
+    run.notes.emplace_back(kNoPair);
+    // JSON may be going to standard error too, and has the note.
+    if (!request.json) std::fprintf(stderr, "me-cli: warning: %s\n", kNoPair);
+  }
+  return {run, outputs.psnr(), earlier.frames()};
 }
 
 }  // namespace mvfield::cli

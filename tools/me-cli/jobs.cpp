@@ -18,6 +18,7 @@ class ReadAhead final : public io::VideoReader {
   ReadAhead(std::unique_ptr<io::VideoReader> source, std::int64_t count, const Request& request)
       : VideoReader(source->info()),
         source_(std::move(source)),
+        notes_(source_->notes()),
         fingerprints_(!request.first_mvf().empty()),
         chroma_(request.settings.chroma),
         thread_([this, count] { fill(count); }) {}
@@ -27,11 +28,17 @@ class ReadAhead final : public io::VideoReader {
 
   std::optional<io::Image> read() override { return images_.pop(); }
 
+  std::vector<std::string> notes() const override {
+    const std::scoped_lock lock(mutex_);
+    return notes_;
+  }
+
  private:
   void fill(std::int64_t count) {
     try {
       for (; count > 0; --count) {
         auto image = source_->read();
+        copy_notes();
         if (image && fingerprints_) {
           image->fingerprint = io::fingerprint(image->format, image->view, chroma_);
         }
@@ -43,7 +50,14 @@ class ReadAhead final : public io::VideoReader {
     }
   }
 
+  void copy_notes() {
+    const std::scoped_lock lock(mutex_);
+    notes_ = source_->notes();
+  }
+
   std::unique_ptr<io::VideoReader> source_;
+  mutable std::mutex mutex_;
+  std::vector<std::string> notes_;
   bool fingerprints_;
   bool chroma_;
   Channel<io::Image> images_{kFramesAhead};
@@ -56,6 +70,13 @@ Clip slice(std::unique_ptr<io::VideoReader> reader, const Request& request, int 
   while (first < request.start + least && reader->skip()) ++first;
   const std::int64_t end = request.start + request.frames + most;
   return {std::make_unique<ReadAhead>(std::move(reader), end - first, request), first};
+}
+
+bool is_full(const Clip& clip) { return clip.reader->info().range == io::ColourRange::full; }
+
+const char* range_name(const Clip& clip) {
+  if (clip.reader->info().range == io::ColourRange::unknown) return "not stated (usually limited)";
+  return is_full(clip) ? "full" : "limited";
 }
 
 SequenceOptions sequence_options(const Request& request, const io::HintFile& hints,
@@ -82,12 +103,15 @@ const io::Image& image_of(const SharedFrame& frame) { return *static_cast<io::Im
 }  // namespace
 
 Clips open_clips(const Request& request) {
-  const io::ReadOptions options{.chroma = request.settings.chroma || request.writes_video(),
-                                .threads = request.execution.threads,
-                                .size = request.size,
-                                .pixel_format = request.pixel_format,
-                                .network = request.network,
-                                .outputs = request.files_written()};
+  const io::ReadOptions options{
+      .chroma = request.settings.chroma || request.writes_video(),
+      .threads = request.execution.threads,
+      .size = request.size,
+      .pixel_format = request.pixel_format,
+      .network = request.network,
+      .outputs = request.files_written(),
+      .damage = request.damage,
+      .for_viewing = request.command == Command::draw && !request.settings.chroma};
   auto input = io::open_video(request.input, options);
   if (!request.mask.empty()) input = io::with_mask(std::move(input), request.mask, options);
   const auto [least, most] = std::ranges::minmax(request.offsets);
@@ -105,11 +129,20 @@ std::vector<std::string> notes_on(const Clips& clips) {
   for (const Clip* clip : {&clips.input, &clips.reference}) {
     if (!clip->reader) continue;
     const io::VideoInfo& info = clip->reader->info();
-    notes.insert(notes.end(), info.notes.begin(), info.notes.end());
+    std::ranges::move(clip->reader->notes(), std::back_inserter(notes));
     if (info.interlacing == 'p') continue;
     notes.push_back(io::text("the {} {} interlaced; frames are searched whole, not as fields",
                              clip == &clips.input ? "input" : "reference",
                              info.interlacing == '?' ? "may be" : "is"));
+  }
+  if (!clips.reference.reader) return notes;
+  const char* ours = range_name(clips.input);
+  if (const char* theirs = range_name(clips.reference);
+      is_full(clips.input) != is_full(clips.reference)) {
+    notes.push_back(
+        io::text("the input's colour range is {} and the reference's is {}; levels are "
+                 "matched as stored, so convert one, or add --fades",
+                 ours, theirs));
   }
   return notes;
 }
@@ -134,10 +167,17 @@ Jobs::Jobs(const Request& request, const io::HintFile& hints, Clips clips,
   while (!ended_ && clips_.input.next <= request.start) feed();
   if (clips_.input.next == 0) io::fail("the input has no frames; check the program that wrote it");
   if (clips_.input.next <= request.start) {
-    io::fail("--start {} is past the end of the input; its last frame is {}", request.start,
-             clips_.input.next - 1);
+    io::fail("--start {} is past the end of the input; its last frame is {}{}", request.start,
+             clips_.input.next - 1,
+             request.damage == io::OnDamage::error ? "" : ", or damage ends it there");
   }
   first_estimator_ = sequence_.estimator();
+}
+
+std::vector<std::string> Jobs::notes() const {
+  std::vector<std::string> notes = notes_on(clips_);
+  if (std::string slow = estimator().slow_path(); !slow.empty()) notes.push_back(std::move(slow));
+  return notes;
 }
 
 bool Jobs::is_asked_for(std::int64_t number) const {
@@ -202,7 +242,7 @@ Job Jobs::job_of(FrameResult& result) const {
       io::fail("frame {} is {}, but its reference {} is {}; convert them to one pixel format",
                number, io::describe(format), misfit->number, io::describe(misfit->format));
     }
-    ++job.misfits;
+    job.misfits.push_back(misfit->format.size);
   }
   if (!result.history.empty()) job.previous = image_of(result.history[0]);
   job.fields.origin = {format.size, format.depth, job.frame.fingerprint};

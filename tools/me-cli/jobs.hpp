@@ -43,7 +43,7 @@ struct Job {
   io::Image frame;
   std::optional<io::Image> previous{};  ///< Only with --stats, and not for frame 0.
   std::vector<io::Image> references{};  ///< Those that were searched, in the order asked for.
-  int misfits = 0;                      ///< References that have another size.
+  std::vector<Size> misfits{};          ///< Of the references that have another size.
   io::FrameFields fields{};             ///< A pair for each of `references`.
 };
 
@@ -61,7 +61,8 @@ class Jobs {
   /// Those of the first frame.
   const Format& format() const { return format_; }
   const Estimator& estimator() const { return first_estimator_.value(); }
-  const Clips& clips() const { return clips_; }
+  /// Those on the clips, and one if the settings are slow on this back end.
+  std::vector<std::string> notes() const;
 
   /// The next few jobs, and none at the end. Those before a fault come before it is thrown.
   std::vector<Job> take(std::size_t most = SIZE_MAX);

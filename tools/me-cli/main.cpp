@@ -1,19 +1,14 @@
 #include <algorithm>
 #include <cstdio>
-#include <exception>
-#include <new>
 
-#include "io/files/interrupt.hpp"
 #include "io/files/output_file.hpp"
+#include "io/files/program.hpp"
 #include "io/files/text.hpp"
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/report.hpp"
 
 namespace mvfield::cli {
 namespace {
-
-constexpr int kFailure = 1;
-constexpr int kWrongCommandLine = 2;
 
 template <typename Result>
 void report(const Request& request, const Result& result) {
@@ -42,26 +37,15 @@ void run(const Request& request) {
   }
 }
 
-int complain(const char* message, int status) {
-  std::fprintf(stderr, "me-cli: %s\n", io::one_line(message).c_str());
-  return status;
-}
-
 }  // namespace
 }  // namespace mvfield::cli
 
 int main(int argc, char** argv) {
-  using namespace mvfield::cli;
-  try {
-    mvfield::io::let_writes_fail();
-    mvfield::io::watch_for_interrupts();
-    if (const auto request = parse_command_line(argc, argv)) run(*request);
-    return 0;
-  } catch (const mvfield::InvalidArgument& error) {
-    return complain(error.what(), kWrongCommandLine);
-  } catch (const std::bad_alloc&) {
-    return complain("out of memory; use fewer or nearer references, or fewer --frames", kFailure);
-  } catch (const std::exception& error) {
-    return complain(error.what(), kFailure);
-  }
+  using namespace mvfield;
+  return io::run_program("me-cli", "use fewer --threads, nearer references, or fewer --frames",
+                         [&] {
+                           io::watch_for_interrupts();
+                           if (const auto request = cli::parse_command_line(argc, argv))
+                             cli::run(*request);
+                         });
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "io/files/interrupt.hpp"
+#include "io/files/program.hpp"
 #include "mvfield/compensate.hpp"
 #include "mvfield/draw.hpp"
 #include "tools/me-cli/report.hpp"
@@ -108,8 +108,7 @@ io::Image drawn(const Job& job, const Request& request, const io::VideoInfo& inf
   }
   Surface surface = Surface::yuv(frame.format, canvas.planes);
   surface.colour_space = colour_space_of(info.matrix);
-  surface.full_range = info.range == io::ColourRange::unknown ? frame.format.chroma == Chroma::none
-                                                              : info.range == io::ColourRange::full;
+  surface.full_range = io::is_full_range(info, frame.format);
   const DrawInput input{job.fields.pairs[0].field, frame.view.planes[0],
                         job.references[0].view.planes[0],
                         job.fields.pairs[0].reference > job.fields.frame};
@@ -141,6 +140,7 @@ Outputs::Outputs(const Request& request, const Estimator& estimator, const io::V
   // A GPU that has failed, or was not worth starting, is not tried for the statistics.
   if (estimator.backend().backend == Backend::cpu) execution_.backend = Backend::cpu;
   info_.codec = request.codec;
+  info_.for_viewing = request.command == Command::draw;
   for (const std::string& path : request.outputs) {
     if (request.writes_video()) {
       videos_.push_back(io::create_video(path, info_));
@@ -193,13 +193,18 @@ void Outputs::replay(const Job& job, const io::FrameRows& rows) {
   if (stats_) stats_->append({stats});
 }
 
-void Outputs::commit() {
+std::vector<std::string> Outputs::commit() {
   const auto all_or_none = io::hold_interrupts();
   for (const auto& writer : fields_) writer->finish();
   for (const auto& writer : videos_) writer->finish();
   if (stats_) stats_->commit();
   for (const auto& writer : fields_) writer->commit();
-  for (const auto& writer : videos_) writer->commit();
+  std::vector<std::string> notes;
+  for (const auto& writer : videos_) {
+    writer->commit();
+    std::ranges::move(writer->notes(), std::back_inserter(notes));
+  }
+  return notes;
 }
 
 }  // namespace mvfield::cli

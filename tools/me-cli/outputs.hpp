@@ -44,7 +44,8 @@ class Outputs {
   void write(const Job& job);
   /// For a job that was not searched, because an earlier run stored its rows.
   void replay(const Job& job, const io::FrameRows& rows);
-  void commit();
+  /// Returns notes on what the pictures' files could not hold.
+  std::vector<std::string> commit();
   std::optional<Psnr> psnr() const { return psnr_.result(); }
 
  private:

@@ -56,8 +56,6 @@ std::string describe_work(const Request& request, const Run& run) {
   if (tally.misfits > 0) {
     lines += line(
         "", text("{} left out: the reference has another size", counted(tally.misfits, "pair")));
-  } else if (tally.pairs == 0 && tally.frames > 0) {
-    lines += line("", "no frame has a reference; for two images, use --reference");
   }
   lines += each_line("note", run.notes);
   lines += line("search", describe(run.settings));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/vectors/field_writer.hpp"
+#include "io/video/damage.hpp"
 #include "mvfield/draw.hpp"
 #include "mvfield/picture.hpp"
 #include "mvfield/settings.hpp"
@@ -31,6 +32,7 @@ struct Request {
   std::optional<Size> size;
   std::string pixel_format;
   bool network = false;
+  io::OnDamage damage = io::OnDamage::error;
   std::int64_t start = 0;
   std::int64_t frames = kEndless;
   std::vector<int> offsets;  ///< From a frame's number to its references'.

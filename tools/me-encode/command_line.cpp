@@ -38,6 +38,10 @@ void declare_input(CLI::App& app, Request& request) {
                  "The layout of raw frames (default: from the file's name, or yuv420p)")
       ->type_name("NAME");
   app.add_flag("--allow-network", request.network, "Let the input name a network address");
+  app.add_option_function<std::string>(
+         "--damage", [&](const std::string& word) { request.damage = io::parse_on_damage(word); },
+         io::kDamageHelp)
+      ->type_name(io::kDamageChoices);
   app.add_option("--start", request.start, "The first frame to encode, counted from 0")
       ->check(range(0, INT_MAX));
   app.add_option("--frames", request.frames, "How many frames to encode (default: all)")

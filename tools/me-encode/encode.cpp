@@ -22,11 +22,13 @@ class Input {
                                                .size = request.size,
                                                .pixel_format = request.pixel_format,
                                                .network = request.network,
-                                               .outputs = request.files_written()})) {
+                                               .outputs = request.files_written(),
+                                               .damage = request.damage})) {
     for (std::int64_t skipped = 0; skipped < request.start && reader_->skip();) ++skipped;
   }
 
   const io::VideoInfo& info() const { return reader_->info(); }
+  std::vector<std::string> notes() const { return reader_->notes(); }
 
   std::optional<io::Image> read() {
     if (count_ == request_.frames) return std::nullopt;
@@ -65,7 +67,7 @@ class Pipeline {
         motion_search_(rules_, request),
         planner_(rules_, motion_search_),
         decider_(rules_, motion_search_.grid(), thread_count(request)),
-        outputs_(request, {format.size, info, x265_.headers(), reordered_frames(rules_)}),
+        outputs_(request, {format, info, x265_.headers(), reordered_frames(rules_)}),
         summary_{.bytes = x265_.headers().size()} {}
 
   void push(io::Image image) {
@@ -81,7 +83,7 @@ class Pipeline {
   }
 
   Summary commit() {
-    outputs_.commit();
+    summary_.notes = outputs_.commit();
     summary_.backend = motion_search_.backend();  // The CPU may have taken over.
     return summary_;
   }
@@ -161,7 +163,7 @@ Summary encode(const Request& request) {
   pipeline.drain();
   if (broken_input) std::rethrow_exception(broken_input);
   Summary summary = pipeline.commit();
-  summary.notes = input.info().notes;
+  std::ranges::move(input.notes(), std::inserter(summary.notes, summary.notes.begin()));
   const auto [frames, seconds] = input.info().frame_rate;
   summary.kilobits_per_second = 8e-3 * static_cast<double>(summary.bytes) * frames / seconds /
                                 static_cast<double>(summary.frames);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/video/damage.hpp"
 #include "mvfield/estimator.hpp"
 #include "mvfield/picture.hpp"
 #include "mvfield/settings.hpp"
@@ -20,6 +21,7 @@ struct Request {
   std::optional<Size> size;
   std::string pixel_format;
   bool network = false;
+  io::OnDamage damage = io::OnDamage::error;
   std::int64_t start = 0;
   std::optional<std::int64_t> frames;
 
@@ -51,7 +53,7 @@ struct Summary {
   std::size_t bytes = 0;  ///< Of HEVC, without any container.
   double kilobits_per_second = 0;
   BackendInfo backend;
-  std::vector<std::string> notes{};  ///< What was assumed about the input.
+  std::vector<std::string> notes{};  ///< What was assumed of the input, or lost of it.
 };
 
 Summary encode(const Request& request);

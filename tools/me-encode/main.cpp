@@ -1,20 +1,19 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <new>
 #include <nlohmann/json.hpp>
 
-#include "io/files/interrupt.hpp"
 #include "io/files/output_file.hpp"
+#include "io/files/program.hpp"
 #include "io/files/text.hpp"
 #include "mvfield/options.hpp"
 #include "tools/me-encode/encode.hpp"
 
 namespace mvfield::encode {
 namespace {
-
-constexpr int kFailure = 1;
-constexpr int kWrongCommandLine = 2;
 
 std::string as_text(const Summary& summary) {
   std::string notes;
@@ -48,25 +47,30 @@ void run(const Request& request) {
   }
 }
 
-int complain(const char* message, int status) {
-  std::fprintf(stderr, "me-encode: %s\n", io::one_line(message).c_str());
-  return status;
+/// x265 crashes or hangs after an allocation fails, and threads that wait for a row would wait for
+/// ever. So the program ends at the allocation, and run_program() says why.
+[[noreturn]] void end_for_lack_of_memory() {
+  try {
+    throw std::bad_alloc();
+  } catch (const std::bad_alloc&) {
+    std::terminate();
+  }
 }
 
 }  // namespace
 }  // namespace mvfield::encode
 
+/// x265 takes its memory from here, and has no hook for it.
+extern "C" int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
+  *memory = memalign(alignment, size);
+  if (*memory == nullptr) mvfield::encode::end_for_lack_of_memory();
+  return 0;
+}
+
 int main(int argc, char** argv) {
-  using namespace mvfield::encode;
-  mvfield::io::let_writes_fail();
-  try {
-    if (const auto request = parse_command_line(argc, argv)) run(*request);
-    return 0;
-  } catch (const mvfield::InvalidArgument& error) {
-    return complain(error.what(), kWrongCommandLine);
-  } catch (const std::bad_alloc&) {
-    return complain("out of memory; use a shorter --lookahead", kFailure);
-  } catch (const std::exception& error) {
-    return complain(error.what(), kFailure);
-  }
+  using namespace mvfield;
+  std::set_new_handler(encode::end_for_lack_of_memory);
+  return io::run_program("me-encode", "use fewer --threads, or a shorter --lookahead", [&] {
+    if (const auto request = encode::parse_command_line(argc, argv)) encode::run(*request);
+  });
 }

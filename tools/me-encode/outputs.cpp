@@ -4,7 +4,9 @@
 
 #include "io/files/output_file.hpp"
 #include "io/files/text.hpp"
+#include "io/video/display.hpp"
 #include "io/video/ffmpeg_module.hpp"
+#include "tools/me-encode/x265/parameters.hpp"
 
 namespace mvfield::encode {
 namespace {
@@ -20,22 +22,31 @@ bool is_bare(const std::string& path) {
 /// HEVC's own byte stream, which has a frame rate but no timestamps.
 class BareWriter final : public io::PacketWriter {
  public:
-  BareWriter(const std::string& path, std::string_view headers) : file_(path) {
-    file_.append({headers});
+  BareWriter(const std::string& path, const io::HevcStream& stream)
+      : file_(path),
+        cadence_(stream.info),
+        notes_(io::note_losses(path, stream.format, stream.info, signalled(stream.info))) {
+    file_.append_later(stream.headers);
   }
 
-  void expect(const io::Timing& /*time*/) override {}
+  void expect(const io::Timing& time) override { cadence_.add(time); }
   void write(const io::Packet& packet) override { file_.append({packet.bytes}); }
-  void finish() override { file_.close(); }
+  void finish() override {
+    cadence_.note_drift(file_.path(), notes_);
+    file_.close();
+  }
   void commit() override { file_.commit(); }
+  std::vector<std::string> notes() const override { return notes_; }
 
  private:
   io::OutputFile file_;
+  io::Cadence cadence_;
+  std::vector<std::string> notes_;
 };
 
 std::unique_ptr<io::PacketWriter> create_stream(const std::string& path,
                                                 const io::HevcStream& stream) {
-  if (is_bare(path)) return std::make_unique<BareWriter>(path, stream.headers);
+  if (is_bare(path)) return std::make_unique<BareWriter>(path, stream);
   return io::ffmpeg_module(path).create_hevc(path, stream);
 }
 
@@ -66,6 +77,11 @@ Outputs::Outputs(const Request& request, const io::HevcStream& stream) {
   stream_ = create_stream(request.output, stream);
 }
 
+void Outputs::expect(const io::Timing& time) {
+  stream_->expect(time);
+  if (reconstruction_) times_.push_back(time);
+}
+
 void Outputs::write(const CodedFrame& frame) {
   stream_->write({frame.number, frame.type == FrameType::key, frame.bytes});
   if (reconstruction_) write_reconstruction(frame);
@@ -74,15 +90,21 @@ void Outputs::write(const CodedFrame& frame) {
 void Outputs::write_reconstruction(const CodedFrame& frame) {
   early_[frame.number] = copy_of(frame.reconstruction, pool_);
   while (const auto next = early_.extract(next_shown_)) {
+    next.mapped().time = times_.front();
+    times_.pop_front();
     reconstruction_->write(next_shown_++, next.mapped());
   }
 }
 
-void Outputs::commit() {
+std::vector<std::string> Outputs::commit() {
   stream_->finish();
   if (reconstruction_) reconstruction_->finish();
   stream_->commit();
-  if (reconstruction_) reconstruction_->commit();
+  std::vector<std::string> notes = stream_->notes();
+  if (!reconstruction_) return notes;
+  reconstruction_->commit();
+  std::ranges::move(reconstruction_->notes(), std::back_inserter(notes));
+  return notes;
 }
 
 }  // namespace mvfield::encode

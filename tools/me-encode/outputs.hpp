@@ -1,6 +1,7 @@
 // The stream, and the pictures that a decoder will get from it.
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "io/video/video.hpp"
@@ -16,9 +17,10 @@ class Outputs {
   Outputs(const Request& request, const io::HevcStream& stream);
 
   /// See io::PacketWriter.
-  void expect(const io::Timing& time) { stream_->expect(time); }
+  void expect(const io::Timing& time);
   void write(const CodedFrame& frame);
-  void commit();
+  /// Returns notes on what the files could not hold.
+  std::vector<std::string> commit();
 
  private:
   void write_reconstruction(const CodedFrame& frame);
@@ -27,6 +29,7 @@ class Outputs {
   std::unique_ptr<io::VideoWriter> reconstruction_;
   io::BufferPool pool_;
   std::map<std::int64_t, io::Image> early_;  ///< Coded before their turn to be shown.
+  std::deque<io::Timing> times_;             ///< Of the pictures that are still to be shown.
   std::int64_t next_shown_ = 0;
 };
 

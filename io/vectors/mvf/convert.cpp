@@ -8,8 +8,8 @@
 #include <memory>
 #include <optional>
 
-#include "io/files/interrupt.hpp"
 #include "io/files/paths.hpp"
+#include "io/files/program.hpp"
 #include "io/files/text.hpp"
 #include "io/vectors/mvf/file.hpp"
 

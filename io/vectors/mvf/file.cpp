@@ -109,14 +109,16 @@ std::string mvf_start(const MvfHeader& header) {
 MvfWriter::MvfWriter(const std::string& path, const MvfHeader& header)
     : layout_(header.layout()), file_(path) {
   const std::string start = mvf_start(header);
-  file_.append({start});
+  file_.append_later(start);
   index_.end = start.size();
 }
 
 MvfWriter::MvfWriter(const std::string& path, const MvfReader& earlier)
     : layout_(earlier.header().layout()),
       file_(path, earlier.index().end),
-      index_(earlier.index()) {}
+      index_(earlier.index()) {
+  file_.begin();
+}
 
 void MvfWriter::write(const FrameFields& fields) {
   collect_rows(fields, layout_, rows_);
@@ -130,6 +132,9 @@ void MvfWriter::copy(std::int64_t frame, std::string_view body) {
   if (!index_.add(frame, index_.end, index_.end + record.size())) {
     reject("{} cannot take frame {} as its next; write every frame, in order", file_.path(), frame);
   }
+  // A wrong command can fail at its first pairs, and must not cost what an earlier run has done.
+  constexpr int kTrialFrames = 3;
+  if (index_.count <= kTrialFrames) return file_.append_later(record);
   file_.append({record});
 }
 

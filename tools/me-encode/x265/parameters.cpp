@@ -51,12 +51,12 @@ void apply_preset(const x265_api& api, const Request& request, x265_param& param
 }
 
 void describe_video(const io::VideoInfo& info, x265_param& parameters) {
-  constexpr int kUnspecified = 2;
+  using io::kUnspecified;
   parameters.fpsNum = info.frame_rate.numerator;
   parameters.fpsDenom = info.frame_rate.denominator;
   auto& vui = parameters.vui;
   const auto [across, down] = info.sample_aspect;
-  if (std::min(across, down) > 0 && std::max(across, down) <= UINT16_MAX) {
+  if (across > 0) {
     vui.aspectRatioIdc = X265_EXTENDED_SAR;
     vui.sarWidth = across;
     vui.sarHeight = down;
@@ -70,9 +70,9 @@ void describe_video(const io::VideoInfo& info, x265_param& parameters) {
   vui.bEnableVideoFullRangeFlag = info.range == io::ColourRange::full;
   vui.bEnableVideoSignalTypePresentFlag =
       vui.bEnableColorDescriptionPresentFlag || info.range != io::ColourRange::unknown;
-  if (parameters.internalCsp == X265_CSP_I420 && info.siting != "mpeg2") {
+  if (parameters.internalCsp == X265_CSP_I420 && info.siting > io::Siting::left) {
     vui.bEnableChromaLocInfoPresentFlag = 1;
-    vui.chromaSampleLocTypeTopField = info.siting == "paldv" ? 2 : 1;
+    vui.chromaSampleLocTypeTopField = static_cast<int>(info.siting) - 1;
     vui.chromaSampleLocTypeBottomField = vui.chromaSampleLocTypeTopField;
   }
 }
@@ -88,6 +88,23 @@ double base_qp(const x265_param& preset) {
 }
 
 }  // namespace
+
+io::VideoInfo signalled(io::VideoInfo info) {
+  // The standard reserves code 3, and x265 refuses it, and any that is newer than itself.
+  const auto known = [](int code, int last) {
+    return code == 3 || code > last ? io::kUnspecified : code;
+  };
+  info.matrix = known(info.matrix, 14);
+  info.primaries = known(info.primaries, 12);
+  info.transfer = known(info.transfer, 18);
+  auto& [across, down] = info.sample_aspect;
+  const int divisor = std::max(across, down) / (UINT16_MAX + 1) + 1;
+  info.sample_aspect = {across / divisor, down / divisor};
+  if (across == 0 || down == 0) info.sample_aspect = {};
+  info.interlacing = 'p';
+  info.display_matrix.reset();
+  return info;
+}
 
 const x265_api& api_for(const Format& format) {
   const int depth = format.depth + format.depth % 2;
@@ -112,7 +129,7 @@ x265_param preset_parameters(const x265_api& api, const Request& request, const 
   parameters.rc.rfConstant = request.crf;
   parameters.logLevel = X265_LOG_NONE;
   parameters.bEmitInfoSEI = 0;
-  describe_video(info, parameters);
+  describe_video(signalled(info), parameters);
   return parameters;
 }
 

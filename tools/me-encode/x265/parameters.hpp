@@ -9,6 +9,9 @@
 
 namespace mvfield::encode {
 
+/// As much of a video's description as x265 can put in a stream.
+io::VideoInfo signalled(io::VideoInfo info);
+
 /// The build of x265 for the format's depth. Throws if there is none.
 const x265_api& api_for(const Format& format);
 

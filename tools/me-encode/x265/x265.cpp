@@ -1,7 +1,10 @@
 
 #include "tools/me-encode/x265/x265.hpp"
 
+#include <chrono>
+#include <condition_variable>
 #include <span>
+#include <thread>
 
 #include "io/files/text.hpp"
 #include "tools/me-encode/x265/checker.hpp"
@@ -19,12 +22,29 @@ std::string_view bytes_of(const x265_nal* units, std::uint32_t count) {
 
 using Handle = std::unique_ptr<x265_encoder, void (*)(x265_encoder*)>;
 
+/// x265 waits for ever for a thread of its own that could not start. So while it is slow to open,
+/// this tries to start one too, and if that throws, run_program() ends the program with the reason.
+void watch_for_lack_of_threads(const std::stop_token& opened) {
+  constexpr std::chrono::milliseconds kPatience{500};
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any woken;
+  while (!woken.wait_for(lock, opened, kPatience, [&] { return opened.stop_requested(); })) {
+    std::thread([] {}).join();
+  }
+}
+
 Handle open(const x265_api& api, x265_param parameters, int threads, const Format& format) {
   const std::string pool = threads == 1 ? "none" : std::to_string(threads);
   if (threads > 0) parameters.numaPools = pool.c_str();
+  const std::jthread watchdog(watch_for_lack_of_threads);
   Handle encoder(api.encoder_open(&parameters), api.encoder_close);
-  if (!encoder) io::fail("x265 refuses {}; scale the video down", io::describe(format));
-  return encoder;
+  if (encoder) return encoder;
+  // It gives its reason only to its log.
+  io::fail(
+      "x265 cannot start on {}; it may lack memory or threads, so lower --threads or scale "
+      "the video down",
+      io::describe(format));
 }
 
 std::string headers_of(const x265_api& api, const Handle& encoder) {

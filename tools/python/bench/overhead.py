@@ -39,7 +39,9 @@ def load_cpp(build: Path) -> ctypes.CDLL:
 
 def main() -> None:
     cpp = load_cpp(Path(sys.argv[2]) if len(sys.argv) > 2 else ROOT / "build")
-    pictures = itertools.islice(Video(sys.argv[1]).pictures(10, chroma=False), 2)
+    pictures = itertools.islice(
+        Video(sys.argv[1]).pictures(10, chroma=False, times=None, note=print), 2
+    )
     reference, current = (np.ascontiguousarray(picture.planes()[0]) for picture in pictures)
     height, width = current.shape
     for preset in PRESETS:

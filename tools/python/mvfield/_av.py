@@ -1,8 +1,9 @@
-"""Decodes with PyAV, and refuses the damage that me-cli refuses."""
+"""Decodes with PyAV. The library judges what is damage, by the same code as in me-cli."""
 
+import collections
 import itertools
 import pathlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -12,137 +13,164 @@ from . import _native
 from ._av_log import Log, listening
 from ._av_pixels import picture_of
 
-_HARMLESS = ("unable to decode APP fields", "warning:")  # JPEG's metadata, and H.261's start.
-
-
-class _DamageError(Exception):
-    """Why the next frame cannot be trusted."""
-
 
 class _Source(NamedTuple):
+    path: str
     stream: av.VideoStream
     opening_log: Log  # Opening reads ahead, to the end of a short file.
 
 
 def survey(path: str) -> tuple[int, list[int] | None]:
     """Reads the packets, and decodes none. Damage is left for pictures() to find."""
-    with _opened(path) as (stream, _):
-        packets = stream.container.demux(stream)
-        times = [packet.pts for packet in packets if packet.size and not packet.is_discard]
-    trusted = (
-        times and None not in times and len(set(times)) == len(times) and times[0] == min(times)
-    )
-    return len(times), sorted(times) if trusted else None
+    with _opened(path) as (_, stream, _):
+        packets = [
+            (p.pts, p.is_keyframe)
+            for p in stream.container.demux(stream)
+            if p.size and not p.is_discard
+        ]
+    times = [time for time, _ in packets if time is not None]
+    # Times that start again, as in joined recordings, do not give the order of the frames.
+    keys = [time for time, key in packets if key and time is not None]
+    trusted = len(set(times)) == len(packets) and keys and keys[0] == times[0] == min(times)
+    return len(packets), sorted(times) if trusted and keys == sorted(keys) else None
 
 
 def pictures(
-    path: str, first: int, chroma: bool, times: Sequence[int] | None
+    path: str,
+    first: int,
+    chroma: bool,
+    times: Sequence[int] | None,
+    damage: str,
+    note: Callable[[str], None],
 ) -> Iterator[_native.Picture]:
     expected = itertools.chain(times or (), itertools.repeat(None))
-    frames = _frames_from(path, first, times[0] if times and first > 0 else None)
+    frames = _frames_from(path, first, times[0] if times and first > 0 else None, damage, note)
     for number, frame, time in zip(itertools.count(first), frames, expected):
         if time is not None and frame.pts != time:
             raise _native.Error(f"{path} has packets that are not frames; pass seek=False")
         yield picture_of(frame, chroma, f"frame {number} of {path}")
 
 
-def _frames_from(path: str, first: int, time: int | None) -> Iterator[av.VideoFrame]:
+def _frames_from(
+    path: str, first: int, time: int | None, damage: str, note: Callable[[str], None]
+) -> Iterator[av.VideoFrame]:
     """Seeks if that leads exactly to the frame at `time`, and otherwise counts from the start."""
     if time is not None:
         with _opened(path) as source:
             frames = _frames_after_seek(source, time)
+            try:
+                for frame in frames or ():
+                    yield frame
+                    first += 1
+            except _native.Damage:
+                frames = None  # Only the count from the start can name the frame.
             if frames is not None:
-                yield from _reporting_damage(frames, path, first)
                 return
     with _opened(path) as source:
-        yield from itertools.islice(_reporting_damage(_frames(source), path, 0), first, None)
+        decoder = _Decoder(source, damage)
+        try:
+            yield from itertools.islice(decoder.frames(), first, None)
+        except _native.Damage as error:
+            cause = str(error)
+        else:
+            return
+        finally:
+            for words in decoder.watch.notes():
+                note(words)
+    note(_native.excuse(cause, damage, decoder.count))
 
 
 def _frames_after_seek(source: _Source, time: int) -> Iterator[av.VideoFrame] | None:
     try:
         source.stream.container.seek(time, stream=source.stream)
-        frames = _frames(source)
+        frames = _Decoder(source, "error").frames()
         key = next(frames, None)
         if key is None or not key.key_frame:
             return None
         for frame in itertools.chain([key], frames):
             if frame.pts is None or frame.pts >= time:
                 return itertools.chain([frame], frames) if frame.pts == time else None
-    except (av.FFmpegError, _DamageError):
+    except (av.FFmpegError, _native.Error):
         pass  # If the file is at fault, the count from the start meets that too.
     return None
 
 
-def _reporting_damage(
-    frames: Iterator[av.VideoFrame], path: str, number: int
-) -> Iterator[av.VideoFrame]:
-    try:
-        for frame in frames:
-            yield frame
-            number += 1
-    except _DamageError as error:
-        raise _native.Error(
-            f"{path} is damaged or truncated at frame {number} ({error}); stop before it"
-        ) from None
+class _Decoder:
+    """Does what the watch says with each packet, and shows it each frame."""
 
+    def __init__(self, source: _Source, damage: str) -> None:
+        self._stream = source.stream
+        self._container = source.stream.container.format.name
+        self._packets = source.stream.container.demux(source.stream)
+        self._unsent: collections.deque[av.Packet] = collections.deque()
+        codec = source.stream.codec_context.codec
+        self.count = 0
+        self.watch = _native.DamageWatch(
+            source.path,
+            self._container,
+            codec.canonical_name,
+            source.stream.id,
+            codec.reorder,
+            codec.name.startswith("lib"),
+            self._demuxers(source.opening_log),
+            damage,
+        )
 
-def _frames(source: _Source) -> Iterator[av.VideoFrame]:
-    for frame in _decoded(source):
-        if frame.is_corrupt:
-            raise _DamageError("part of the picture is missing")
-        yield frame
+    def frames(self) -> Iterator[av.VideoFrame]:
+        """Raises Damage where the video must end."""
+        action = ""
+        while action != "drain":
+            while self.watch.wants_packet():
+                self._read_packet()
+            action, index, pts = self.watch.next_turn()
+            packet = None if action == "drain" else self._unsent.popleft()
+            if action == "skip":
+                continue
+            if packet is not None:
+                packet.pts = pts
+            for frame in self._decode(packet, index):
+                delay = self._stream.codec_context.reorder_depth
+                self.watch.add_frame(frame.pts, frame.is_corrupt, delay)
+                self.count += 1
+                yield frame
+        self.watch.end_frames()
 
+    def _demuxers(self, log: Log) -> list[tuple[int, str]]:
+        return [(level, line.strip()) for level, source, line in log if source == self._container]
 
-def _decoded(source: _Source) -> Iterator[av.VideoFrame]:
-    """The frames inside the decoder come out before a fault is raised."""
-    fault = None
-    try:
-        for packet in _packets(source):
-            yield from _decode_strictly(source.stream, packet)
-    except av.FFmpegError as error:
-        fault = error.strerror
-    except _DamageError as error:
-        fault = str(error)
-    yield from source.stream.decode(None)
-    if fault:
-        raise _DamageError(fault)
-
-
-def _decode_strictly(stream: av.VideoStream, packet: av.Packet) -> list[av.VideoFrame]:
-    """Some decoders return a damaged frame as if it were sound, and tell only the log."""
-    codec = stream.codec_context.codec
-    # These flag their damage or raise it, and also log errors on sound streams.
-    if codec.reorder or codec.name.startswith("lib"):
-        return list(stream.decode(packet))
-    with listening() as log:
-        frames = list(stream.decode(packet))
-    for level, _, line in log:
-        if level <= av.logging.ERROR and not line.startswith(_HARMLESS):
-            raise _DamageError(line.strip())
-    return frames
-
-
-def _packets(source: _Source) -> Iterator[av.Packet]:
-    """Some demuxers meet a truncated file with a line in the log and an ordinary end."""
-    packets = source.stream.container.demux(source.stream)
-    heard, ending = source.opening_log, None
-    while True:
+    def _read_packet(self) -> None:
+        packet, error = None, ""
         with listening() as log:
-            packet = next(packets)
-        for _, _, line in heard + log:
-            if line.startswith("Failed to open segment"):
-                raise _DamageError("a segment cannot be opened")
-            if line.startswith("File ended prematurely"):
-                ending = line
-        heard = []
-        if packet.is_corrupt:
-            raise _DamageError("a packet is incomplete")
-        if not packet.buffer_ptr:  # PyAV's mark for the end. A file's empty packet has a buffer.
-            break
-        yield packet
-    errors = (line for level, _, line in log if level <= av.logging.ERROR)
-    if ending := ending or next(errors, None):
-        raise _DamageError(ending.strip())
+            try:
+                packet = next(self._packets)
+            except av.FFmpegError as failure:
+                error = _reason(failure)
+        # PyAV's mark for the end has no buffer. A file's empty packet has one.
+        if packet is None or not packet.buffer_ptr:
+            self.watch.end_packets(error, self._demuxers(log))
+            return
+        facts = packet.pts, packet.dts, packet.is_keyframe, packet.is_corrupt, packet.size == 0
+        self.watch.add_packet(facts, self._demuxers(log))
+        self._unsent.append(packet)
+
+    def _decode(self, packet: av.Packet | None, index: int) -> list[av.VideoFrame]:
+        frames, error = [], None
+        with listening() as log:
+            try:
+                frames = list(self._stream.decode(packet))
+            except av.FFmpegError as failure:
+                error = _reason(failure)
+        for level, _, line in log if packet is not None else ():
+            self.watch.hear_decoder(index, (level, line.strip()))
+        if error is not None:
+            self.watch.decoder_failed(error)
+        return frames
+
+
+def _reason(failure: av.FFmpegError) -> str:
+    if isinstance(failure, MemoryError):
+        raise MemoryError("FFmpeg is out of memory") from None
+    return str(failure.strerror)
 
 
 @contextmanager
@@ -151,10 +179,10 @@ def _opened(path: str) -> Iterator[_Source]:
         with listening() as log:
             container = av.open(f"file:{path}", options=_opening_options(path))
         with container:
-            yield _Source(_video_stream(container.streams.video, path), log)
+            yield _Source(path, _video_stream(container.streams.video, path), log)
     except av.FFmpegError as error:
         # With PyAV's error as its cause, this one could not be sent back from a Dask worker.
-        reason = error.strerror
+        reason = _reason(error)
     else:
         return
     raise _native.Error(f"cannot read {path} ({reason}); check the file")
@@ -181,6 +209,6 @@ def _video_stream(streams: Sequence[av.VideoStream], path: str) -> av.VideoStrea
     stream = min(streams, key=lambda s: bool(s.disposition & av.stream.Disposition.attached_pic))
     # The same pixels on every processor, and an exact crop, as in me-cli.
     stream.codec_context.options = {"flags": "+bitexact+unaligned", "err_detect": "crccheck"}
-    if stream.codec_context.name == "h264":
-        stream.codec_context.thread_count = 1  # With threads for slices, it overlooks damage.
+    if stream.codec_context.name in ("h264", "hevc"):
+        stream.codec_context.thread_count = 1  # With threads for slices, damage goes unheard.
     return stream

@@ -1,4 +1,4 @@
-"""FFmpeg's log, which is all that some demuxers say of a truncated file."""
+"""FFmpeg's log, which is all that some demuxers and decoders say of damage."""
 
 import threading
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _programs_settings: tuple[int | None, bool] = (None, True)
 
 @contextmanager
 def listening() -> Iterator[Log]:
-    """This thread's warnings and errors.
+    """This thread's log, down to the level at which a decoder says that it conceals.
 
     PyAV's settings belong to the whole process, so the last listener puts them back.
     """
@@ -24,7 +24,7 @@ def listening() -> Iterator[Log]:
     with _lock:
         if _listeners == 0:
             _programs_settings = av.logging.get_level(), av.logging.get_skip_repeated()
-            _apply(av.logging.WARNING, skip_repeated=False)
+            _apply(av.logging.INFO, skip_repeated=False)
         _listeners += 1
     try:
         with av.logging.Capture() as log:

@@ -3,7 +3,7 @@
 import collections
 import itertools
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Unpack
 
@@ -14,11 +14,12 @@ from . import _native
 from ._arguments import Stream, checked_integer, checked_offsets, handle_of
 from ._field import Field
 from ._keywords import SearchOptions
-from ._options import parsed, python_spelling
+from ._options import parsed, python_spelling, warn
 from ._pictures import Pixels, Plane, picture_of
 
 _ARRAYS = (list, np.ndarray)
 ENDLESS = 2**62
+NO_PAIR = "no pair was searched, since no frame has a reference; check refs and frames"
 
 
 class Searched(NamedTuple):
@@ -27,6 +28,7 @@ class Searched(NamedTuple):
     number: int
     picture: _native.Picture
     fields: list[Field]
+    misfits: int  # References of another size.
 
 
 class Estimator:
@@ -114,7 +116,7 @@ class Estimator:
         It reads a batch ahead, so each frame needs an array of its own.
         """
         pictures = (self._picture(pixels, f"frame {n}") for n, pixels in enumerate(frames))
-        searched = self._run(enumerate(pictures), checked_offsets(refs), range(ENDLESS))
+        searched = self._run(enumerate(pictures), checked_offsets(refs), range(ENDLESS), warn)
         return (field for frame in searched for field in frame.fields)
 
     def _picture(self, pixels: Pixels, name: str, mask: Plane | None = None) -> _native.Picture:
@@ -141,6 +143,26 @@ class Estimator:
         return Field(result, pictures, frame, ref)
 
     def _run(
+        self,
+        pictures: Iterator[tuple[int, _native.Picture]],
+        refs: Sequence[int],
+        wanted: range,
+        note: Callable[[str], None],
+    ) -> Iterator[Searched]:
+        frames = pairs = misfits = 0
+        for frame in self._search(pictures, refs, wanted):
+            frames, pairs, misfits = frames + 1, pairs + len(frame.fields), misfits + frame.misfits
+            yield frame
+        if pairs or not frames:
+            return
+        # One part of a job may well hold only a change of size. For a whole job, that is a mistake.
+        if misfits and wanted == range(ENDLESS):
+            raise _native.Error(
+                "no pair can be searched: each reference has another size; scale the frames to one"
+            )
+        note(NO_PAIR)
+
+    def _search(
         self, pictures: Iterator[tuple[int, _native.Picture]], refs: Sequence[int], wanted: range
     ) -> Iterator[Searched]:
         """Searches the `wanted` frames. Those before a failure come before it is raised."""
@@ -178,7 +200,7 @@ class Estimator:
                 for ref, result in results
             ]
             held.drop_through(number + min(0, *refs))
-            yield Searched(number, picture, fields)
+            yield Searched(number, picture, fields, len(misfits))
 
 
 class _Held:

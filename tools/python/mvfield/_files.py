@@ -1,7 +1,8 @@
 """Searches of video files, and the files that hold their vectors."""
 
+import contextlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -13,8 +14,8 @@ from ._arguments import checked_integer, checked_offsets
 from ._estimator import ENDLESS, Estimator, Searched
 from ._field import Field
 from ._keywords import SearchOptions
-from ._options import parsed
-from ._video import Path, Video
+from ._options import parsed, warn
+from ._video import OnDamage, Path, Video
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,17 @@ class Search:
     def first_needed(self) -> int:
         return max(self.start + min(0, *self.refs), 0)
 
-    def run(self) -> Iterator[Searched]:
+    def run(self, note: Callable[[str], None]) -> Iterator[Searched]:
         estimator = Estimator(expected_pairs=(self.frames or 0) * len(self.refs), **self.options)
         wanted = range(self.start, self.start + (self.frames or ENDLESS))
         needed = range(self.first_needed, wanted.stop + max(0, *self.refs))
-        pictures = self.video.pictures(needed.start, estimator._options.chroma, self.times)
-        return estimator._run(zip(needed, pictures, strict=False), self.refs, wanted)
+        pictures = self.video.pictures(needed.start, estimator._options.chroma, self.times, note)
+        with contextlib.closing(pictures):
+            yield from estimator._run(zip(needed, pictures, strict=False), self.refs, wanted, note)
 
     def fields(self) -> Iterator[Field]:
         started = False
-        for frame in self.run():
+        for frame in self.run(warn):
             started = True
             yield from frame.fields
         if not started:
@@ -58,12 +60,12 @@ class Search:
             f"{self.video.path} has no frame {self.start}; check the file, or start earlier"
         )
 
-    def write(self, output: str) -> bool:
+    def write(self, output: str, note: Callable[[str], None] = warn) -> bool:
         """False, with no file, if the video ends before the range starts."""
         _native.check_output(self.video.path, output)
         options = parsed(self.options)
         writer = None
-        for number, picture, fields in self.run():
+        for number, picture, fields, _ in self.run(note):
             writer = writer or _native.Writer(output, options, self.video.path, self.refs)
             links = [(f.ref, f._pictures[1], f._result) for f in fields]
             writer.write(number, picture, links)
@@ -80,13 +82,15 @@ def estimate_video(
     refs: Sequence[int] = (-1,),
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
+    damage: OnDamage = "error",
     **options: Unpack[SearchOptions],
 ) -> Iterator[Field]:
     """A field from each frame of a file to those at the offsets `refs`, where they exist.
 
-    `size`, a width and a height, and `pix_fmt` describe raw YUV.
+    `size`, a width and a height, and `pix_fmt` describe raw YUV. At damage, "stop" keeps the
+    frames before it and "conceal" goes on as FFmpeg does, each with a warning.
     """
-    source = Video(os.fspath(video), size, pix_fmt)
+    source = Video(os.fspath(video), size, pix_fmt, damage)
     return Search(source, start, frames, checked_offsets(refs), options).fields()
 
 
@@ -99,10 +103,11 @@ def estimate_to_file(
     refs: Sequence[int] = (-1,),
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
+    damage: OnDamage = "error",
     **options: Unpack[SearchOptions],
 ) -> None:
     """Writes those fields as .mvf, .npy, .csv or .flo. A failure leaves any old file intact."""
-    source = Video(os.fspath(video), size, pix_fmt)
+    source = Video(os.fspath(video), size, pix_fmt, damage)
     search = Search(source, start, frames, checked_offsets(refs), options)
     if not search.write(os.fspath(output)):
         raise search.past_the_end()

@@ -3,6 +3,7 @@
 import difflib
 import keyword
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -58,8 +59,18 @@ def python_spelling() -> Iterator[None]:
     try:
         yield
     except _native.Error as error:
-        error.args = (_SPELLINGS.sub(lambda name: _keyword(name[0].lstrip("-")), str(error)),)
+        error.args = (_respelled(str(error)),)
         raise
+
+
+def warn(note: str) -> None:
+    """What me-cli puts in its summary is a warning here."""
+    warnings.warn(_respelled(note), stacklevel=1)
+
+
+def _respelled(words: str) -> str:
+    words = re.sub(r"--damage (stop|conceal)", r"damage='\1'", words)
+    return _SPELLINGS.sub(lambda name: _keyword(name[0].lstrip("-")), words)
 
 
 def _words(given: Mapping[str, object], names: Mapping[str, str], lister: str) -> dict[str, str]:
@@ -87,4 +98,6 @@ def _text(name: str, value: object) -> str:
 _SEARCH_NAMES = {_keyword(name): name for name, *_ in _native.options()}
 _DRAW_NAMES = {_keyword(name): name for name, *_ in _native.draw_options()}
 _RESPELLED = [name for key, name in (_SEARCH_NAMES | _DRAW_NAMES).items() if key != name]
-_SPELLINGS = re.compile(rf"(?<!\S)(--size|--pix-fmt|--chroma|{'|'.join(_RESPELLED)})(?![^\s,;])")
+_SPELLINGS = re.compile(
+    rf"(?<!\S)(--size|--pix-fmt|--chroma|--damage|{'|'.join(_RESPELLED)})(?![^\s,;])"
+)

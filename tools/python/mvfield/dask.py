@@ -17,9 +17,11 @@ except ImportError as error:
 
 from . import _native
 from ._arguments import checked_integer, checked_offsets
+from ._estimator import NO_PAIR
 from ._files import Search, convert
 from ._keywords import SearchOptions
-from ._video import Path, Video
+from ._options import warn
+from ._video import OnDamage, Path, Video
 
 __all__ = ["estimate_to_files"]
 
@@ -35,6 +37,7 @@ def estimate_to_files(
     refs: Sequence[int] = (-1,),
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
+    damage: OnDamage = "error",
     **options: Unpack[SearchOptions],
 ) -> None:
     """For each video, writes the file that estimate_to_file() would.
@@ -43,7 +46,8 @@ def estimate_to_files(
     joined here. If a video fails, the others are still written before its error is raised.
 
     client: by default, the current one.
-    seek: without it, each task decodes a compressed video from its start.
+    seek: without it, each task decodes a compressed video from its start. So it does if
+        `damage` is not "error", since damage changes the numbers of the frames after it.
     """
     checked_integer("frames_per_task", frames_per_task, 1)
     offsets = checked_offsets(refs)
@@ -51,7 +55,7 @@ def estimate_to_files(
     options.setdefault("threads", 1)  # Dask gives each core a task.
     jobs = []
     for path, output in outputs.items():
-        video = Video(str(pathlib.Path(path).absolute()), size, pix_fmt)
+        video = Video(str(pathlib.Path(path).absolute()), size, pix_fmt, damage)
         _native.check_output(video.path, os.fspath(output))
         jobs.append((Search(video, 0, None, offsets, options), output))
 
@@ -83,27 +87,36 @@ def _plan(whole: Search, frames_per_task: int, seek: bool) -> list[Search]:
     for start in range(0, max(count, 1), frames_per_task):
         end = start + frames_per_task
         part = dataclasses.replace(whole, start=start, frames=end - start if end < count else None)
-        if seek and times:
+        if seek and times and whole.video.damage == "error":
             needed = times[part.first_needed : end + max(0, *whole.refs)]
             part = dataclasses.replace(part, times=needed)
         parts.append(part)
     return parts
 
 
-def _search_part(part: Search) -> bytes | None:
+def _search_part(part: Search) -> tuple[bytes | None, list[str]]:
+    notes: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder, "part.mvf")
-        return path.read_bytes() if part.write(str(path)) else None
+        return path.read_bytes() if part.write(str(path), notes.append) else None, notes
 
 
 def _join(video: Video, finished: Iterator[distributed.Future], output: Path) -> None:
     # Beside the output, since a system's temporary folder may be too small.
     with tempfile.TemporaryDirectory(".partial", dir=pathlib.Path(output).parent) as folder:
         paths: list[pathlib.Path] = []
+        notes: dict[str, None] = {}
+        paired = False
         for future in finished:
-            if part := future.result():
+            part, heard = future.result()
+            notes |= dict.fromkeys(heard)
+            if part:
+                paired |= NO_PAIR not in heard
                 paths.append(pathlib.Path(folder, f"{len(paths)}.mvf"))
                 paths[-1].write_bytes(part)
         if not paths:
             raise _native.Error(f"{video.path} has no frames; check the program that wrote it")
         convert(paths, output)
+    for note in notes:
+        if note != NO_PAIR or not paired:
+            warn(note)

@@ -1,6 +1,4 @@
-// Uncompressed video in, and vector files in and out.
-#include <filesystem>
-
+// Uncompressed video in, the rules for damage to any other, and vector files in and out.
 #include "io/files/paths.hpp"
 #include "io/files/text.hpp"
 #include "io/vectors/mvf/convert.hpp"
@@ -39,16 +37,26 @@ nb::bytes packed(const io::FrameRows& frame, const io::FieldLayout& layout) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
+using Sides = std::optional<std::pair<int, int>>;
+
+io::ReadOptions raw_options(Sides size, const std::string& pixel_format) {
+  io::ReadOptions options{.pixel_format = pixel_format};
+  if (size) options.size = Size{size->first, size->second};
+  return options;
+}
+
 class Video {
  public:
-  Video(const std::string& path, bool chroma, std::optional<std::pair<int, int>> size,
-        const std::string& pixel_format) {
-    io::ReadOptions options{.chroma = chroma, .pixel_format = pixel_format};
-    if (size) options.size = Size{size->first, size->second};
+  Video(const std::string& path, bool chroma, Sides size, const std::string& pixel_format,
+        std::string_view damage) {
+    io::ReadOptions options = raw_options(size, pixel_format);
+    options.chroma = chroma;
+    options.damage = io::parse_on_damage(damage);
     reader_ = io::open_video(path, options);
   }
 
   const io::VideoInfo& info() const { return reader_->info(); }
+  std::vector<std::string> notes() const { return reader_->notes(); }
   bool skip() { return reader_->skip(); }
 
   std::optional<Picture> read() {
@@ -106,12 +114,48 @@ void check_output(const std::string& source, const std::string& output) {
   io::check_clashes({&source, 1}, {&output, 1});
 }
 
-/// Whether open_video() needs no FFmpeg for it.
-bool is_uncompressed(const std::string& path) {
-  std::error_code unreadable;
-  if (io::is_numbered(path) && !std::filesystem::exists(path, unreadable)) return false;
-  const std::string extension = io::extension_of(path);
-  return extension == ".y4m" || extension == ".pgm" || io::is_raw(path);
+bool needs_ffmpeg(const std::string& path, Sides size, const std::string& pixel_format) {
+  return io::needs_ffmpeg(path, raw_options(size, pixel_format));
+}
+
+std::string check_raw_options(const std::string& path, const Picture& picture, Sides size) {
+  return io::check_raw_options(path, picture.image.format.size, raw_options(size, ""));
+}
+
+void bind_damage_watch(nb::module_& module) {
+  using io::DamageWatch;
+  using Log = std::vector<io::LogLine>;
+  using Time = std::optional<std::int64_t>;
+  nb::class_<DamageWatch>(module, "DamageWatch")
+      .def("__init__",
+           [](DamageWatch* self, const std::string& file, const std::string& container,
+              const std::string& codec, int id, bool reorders, bool wrapped, const Log& log,
+              std::string_view damage) {
+             new (self) DamageWatch({file, container, codec, id, reorders, wrapped, log},
+                                    io::parse_on_damage(damage));
+           })
+      .def("wants_packet", &DamageWatch::wants_packet)
+      .def("add_packet",
+           [](DamageWatch& self, std::tuple<Time, Time, bool, bool, bool> facts, const Log& log) {
+             const auto [pts, dts, key, corrupt, empty] = facts;
+             self.add_packet({pts, dts, key, corrupt, empty}, log);
+           })
+      .def("end_packets", &DamageWatch::end_packets)
+      .def("next_turn",
+           [](DamageWatch& self) {
+             constexpr std::array kActions{"send", "skip", "drain"};
+             const DamageWatch::Turn turn = self.next_turn();
+             return std::tuple(kActions.at(static_cast<std::size_t>(turn.action)), turn.packet,
+                               turn.pts);
+           })
+      .def("hear_decoder", &DamageWatch::hear_decoder)
+      .def("decoder_failed", &DamageWatch::decoder_failed)
+      .def("add_frame", &DamageWatch::add_frame, nb::arg().none(), nb::arg(), nb::arg())
+      .def("end_frames", &DamageWatch::end_frames)
+      .def("notes", &DamageWatch::notes);
+  module.def("excuse", [](const std::string& cause, std::string_view damage, std::int64_t frames) {
+    return io::Damage(cause).excuse(io::parse_on_damage(damage), frames);
+  });
 }
 
 std::vector<std::int64_t> numbers_matching(const std::string& pattern) {
@@ -148,12 +192,11 @@ nb::bytes rows_of(const Result& result, std::int64_t frame, std::int64_t referen
 void bind_files(nb::module_& module) {
   using Paths = std::vector<std::string>;
   nb::class_<Video>(module, "Video")
-      .def(nb::init<const std::string&, bool, std::optional<std::pair<int, int>>,
-                    const std::string&>(),
+      .def(nb::init<const std::string&, bool, Sides, const std::string&, std::string_view>(),
            nb::arg("path"), nb::arg("chroma"), nb::arg("size").none(), nb::arg("pix_fmt"),
-           WithoutGil())
+           nb::arg("damage"), WithoutGil())
       .def_prop_ro("frames", [](const Video& self) { return self.info().frames; })
-      .def_prop_ro("notes", [](const Video& self) { return self.info().notes; })
+      .def_prop_ro("notes", &Video::notes)
       .def("read", &Video::read, WithoutGil())
       .def("skip", &Video::skip, WithoutGil());
   nb::class_<Writer>(module, "Writer")
@@ -166,7 +209,12 @@ void bind_files(nb::module_& module) {
       "convert", [](const Paths& parts, const Paths& outputs) { io::convert_mvf(parts, outputs); },
       WithoutGil());
   module.def("check_output", &check_output);
-  module.def("is_uncompressed", &is_uncompressed);
+  module.def("needs_ffmpeg", &needs_ffmpeg, nb::arg("path"), nb::arg("size").none(),
+             nb::arg("pix_fmt"));
+  module.def("check_raw_options", &check_raw_options, nb::arg("path"), nb::arg("picture"),
+             nb::arg("size").none());
+  module.def("check_damage", [](std::string_view word) { io::parse_on_damage(word); });
+  bind_damage_watch(module);
   module.def("numbers_matching", &numbers_matching);
 }
 

@@ -1,3 +1,4 @@
+#include "io/video/damage.hpp"
 #include "mvfield/draw.hpp"
 #include "tools/python/native/bindings.hpp"
 
@@ -7,6 +8,7 @@ namespace {
 void bind_errors(nb::module_& module) {
   const nb::exception<Error> error(module, "Error");
   const nb::exception<BackendError> backend_error(module, "BackendError", error);
+  const nb::exception<io::Damage> damage(module, "Damage", error);
   const nb::exception<InvalidArgument> invalid_argument(
       module, "InvalidArgument", nb::make_tuple(error, nb::handle(PyExc_ValueError)));
 }
