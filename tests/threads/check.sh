@@ -10,11 +10,6 @@ build=$PWD/build-threads
 launcher=()
 race_status=66
 
-skip() {
-  say "SKIPPED: ThreadSanitizer: $*"
-  exit 0
-}
-
 sanitized() {
   LD_LIBRARY_PATH=$build/tbb/lib TSAN_OPTIONS="halt_on_error=1 exitcode=$race_status" \
     timeout 600 "${launcher[@]}" "$@"
@@ -33,13 +28,13 @@ make_sure_it_starts() {
   if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
   g++ -fsanitize=thread -x c++ - -o "$build/empty" <<<'int main() {}'
   for _ in {1..50}; do
-    sanitized "$build/empty" || skip "it cannot start here; try sysctl vm.mmap_rnd_bits=28"
+    sanitized "$build/empty" || die "ThreadSanitizer cannot start; try sysctl vm.mmap_rnd_bits=28"
   done
 }
 
 # Without ITT, its hooks for Intel's profilers, whose start-up has a race that oneTBB knows of.
 build_tbb() {
-  debian_source libtbb-dev "$build/tbb/source" || skip "Debian's oneTBB source is out of reach"
+  debian_source libtbb-dev "$build/tbb/source" || die "Debian's oneTBB source is out of reach."
   cmake -S "$build/tbb/source" -B "$build/tbb/build" -G Ninja --log-level=ERROR \
     -DTBB_SANITIZE=thread -DTBB_{TEST,STRICT,ENABLE_IPO}=OFF -DTBBMALLOC_BUILD=OFF \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1 -w -U__TBB_USE_ITT_NOTIFY" \

@@ -36,8 +36,11 @@ install_packages() {
   for package in "$@"; do is_installed "$package" || missing+=("$package"); done
   ((${#missing[@]} > 0)) || return 0
   say "Installing ${missing[*]}"
-  apt_get update || true # One dead source need not stop the others.
-  apt_get install --no-install-recommends "${missing[@]}" ||
+  (
+    flock 9 # apt gives up if another is updating its lists.
+    apt_get update || true # One dead source need not stop the others.
+    apt_get install --no-install-recommends "${missing[@]}"
+  ) 9</var/lib/dpkg ||
     say "Could not install them. If the build fails, run as root: apt-get install ${missing[*]}"
 }
 
