@@ -74,8 +74,8 @@ int rows_read(Rect area, Vector vector) {
 
 /// Checks the caller's blocks, and returns the rows of the references that they may read.
 template <class Block>
-int checked_rows(std::span<const Block> blocks, Weight weight, const SecondReference* second,
-                 const search::Rules& rules) {
+[[gnu::flatten]] int checked_rows(std::span<const Block> blocks, Weight weight,
+                                  const SecondReference* second, const search::Rules& rules) {
   int rows = 1;
   const auto take = [&](Rect area, Vector vector) {
     check_block(area, vector, rules);

@@ -105,6 +105,14 @@ struct Loops {
     });
   }
 
+  static void chroma_pair(In cb, In cr, Out to, Size size, const search::ChromaShift& shift) {
+    const Size strip{chroma_strip_width<Sample>(size.width), size.height};
+    for (int x = 0; x < size.width; x += strip.width) {
+      chroma(cb.at(x, 0), to.at(2 * x, 0), strip, shift);
+      chroma(cr.at(x, 0), to.at(2 * x + strip.width, 0), strip, shift);
+    }
+  }
+
   [[gnu::always_inline]] static void average(In a, In b, Out to, Size size) {
     fill(to, size, [=](int x, int y) { return search::average(a[y][x], b[y][x]); });
   }

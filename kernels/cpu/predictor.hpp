@@ -67,6 +67,17 @@ class Predictor {
     return spare;
   }
 
+  /// Both planes, as PixelKernels::chroma_pair() lays them out. `area` is at most half of `to`
+  /// wide.
+  void chroma_pair(const search::Surface* planes, Rect area, Vector v, Rows<Sample> to) {
+    const search::ChromaShift shift = search::chroma_shift(rules_, v);
+    const Rect tile{area.x + shift.x, area.y + shift.y, area.width + 1, area.height + 1};
+    const search::Outside outside = search::chroma_outside(rules_);
+    kernels_.chroma_pair(kernels_.view_or_gather(planes[0], outside, tile, tile_.rows()),
+                         kernels_.view_or_gather(planes[1], outside, tile, second_tile_.rows()), to,
+                         {area.width, area.height}, shift);
+  }
+
   In weighted(In luma, Size size, Weight weight, Rows<Sample> spare) const {
     if (weight == Weight{}) return luma;
     kernels_.weigh(luma, spare, size, weight, rules_.peak());
@@ -84,6 +95,7 @@ class Predictor {
   const search::Rules& rules_;
   const PixelKernels<Sample>& kernels_;
   TileBuffer<Sample, kMaxBlockSide + 16, kMaxBlockSide + search::kTaps> tile_;
+  TileBuffer<Sample, kMaxBlockSide / 2 + 16, kMaxBlockSide + 1> second_tile_;
 };
 
 }  // namespace mvfield::kernels::cpu

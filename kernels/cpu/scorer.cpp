@@ -59,7 +59,7 @@ Scorer<Sample>::Scorer(const InstructionSet& set, const Share& share, int patche
 }
 
 template <class Sample>
-void Scorer<Sample>::load_luma() {
+[[gnu::noinline]] void Scorer<Sample>::load_luma() {
   luma_loaded_ = true;
   if (!tiled_) {
     if (!is_joint()) return;
@@ -77,15 +77,10 @@ void Scorer<Sample>::load_luma() {
 }
 
 template <class Sample>
-void Scorer<Sample>::load_chroma() {
+[[gnu::noinline]] void Scorer<Sample>::load_chroma() {
   chroma_loaded_ = true;
   const search::Rules& rules = *view_.rules;
   const Rect area = chroma_area_ = search::chroma_area(rules, area_);
-  for (int plane = 1; plane < 3 && is_joint(); ++plane) {
-    others_[plane] =
-        predictor_.chroma(view_.job->references[1 - view_.stage->side].chroma[plane - 1], area,
-                          other_, other_buffers_[plane].rows());
-  }
   // A chroma sample's luma may lie before a block that starts between two of them.
   const int left = area.x << rules.chroma_shift_x;
   const int top = area.y << rules.chroma_shift_y;
@@ -96,10 +91,26 @@ void Scorer<Sample>::load_chroma() {
           left + (x << rules.chroma_shift_x), top + (y << rules.chroma_shift_y));
     }
   }
+  chroma_paired_ =
+      !chroma_masked_ && area.width % search::kCellSide == 0 && 2 * area.width <= kMaxBlockSide;
+  for (int part = 0; part < chroma_parts(); ++part) {
+    own_chroma_[part] = chroma_part(view_.job->frame, part, {}, own_chroma_buffer_.rows());
+    if (!is_joint()) continue;
+    others_[1 + part] = chroma_part(view_.job->references[1 - view_.stage->side], part, other_,
+                                    other_buffers_[1 + part].rows());
+  }
 }
 
 template <class Sample>
-Cost Scorer<Sample>::distortion(Vector v, Cost enough) {
+auto Scorer<Sample>::chroma_part(const search::FramePlanes& from, int part, Vector v,
+                                 Rows<Sample> spare) -> In {
+  if (!chroma_paired_) return predictor_.chroma(from.chroma[part], chroma_area_, v, spare);
+  predictor_.chroma_pair(from.chroma, chroma_area_, v, spare);
+  return spare;
+}
+
+template <class Sample>
+[[gnu::flatten]] Cost Scorer<Sample>::distortion(Vector v, Cost enough) {
   if (!luma_loaded_) load_luma();
   ++scored_;
   Cost sum = 0;
@@ -116,7 +127,7 @@ Cost Scorer<Sample>::distortion(Vector v, Cost enough) {
 }
 
 template <class Sample>
-Cost Scorer<Sample>::luma_by_table(Vector v) {
+[[gnu::noinline]] Cost Scorer<Sample>::luma_by_table(Vector v) {
   BlockBuffer<Sample> spare;
   const Size coded = search::coded_size(*view_.stage, area_);
   return luma_distortion(predictor_.luma(sides_[0], area_, coded, v, spare.rows()), spare.rows());
@@ -128,16 +139,14 @@ Cost Scorer<Sample>::luma_distortion(In prediction, Rows<Sample> spare) {
 }
 
 template <class Sample>
-Cost Scorer<Sample>::chroma_distortion(Vector v) {
+[[gnu::noinline, gnu::flatten]] Cost Scorer<Sample>::chroma_distortion(Vector v) {
   if (!chroma_loaded_) load_chroma();
-  const Rect area = chroma_area_;
+  const Size size{chroma_area_.width * (chroma_paired_ ? 2 : 1), chroma_area_.height};
   BlockBuffer<Sample> spare;
   Cost sum = 0;
-  for (int i = 0; i < 2; ++i) {
-    const In match = predictor_.chroma(view_.job->references[view_.stage->side].chroma[i], area, v,
-                                       spare.rows());
-    sum += compare(1 + i, rows_of<Sample>(view_.job->frame.chroma[i], area.x, area.y), match,
-                   {area.width, area.height}, spare.rows());
+  for (int part = 0; part < chroma_parts(); ++part) {
+    const In match = chroma_part(view_.job->references[view_.stage->side], part, v, spare.rows());
+    sum += compare(1 + part, own_chroma_[part], match, size, spare.rows());
   }
   return sum;
 }

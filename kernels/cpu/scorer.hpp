@@ -108,6 +108,9 @@ class Scorer {
 
   bool is_joint() const { return view_.stage->kind == search::StageKind::joint; }
   void load_chroma();
+  /// The planes of chroma are compared one at a time, or both at once.
+  int chroma_parts() const { return chroma_paired_ ? 1 : 2; }
+  In chroma_part(const search::FramePlanes& from, int part, Vector v, Rows<Sample> spare);
   Cost luma_by_table(Vector v);
   Cost compare(int plane, In current, In prediction, Size size, Rows<Sample> spare);
   void slide(const search::Window& part, const Rate& rate, const Choice& floor, Choice& best);
@@ -119,7 +122,10 @@ class Scorer {
   bool masked_ = false;
   bool chroma_masked_ = false;
   bool chroma_loaded_ = false;
+  bool chroma_paired_ = false;
   Rect chroma_area_;
+  In own_chroma_[2]{};
+  BlockBuffer<Sample> own_chroma_buffer_;
   BlockBuffer<std::uint8_t> chroma_mask_;
   In others_[3]{};  ///< The fixed half of a bi-prediction, for each plane.
   BlockBuffer<Sample> other_buffers_[3];

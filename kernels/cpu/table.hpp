@@ -18,6 +18,12 @@ inline constexpr Size kProbeTile{24, search::kProbeSide + search::kThumbnailSide
 /// How many positions a sliding kernel scores at a time.
 inline constexpr int kSlide = 8;
 
+/// Two strips fill 16 bytes if they can.
+template <class Sample>
+constexpr int chroma_strip_width(int width) {
+  return sizeof(Sample) == 1 && width % 8 == 0 ? 8 : 4;
+}
+
 /// Sizes go up to 64x64, and any for `weigh`. No kernel touches a sample that its comment does not
 /// name.
 template <class Sample>
@@ -39,6 +45,9 @@ struct PixelKernels {
   void (*separable)(In from, Out to, Size size, const search::Taps& taps);
   /// Reads one more row and column.
   void (*chroma)(In from, Out to, Size size, const search::ChromaShift& shift);
+  /// The same for both planes at once, so that one distortion serves for the two. The width is a
+  /// multiple of 4, and `to` gets strips of chroma_strip_width() from each plane in turn.
+  void (*chroma_pair)(In cb, In cr, Out to, Size size, const search::ChromaShift& shift);
   /// Fills a kHalfTile of four planes, `plane_step` apart: whole, across, down, and both.
   void (*half_planes)(In from, Out to, std::ptrdiff_t plane_step, int peak);
 

@@ -17,6 +17,7 @@ constexpr PixelKernels<Sample> portable_kernels() {
                                .h264 = L::h264,
                                .separable = L::separable,
                                .chroma = L::chroma,
+                               .chroma_pair = L::chroma_pair,
                                .half_planes = L::half_planes,
                                .average = L::average,
                                .weigh = L::weigh,

@@ -47,50 +47,73 @@ template <class Sample>
                [=](auto p, auto /*same*/) { return weighted<Sample>(p, weight, peak); });
 }
 
-/// Rows of `Width` samples, which is 8 or 4.
-template <int Width>
-void chroma_strip(Rows<const std::uint8_t> from, Rows<std::uint8_t> to, int height,
-                  const search::ChromaShift& shift) {
-  const V16 across = words<V16>(16 - shift.fraction_x + 256 * shift.fraction_x);
-  const V16 down = words<V16>(shift.fraction_y);
-  const auto mixed = [&](int y) {
-    return dot_u8_i8(zip_low8(load_some(from[y], Width), load_some(from[y] + 1, Width)), across);
-  };
-  V16 upper = mixed(0);
+/// Each sample of a row of `Width`, which is 8 or 4, beside the one after it. The rows of two
+/// planes stand side by side.
+template <int Width, class Sample>
+auto with_next(Rows<const Sample> from, int y) {
+  const V16 left = load_some(from[y], Width * sizeof(Sample));
+  const V16 right = load_some(from[y] + 1, Width * sizeof(Sample));
+  if constexpr (sizeof(Sample) == 1) {
+    return zip_low8(left, right);
+  } else {
+    return joined<VectorOf<4 * Width>>(
+        [&](int high) { return high ? zip_high16(left, right) : zip_low16(left, right); }, 1);
+  }
+}
+
+template <int Width, class Sample>
+auto with_next(Rows<const Sample> first, Rows<const Sample> second, int y) {
+  if constexpr (Width * sizeof(Sample) == 4) {
+    return zip_low64(with_next<Width>(first, y), with_next<Width>(second, y));
+  } else {
+    return join(with_next<Width>(first, y), with_next<Width>(second, y));
+  }
+}
+
+/// `Width` is that of a row from all the planes.
+template <int Width, class Row>
+void chroma_strip(Row row, Rows<std::uint8_t> to, int height, const search::ChromaShift& shift) {
+  using V = decltype(row(0));
+  const V across = words<V>(16 - shift.fraction_x + 256 * shift.fraction_x);
+  const V down = words<V>(shift.fraction_y);
+  V upper = dot_u8_i8(row(0), across);
   for (int y = 0; y < height; ++y) {
-    const V16 lower = mixed(y + 1);
-    const V16 sum = add16(left16(upper, 4), mul16(sub16(lower, upper), down));
-    const V16 samples = right_u16(add16(sum, words<V16>(128)), 8);
-    store_some(to[y], pack_u8(samples, samples), Width);
+    const V lower = dot_u8_i8(row(y + 1), across);
+    const V sum = add16(left16(upper, 4), mul16(sub16(lower, upper), down));
+    const V16 packed =
+        fold(right_u16(add16(sum, words<V>(128)), 8), [](auto a, auto b) { return pack_u8(a, b); });
+    store_some(to[y], Width == 16 ? packed : pack_u8(packed, packed), Width);
     upper = lower;
   }
 }
 
 /// Less 32768, a sample of any depth is a signed lane.
-template <int Width>
-void chroma_strip(Rows<const std::uint16_t> from, Rows<std::uint16_t> to, int height,
-                  const search::ChromaShift& shift) {
-  using V = VectorOf<4 * Width>;
-  const V16 sign = words<V16>(0x8000);
-  const auto weights = [&](int row) {
-    return dwords<V>(row * (16 - shift.fraction_x + 65536 * shift.fraction_x));
+template <int Width, class Row>
+void chroma_strip(Row row, Rows<std::uint16_t> to, int height, const search::ChromaShift& shift) {
+  using V = decltype(row(0));
+  const auto weights = [&](int of_row) {
+    return dwords<V>(of_row * (16 - shift.fraction_x + 65536 * shift.fraction_x));
   };
   const V of_upper = weights(16 - shift.fraction_y);
   const V of_lower = weights(shift.fraction_y);
-  const auto pairs = [&](int y) {
-    const V16 left = add16(load_some(from[y], 2 * Width), sign);
-    const V16 right = add16(load_some(from[y] + 1, 2 * Width), sign);
-    return joined<V>(
-        [&](int high) { return high ? zip_high16(left, right) : zip_low16(left, right); }, 1);
-  };
-  V upper = pairs(0);
+  V upper = add16(row(0), words<V>(0x8000));
   for (int y = 0; y < height; ++y) {
-    const V lower = pairs(y + 1);
+    const V lower = add16(row(y + 1), words<V>(0x8000));
     const V sum = add32(add32(dot_i16(upper, of_upper), dot_i16(lower, of_lower)), dwords<V>(128));
-    const V samples = right_i32(sum, 8);
-    const V16 packed = fold(samples, [](auto a, auto b) { return pack_i16(a, b); });
-    store_some(to[y], add16(Width == 8 ? packed : pack_i16(packed, packed), sign), 2 * Width);
+    const V16 packed = fold(right_i32(sum, 8), [](auto a, auto b) { return pack_i16(a, b); });
+    store_some(to[y], add16(Width == 8 ? packed : pack_i16(packed, packed), words<V16>(0x8000)),
+               2 * Width);
     upper = lower;
+  }
+}
+
+template <int Width, class Sample>
+void chroma_strips(Rows<const Sample> from, Rows<Sample> to, Size size,
+                   const search::ChromaShift& shift) {
+  for (int next = 0; next < size.width; next += Width) {
+    const int x = std::min(next, size.width - Width);
+    chroma_strip<Width>([&](int y) { return with_next<Width>(from.at(x, 0), y); }, to.at(x, 0),
+                        size.height, shift);
   }
 }
 
@@ -99,16 +122,24 @@ template <class Sample>
                              const search::ChromaShift& by) {
   const search::ChromaShift shift = by;  // A copy, which the stores cannot alias.
   if (size.width < 4) return Loops<Sample>::chroma(from, to, size, shift);
-  if (size.width < 8) {
-    chroma_strip<4>(from, to, size.height, shift);
-    const int last = size.width - 4;
-    if (last > 0) chroma_strip<4>(from.at(last, 0), to.at(last, 0), size.height, shift);
-    return;
+  if (size.width < 8) return chroma_strips<4>(from, to, size, shift);
+  chroma_strips<8>(from, to, size, shift);
+}
+
+template <class Sample>
+[[gnu::flatten]] void chroma_pair(Rows<const Sample> cb, Rows<const Sample> cr, Rows<Sample> to,
+                                  Size size, const search::ChromaShift& by) {
+  const search::ChromaShift shift = by;
+  const auto in_strips_of = [&]<int Width>() {
+    for (int x = 0; x < size.width; x += Width) {
+      chroma_strip<2 * Width>([&](int y) { return with_next<Width>(cb.at(x, 0), cr.at(x, 0), y); },
+                              to.at(2 * x, 0), size.height, shift);
+    }
+  };
+  if constexpr (sizeof(Sample) == 1) {
+    if (chroma_strip_width<Sample>(size.width) == 8) return in_strips_of.template operator()<8>();
   }
-  for (int next = 0; next < size.width; next += 8) {
-    const int x = std::min(next, size.width - 8);
-    chroma_strip<8>(from.at(x, 0), to.at(x, 0), size.height, shift);
-  }
+  in_strips_of.template operator()<4>();
 }
 
 /// PixelKernels::gather_extended.
@@ -140,6 +171,7 @@ void add_filters(PixelKernels<Sample>& kernels) {
   kernels.weigh = weigh<Sample>;
   kernels.average = average<Sample>;
   kernels.chroma = chroma<Sample>;
+  kernels.chroma_pair = chroma_pair<Sample>;
   kernels.gather_extended = gather_extended<Sample>;
 }
 

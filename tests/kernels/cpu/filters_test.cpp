@@ -81,6 +81,28 @@ TEST_P(Filters, Chroma) {
   });
 }
 
+TEST_P(Filters, ChromaPair) {
+  run(kTrials, []<class Sample>(Bench<Sample>& bench, int trial) {
+    const search::ChromaShift shift{0, 0, trial % 16, (trial * 5 + trial / 16 * 3) % 16};
+    const Size size{4 * bench.random.between(1, 8), bench.random.between(1, 64)};
+    const Size read = grown(size, 1);
+    const Plane<Sample> planes[] = {bench.plane(read, kFilterFills[trial / 16 % 4]),
+                                    bench.plane(read, kFilterFills[trial / 4 % 4])};
+    const int strip = cpu::chroma_strip_width<Sample>(size.width);
+    const Size both{2 * size.width, size.height};
+    const Plane<Sample> expected(both, [&](int column, int y) {
+      const Plane<Sample>& at = planes[column / strip % 2];
+      const int x = column / strip / 2 * strip + column % strip;
+      return search::chroma_blend(at(x, y), at(x + 1, y), at(x, y + 1), at(x + 1, y + 1), shift);
+    });
+    const auto corner = static_cast<Corner>(trial % 2);
+    const Rows to = bench.output.blank(both, corner);
+    bench.kernels.chroma_pair(bench.first.copy(planes[0], read, corner),
+                              bench.second.copy(planes[1], read, corner), to, size, shift);
+    EXPECT_TRUE(same_samples(expected, to, both));
+  });
+}
+
 TEST_P(Filters, HalfPlanes) {
   run(12, []<class Sample>(Bench<Sample>& bench, int trial) {
     const Plane source = bench.plane({cpu::kHalfTile.width + 2 * cpu::kHalfMargin.width,
