@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mvfield_samples LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
-  find_package(mvfield 0.1 REQUIRED)
+  find_package(mvfield 0.2 REQUIRED)
 endif()
 
 function(add_sample name source)

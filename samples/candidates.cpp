@@ -43,6 +43,8 @@ int main() {
 
   std::vector<mvfield::Vector> predictors(estimator.grid().columns);
   std::vector<std::uint16_t> lambdas(predictors.size());
+  std::vector<mvfield::Candidate> merges(predictors.size());
+  std::vector<mvfield::Match> scores(predictors.size());
   int merged = 0;
   for (int y = 0; y < kSize.height; y += kBlock) {
     const mvfield::Rect row{0, y, kSize.width, std::min(kBlock, kSize.height - y)};
@@ -54,15 +56,18 @@ int main() {
                                                      .predictors = predictors,
                                                      .lambdas = lambdas});
 
-    for (int column = 0; mvfield::Vector & predictor : predictors) {
-      // Reusing the upper block's vector would take no bits at all.
-      const mvfield::Block block = field.best().block(column++);
-      const mvfield::Candidate merge{block.area, predictor};
-      mvfield::Match scored;
-      estimator.score(frame, reference, {&merge, 1}, {&scored, 1});
-      const bool merges = scored.distortion <= block.match.cost;
-      merged += merges ? 1 : 0;
-      if (!merges) predictor = block.match.vector;
+    // Reusing the upper block's vector would take no bits at all. One call scores the whole row.
+    for (int column = 0; column < field.grid().columns; ++column) {
+      merges[column] = {field.grid().area(column), predictors[column]};
+    }
+    estimator.score(frame, reference, merges, scores);
+    for (std::size_t column = 0; const mvfield::Match& found : field.matches()) {
+      if (scores[column].distortion <= found.cost) {
+        ++merged;
+      } else {
+        predictors[column] = found.vector;
+      }
+      ++column;
     }
   }
   std::printf("%d of %d blocks reuse the vector above them.\n", merged, estimator.grid().count());

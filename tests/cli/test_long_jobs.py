@@ -20,6 +20,8 @@ FEATURES = [
     "--preset smooth",
     "--partitions --intra --consistency",
     "--all-partitions --preset fast",
+    "--partitions --block 16",
+    "--all-partitions --block 32",
     "--refs=-2,1 --bi --candidates 3 --fades --intra --consistency",
     "--candidates 8 --range 1 --subpel 1 --metric ssd --block 12x20",
 ]
