@@ -18,3 +18,8 @@ endforeach()
 if(MVFIELD_TESTS)
   add_test(NAME KernelBenchmarks.Run COMMAND kernel-benchmarks --benchmark_min_time=0)
 endif()
+
+add_executable(encoder-calls encoder_calls.cpp)
+target_link_libraries(encoder-calls PRIVATE mvfield::io)
+target_compile_options(encoder-calls PRIVATE -O1)
+mvfield_warnings(encoder-calls)
