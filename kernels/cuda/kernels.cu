@@ -16,8 +16,8 @@ constexpr int kManyResident = 24;
 /// How many workgroups should fit a multiprocessor, which caps their registers.
 template <class Body>
 constexpr int kResident = 0;
-template <class Scorer>
-constexpr int kResident<Steps<Scorer>> = 16;
+template <class Scorer, bool kWindows>
+constexpr int kResident<Steps<Scorer, false, kWindows>> = 16;
 template <class Scorer>
 constexpr int kResident<Steps<Scorer, true>> = Scorer::Isa::kAbreast == 1 ? kManyResident : 16;
 template <>

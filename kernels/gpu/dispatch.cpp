@@ -49,9 +49,10 @@ struct Needs {
         sad(launch.stage.metric == Metric::sad && narrow),
         luma(!launch.stage.chroma && !launch.weighs_cells),
         whole(launch.stage.precision == search::kWholePixel),
+        windows(step_kinds_of(launch.stage) == StepKinds::all),
         lean(launch.view.prior != nullptr && !launch.view.coupled &&
              launch.view.costs.entries == nullptr && launch.view.predictors == nullptr &&
-             launch.view.lambdas == nullptr && step_kinds_of(launch.stage) != StepKinds::all),
+             launch.view.lambdas == nullptr && !windows),
         small(lean && side <= 16 && launch.stage.shape.level == 0 &&
               launch.stage.shape.block.width * launch.stage.shape.block.height <= 128 &&
               step_kinds_of(launch.stage) == StepKinds::near_by) {}
@@ -62,6 +63,7 @@ struct Needs {
   bool sad;   ///< And narrow.
   bool luma;  ///< No chroma and no weight.
   bool whole;
+  bool windows;
   /// There is a prior field, no coupling and no window, and the caller gave no rates.
   bool lean;
   /// Lean, without probes, and of many blocks that are each too small to keep a whole wave busy.
@@ -83,9 +85,9 @@ Kernel first_of(const Runtime& runtime, std::initializer_list<Option> options, K
 
 Kernel steps_kernel(const Runtime& runtime, const Needs& needs) {
   using enum Kernel;
-  const auto [deep, side, narrow, sad, luma, whole, lean, small] = needs;
+  const auto [deep, side, narrow, sad, luma, whole, windows, lean, small] = needs;
   const bool plain = sad && luma;
-  const bool fills_16 = side > 8 && side <= 16;
+  const bool fills_16 = side > 8 && side <= 16 && !windows;
   if (deep) {
     return first_of(runtime,
                     {{small, slim_deep},

@@ -15,8 +15,6 @@ MVFIELD_KERNEL(weigh_bytes,          kGroupThreads, WeighPlane<Isa, Byte>)
 MVFIELD_KERNEL(weigh_deep,           kGroupThreads, WeighPlane<Isa, Deep>)
 MVFIELD_KERNEL(copy,                 kGroupThreads, CopyWords<Isa>)
 
-MVFIELD_KERNEL(lean_whole8,          kOneWave, Steps<PackedScorer<Isa, Byte, 8, Metrics::whole_sad>, true>)
-MVFIELD_KERNEL(lean_whole16,         kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::whole_sad>, true>)
 MVFIELD_KERNEL(lean_sad16,           kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::sad>, true>)
 MVFIELD_KERNEL(steps_sad8,           kOneWave, Steps<PackedScorer<Isa, Byte, 8, Metrics::sad>>)
 MVFIELD_KERNEL(steps_sad16,          kOneWave, Steps<PackedScorer<Isa, Byte, 16, Metrics::sad>>)

@@ -76,11 +76,11 @@ struct OverPatch {
 
 /// A lean kernel is for stages with a prior field, no coupling and no window, to which the caller
 /// gave no rates. It needs a third fewer registers.
-template <class Scorer, bool kLean = false>
-struct Steps : OverPatch<Scorer, Steps<Scorer, kLean>> {
+template <class Scorer, bool kLean = false, bool kWindows = !kLean>
+struct Steps : OverPatch<Scorer, Steps<Scorer, kLean, kWindows>> {
   static constexpr StepKinds kSteps =
-      !kLean ? StepKinds::all
-             : (Scorer::Isa::kAbreast == 1 ? StepKinds::no_windows : StepKinds::near_by);
+      kWindows ? StepKinds::all
+               : (Scorer::Isa::kAbreast == 1 ? StepKinds::no_windows : StepKinds::near_by);
 
   /// Tells the compiler what the host knows.
   MVFIELD_DEVICE static bool simplify(search::StageView& view) {
