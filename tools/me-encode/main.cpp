@@ -61,9 +61,9 @@ void run(const Request& request) {
 }  // namespace mvfield::encode
 
 /// x265 takes its memory from here, and has no hook for it.
-extern "C" int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
-  *memory = memalign(alignment, size);
-  if (*memory == nullptr) mvfield::encode::end_for_lack_of_memory();
+extern "C" int posix_memalign(void** memptr, std::size_t alignment, std::size_t size) noexcept {
+  *memptr = memalign(alignment, size);
+  if (*memptr == nullptr) mvfield::encode::end_for_lack_of_memory();
   return 0;
 }
 
