@@ -15,7 +15,10 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+# For tests, which spend their time in the library. With sanitizers, -Og halves the time to compile.
+set(MVFIELD_LIGHT_OPTIMISATION -O1)
 if(MVFIELD_SANITIZE)
+  set(MVFIELD_LIGHT_OPTIMISATION -Og)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -17,7 +17,7 @@ exported=$(nm -DC --defined-only --without-symbol-versions "$shared" | cut -d' '
 # What is left of each is a function or a class of ours, if it is public.
 names=$(sed -E 's/^(void|vtable for|typeinfo( name)? for) //; s/^mvfield:://; s/[^A-Za-z0-9_].*//' \
   <<<"$exported" | sort -u)
-declared=$(sed -E 's|//.*||' "$headers"/* | grep -oE '(class|struct) \w+|\w+\(' |
+declared=$(sed -E 's|//.*||' "$headers"/* | grep -oE '(class|struct)( alignas\(\w+\))? \w+|\w+\(' |
   sed -E 's/.* //; s/\($//' | sort -u)
 fail_if_any "Exported, but in no public header" "$(comm -23 <(echo "$names") <(echo "$declared"))"
 
