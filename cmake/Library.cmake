@@ -13,6 +13,8 @@ set_target_properties(mvfield PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAM
 target_compile_definitions(mvfield PRIVATE MVFIELD_RELEASE="${PROJECT_VERSION}")
 # Without errno and traps to keep, the drawings' loops over pixels vectorise.
 target_compile_options(mvfield PRIVATE -fno-math-errno -fno-trapping-math)
+# So that the FFmpeg module, which calls one function, does not take in the whole library.
+target_compile_options(mvfield PRIVATE -ffunction-sections -fdata-sections)
 mvfield_warnings(mvfield)
 # A project that embeds this one may have no build type, and would get a search many times too slow.
 target_compile_options(mvfield PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")

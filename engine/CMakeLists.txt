@@ -2,7 +2,7 @@ mvfield_sources(engine backends.cpp checks.cpp consistency.cpp cost_model.cpp en
   estimator.cpp fallback.cpp field.cpp hints.cpp options.cpp partition_decision.cpp)
 mvfield_sources(analysis analysis/audit.cpp analysis/cuts.cpp analysis/dense_flow.cpp
   analysis/global_motion.cpp analysis/scene_analyser.cpp)
-mvfield_sources(sequence sequence.cpp c/sequence.cpp)
+mvfield_sources(sequence pixels.cpp sequence.cpp c/sequence.cpp)
 mvfield_sources(predict predict/block_predictor.cpp predict/compensate.cpp predict/tiles.cpp)
 mvfield_sources(draw draw/arrows.cpp draw/canvas.cpp draw/draw.cpp draw/legends.cpp draw/maps.cpp
   draw/palettes.cpp draw/style.cpp)

@@ -15,15 +15,15 @@ constexpr std::ptrdiff_t kMaxStride = PTRDIFF_MAX / (2 * kMaxPictureSide);
 
 }  // namespace
 
-void check_plane(const char* name, PlaneView plane, int samples, int sample_bytes) {
+void check_odd_plane(const char* name, PlaneView plane, int samples, int sample_bytes) {
   if (plane.data == nullptr) reject("the {} plane is null", name);
   if (plane.stride > kMaxStride || plane.stride < -kMaxStride ||
       std::abs(plane.stride) < std::ptrdiff_t{samples} * sample_bytes) {
     reject("the {} stride is {}, but a row has {} bytes; strides are in bytes", name, plane.stride,
            samples * sample_bytes);
   }
-  if (plane.stride % sample_bytes != 0 ||
-      reinterpret_cast<std::uintptr_t>(plane.data) % sample_bytes != 0) {
+  if (sample_bytes > 1 &&
+      (plane.stride % 2 != 0 || reinterpret_cast<std::uintptr_t>(plane.data) % 2 != 0)) {
     reject("the {} plane has 16-bit samples at odd addresses; align it", name);
   }
 }
@@ -38,6 +38,16 @@ void check_execution(const Execution& execution, const Settings& settings) {
   }
   if (execution.fields_on_device && settings.consistency) {
     throw InvalidArgument("consistency is judged on the host; switch off fields_on_device");
+  }
+}
+
+void check_frame_format(const Format& format) {
+  const auto [width, height] = format.size;
+  if (std::min(width, height) < 1 || std::max(width, height) > kMaxPictureSide) {
+    reject("the frame is {}x{}; each side must be from 1 to {}", width, height, kMaxPictureSide);
+  }
+  if (format.depth < 8 || format.depth > 16) {
+    reject("the frame has {} bits; it needs 8 to 16", format.depth);
   }
 }
 

@@ -168,8 +168,7 @@ Frame Engine::begin_frame(const PictureView& picture) {
   frame.state_ = frames_.take([&] { return FrameState{core_, core_->executor->make_frame()}; });
   frame.state_->picture = picture;
   frame.state_->rows = 0;
-  static std::atomic<std::uint64_t> serials;
-  frame.state_->serial = ++serials;
+  frame.state_->serial = next_serial();
   return frame;
 }
 
@@ -350,6 +349,7 @@ void Engine::predict(const Frame& reference, std::span<const Prediction> blocks,
                            core_->setup.plan.rules.depth);
   const auto add = [&](const Frame& frame, Weight by) {
     const FrameState& state = state_of(frame);
+    check_on_host(state.picture);
     predictor.add_reference(state.picture, by, ready_rows(frame, rows), state.serial);
   };
   add(reference, weight);

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "engine/pool.hpp"
 #include "engine/state.hpp"
+#include "kernels/pool.hpp"
 
 namespace mvfield::detail {
 
@@ -21,6 +21,9 @@ class Engine {
                                   const Settings& settings, const Execution& execution = {});
 
   const Core& core() const { return *core_; }
+  static const std::shared_ptr<const Core>& core_of(const Estimator& estimator) {
+    return estimator.engine_->core_;
+  }
   /// The region grown to whole blocks. An empty one is the picture.
   Rect aligned(Rect region) const;
   int rows_needed(Rect region) const;
@@ -37,7 +40,7 @@ class Engine {
                const SecondReference* second) const;
 
   /// The back end that found a field.
-  static const kernels::Executor& executor_of(const Field& field) {
+  static kernels::Executor& executor_of(const Field& field) {
     return *field.state().core->executor;
   }
 

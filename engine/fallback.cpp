@@ -60,6 +60,7 @@ class FallbackExecutor final : public Executor {
   std::unique_ptr<Allocation> allocate(std::size_t bytes, Memory memory) override;
   void score(const Task& task, const kernels::Scoring& scoring) override;
   void predict(const kernels::Prediction& prediction) const override { cpu_->predict(prediction); }
+  kernels::DeviceKernels* device_kernels() override { return gpu_->device_kernels(); }
 
  private:
   Executor& active() const { return failed_ ? *cpu_ : *gpu_; }

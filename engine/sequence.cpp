@@ -7,7 +7,8 @@
 #include <list>
 
 #include "engine/checks.hpp"
-#include "engine/pool.hpp"
+#include "kernels/pool.hpp"
+#include "mvfield/pixels.hpp"
 #include "search/text.hpp"
 
 namespace mvfield {
@@ -16,16 +17,6 @@ namespace {
 
 /// Far enough from overflow to add an offset to.
 constexpr std::int64_t kLastNumber = INT64_MAX / 2;
-
-void check_frame_format(const Format& format) {
-  const auto [width, height] = format.size;
-  if (std::min(width, height) < 1 || std::max(width, height) > kMaxPictureSide) {
-    reject("the frame is {}x{}; each side must be from 1 to {}", width, height, kMaxPictureSide);
-  }
-  if (format.depth < 8 || format.depth > 16) {
-    reject("the frame has {} bits; it needs 8 to 16", format.depth);
-  }
-}
 
 void check_sequence(const Settings& settings, const SequenceOptions& options) {
   const std::vector<int>& offsets = options.offsets;
@@ -125,9 +116,6 @@ struct HeldFrame {
     const bool rgb = frame.rgb_step != 0;
     if (rgb) convert_rgb();
     if (frame.owner) return;
-    if (frame.picture.memory == Memory::device) {
-      reject("a frame in device memory cannot be copied; give it an owner, or a release function");
-    }
     if (!rgb) copy_planes();
     copy(3, frame.picture.mask, frame.format.size, 1);
     frame.picture.memory = Memory::host;
@@ -248,6 +236,7 @@ class Driver {
              kLastNumber);
     }
     check_frame_format(frame.format);
+    if (frame.picture.memory == Memory::device) keep_on_device(frame);
     const auto held = held_.take([] { return HeldFrame{}; });
     held->hold(std::move(frame));
     const SequenceFrame& ours = held->frame;
@@ -257,6 +246,21 @@ class Driver {
     window.slots.push_back({{held, &ours}});
     window.end = ours.number + 1;
     work([&] { advance(); });
+  }
+
+  /// From now on only this back end will do, whatever the frames' size.
+  void keep_on_device(SequenceFrame& frame) {
+    if (frame.rgb_step != 0) check_on_host(frame.picture);
+    if (!estimator_) estimator_.emplace(frame.format, settings_, execution_);
+    execution_.backend = estimator_->backend().backend;
+    if (frame.owner) return;
+    if (!pixels_) pixels_.emplace(*estimator_);
+    const Format format =
+        frame.picture.planes[1].data != nullptr ? frame.format : grey(frame.format);
+    OwnedPicture ours = pixels_->copy(format, frame.picture, Memory::device);
+    frame.format = ours.format;
+    frame.picture = ours.view;
+    frame.owner = std::move(ours.owner);
   }
 
   /// Keeps a failure for take(), which first gives the results that came before it.
@@ -448,6 +452,7 @@ class Driver {
   SequenceOptions options_;
   std::ranges::minmax_result<int> reach_{};  ///< Of the offsets.
   std::optional<Estimator> estimator_;
+  std::optional<PixelWork> pixels_;
   Pool<HeldFrame> held_;
   FrameWindow frames_;
   FrameWindow second_clip_;

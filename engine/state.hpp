@@ -19,6 +19,12 @@ struct Core {
   search::Rules source_rules;  ///< For predictions, which keep all the caller's bits.
 };
 
+/// For kernels::Prediction::Source::serial.
+inline std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> serials;
+  return ++serials;
+}
+
 struct FrameState {
   std::shared_ptr<const Core> core;
   std::unique_ptr<kernels::FrameStore> store;

@@ -1,18 +1,20 @@
 add_library(mvfield_io STATIC
-  files/buffer_pool.cpp files/input_file.cpp files/output_file.cpp files/paths.cpp
-  files/program.cpp files/text.cpp
+  files/buffer_pool.cpp files/input_file.cpp files/ordered_work.cpp files/output_file.cpp
+  files/paths.cpp files/program.cpp files/text.cpp
   video/damage.cpp video/display.cpp video/ffmpeg_module.cpp video/image.cpp video/mask.cpp
-  video/pgm.cpp video/raw.cpp video/raw_names.cpp video/signatures.cpp video/video.cpp video/y4m.cpp
+  video/nvdec.cpp video/pgm.cpp video/raw.cpp video/raw_names.cpp video/signatures.cpp
+  video/video.cpp video/y4m.cpp
   vectors/csv_table.cpp vectors/field_writer.cpp vectors/flo.cpp vectors/hints.cpp
   vectors/mvf/convert.cpp vectors/mvf/file.cpp vectors/mvf/frame.cpp vectors/mvf/header.cpp
   vectors/mvf/record.cpp vectors/mvf/series.cpp vectors/origin.cpp vectors/rows.cpp)
 add_library(mvfield::io ALIAS mvfield_io)
 # Most of a small file's compile time goes on the standard headers, which a unity build reads once.
 set_target_properties(mvfield_io PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 17)
+  UNITY_BUILD_BATCH_SIZE 19)
 target_include_directories(mvfield_io PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(mvfield_io SYSTEM PUBLIC ${fmt_headers})
 target_link_libraries(mvfield_io PUBLIC mvfield::mvfield PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(mvfield_io PRIVATE -ffunction-sections -fdata-sections)
 mvfield_warnings(mvfield_io)
 
 if(MVFIELD_FFMPEG)

@@ -1,5 +1,9 @@
-mvfield_sources(host host/executor.cpp host/frame.cpp)
+mvfield_sources(host host/executor.cpp host/frame.cpp host/planes.cpp)
 target_sources(mvfield PRIVATE reference/reference.cpp)
+if(MVFIELD_SANITIZE)  # Most of the tests' time goes here.
+  set_source_files_properties(reference/reference.cpp TARGET_DIRECTORY mvfield
+    PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 # Ninja needs only the OBJECT_DEPENDS of the one source that embeds a target's file. A dependency of
 # the library would make all its other sources wait too.

@@ -31,6 +31,8 @@ class Allocation {
 
 namespace mvfield::kernels {
 
+class DeviceKernels;
+
 /// What a back end is made for. It outlives the back end.
 struct Setup {
   Format format;
@@ -164,6 +166,8 @@ class Executor {
   /// The task has no field.
   virtual void score(const Task& task, const Scoring& scoring) = 0;
   virtual void predict(const Prediction& prediction) const = 0;
+  /// Null if the back end has no memory of its own.
+  virtual DeviceKernels* device_kernels() { return nullptr; }
 };
 
 }  // namespace mvfield::kernels

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <vector>
+#include <optional>
 
-#include "search/rules/job.hpp"
+#include "engine/pixels.hpp"
 
 namespace mvfield::detail {
 namespace {
@@ -30,61 +30,34 @@ int factor_for(Size picture) {
   return std::clamp(factor, 1, std::max(std::min(picture.width, picture.height), 1));
 }
 
-/// The sums of the luma over squares with a side of `factor`.
-template <class Sample>
-std::vector<double> square_sums(PlaneView plane, Size size, int factor) {
-  const search::Surface luma{plane.data, plane.stride / std::ptrdiff_t{sizeof(Sample)}, {}};
-  std::vector<std::uint32_t> columns(static_cast<std::size_t>(size.width) * factor);
-  std::vector<double> sums;
-  for (int y = 0; y < size.height * factor; ++y) {
-    std::transform(columns.begin(), columns.end(), luma.at<Sample>(0, y), columns.begin(),
-                   std::plus());
-    if ((y + 1) % factor != 0) continue;
-    for (auto first = columns.begin(); first != columns.end(); first += factor) {
-      sums.push_back(std::accumulate(first, first + factor, 0.0));
+/// A [1 2 1] filter, across and then down. Without it, detail finer than a thumbnail's pixel would
+/// change with every fraction of a pixel that it moves.
+std::vector<double> softened(const std::uint32_t* sums, Size size) {
+  const std::ptrdiff_t width = size.width;
+  std::vector<double> across(width * size.height);
+  std::vector<double> result(across.size());
+  for (int y = 0; y < size.height; ++y, sums += width) {
+    for (std::ptrdiff_t x = 0; x < width; ++x) {
+      across[y * width + x] =
+          2.0 * sums[x] + sums[x > 0 ? x - 1 : x] + sums[x + 1 < width ? x + 1 : x];
     }
-    std::ranges::fill(columns, 0);
   }
-  return sums;
-}
-
-/// A [1 2 1] filter along lines of `length` samples that lie `step` apart. Without it, detail finer
-/// than a thumbnail's pixel would change with every fraction of a pixel that it moves.
-std::vector<double> softened(const std::vector<double>& values, std::size_t step,
-                             std::size_t length) {
-  std::vector<double> result(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::size_t place = i / step % length;
-    result[i] = (values[place > 0 ? i - step : i] + 2 * values[i] +
-                 values[place + 1 < length ? i + step : i]) /
-                4;
+  for (int y = 0; y < size.height; ++y) {
+    const double* row = &across[y * width];
+    const double* above = y > 0 ? row - width : row;
+    const double* below = y + 1 < size.height ? row + width : row;
+    for (int x = 0; x < width; ++x) result[y * width + x] = (above[x] + 2 * row[x] + below[x]) / 16;
   }
   return result;
 }
 
-/// All thumbnails have one mean and one contrast, so neither fades nor depths show in them.
-struct Thumbnail {
-  std::vector<std::uint8_t> samples;
-  double contrast = 0;  ///< That of the picture.
-
-  Thumbnail(const Format& format, PlaneView luma, Size size, int factor) {
-    const auto sum_up = format.depth > 8 ? square_sums<std::uint16_t> : square_sums<std::uint8_t>;
-    const std::vector<double> sums =
-        softened(softened(sum_up(luma, size, factor), 1, size.width), size.width, size.height);
-    const auto count = static_cast<double>(sums.size());
-    const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / count;
-    double squares = 0;
-    for (const double sum : sums) squares += (sum - mean) * (sum - mean);
-    const double deviation = std::sqrt(squares / count);
-    const int bits = format.depth + format.sample_shift();
-    contrast = std::ldexp(deviation / (factor * factor), 8 - bits);
-    const double gain = deviation > 0 ? kCommonContrast / deviation : 0;
-    for (const double sum : sums) {
-      samples.push_back(
-          static_cast<std::uint8_t>(std::clamp(128.5 + (sum - mean) * gain, 0.0, 255.0)));
-    }
-  }
-};
+/// Thumbnails are searched in less time than they would take to reach a GPU.
+Execution on_the_host(const Execution& execution) {
+  const bool reference = execution.backend == Backend::reference;
+  return {.backend = reference ? Backend::reference : Backend::cpu,
+          .threads = 1,
+          .simd = execution.simd};
+}
 
 struct Totals {
   double distortion = 0;
@@ -103,16 +76,54 @@ Totals totals_of(const Field& field) {
 
 }  // namespace
 
+/// All thumbnails have one mean and one contrast, so neither fades nor depths show in them.
+struct CutDetector::Thumbnail {
+  std::vector<std::uint8_t> samples;
+  double contrast = 0;  ///< That of the picture.
+
+  /// A sum of `scale` stands for one 8-bit level.
+  Thumbnail(const std::vector<double>& sums, double scale) : samples(sums.size()) {
+    const auto count = static_cast<double>(sums.size());
+    const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / count;
+    double squares = 0;
+    for (const double sum : sums) squares += (sum - mean) * (sum - mean);
+    const double deviation = std::sqrt(squares / count);
+    contrast = deviation / scale;
+    const double gain = deviation > 0 ? kCommonContrast / deviation : 0;
+    std::ranges::transform(sums, samples.begin(), [&](double sum) {
+      return static_cast<std::uint8_t>(std::clamp(128.5 + (sum - mean) * gain, 0.0, 255.0));
+    });
+  }
+};
+
 CutDetector::CutDetector(const Format& format, const Execution& execution)
     : format_(format),
       factor_(factor_for(format.size)),
       estimator_({{format.size.width / factor_, format.size.height / factor_}}, kSearch,
-                 execution) {}
+                 on_the_host(execution)) {}
 
-double CutDetector::novelty(const PictureView& frame, const PictureView& previous) const {
+std::vector<double> CutDetector::novelties(std::span<const PictureView> frames,
+                                           kernels::PlaneKernels& kernels) const {
   const Size size = estimator_.format().size;
-  const Thumbnail now(format_, frame.planes[0], size, factor_);
-  const Thumbnail before(format_, previous.planes[0], size, factor_);
+  const auto samples = static_cast<std::size_t>(size.width) * size.height;
+  std::vector<kernels::Component> lumas;
+  for (const PictureView& frame : frames) lumas.push_back(plane_of(format_, frame, 0));
+  std::vector<std::uint32_t> sums(frames.size() * samples);
+  kernels.sum_squares(lumas, factor_, sums);
+
+  const double scale = std::ldexp(factor_ * factor_, format_.depth + format_.sample_shift() - 8);
+  std::vector<double> novelties;
+  std::optional<Thumbnail> before;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    Thumbnail now(softened(&sums[i * samples], size), scale);
+    if (before) novelties.push_back(novelty(now, *before));
+    before = std::move(now);
+  }
+  return novelties;
+}
+
+double CutDetector::novelty(const Thumbnail& now, const Thumbnail& before) const {
+  const Size size = estimator_.format().size;
   if (std::min(now.contrast, before.contrast) < kBlankContrast) {
     return std::max(now.contrast, before.contrast) >= kFullContrast ? 1 : 0;
   }

@@ -8,8 +8,6 @@
 namespace mvfield::detail {
 namespace {
 
-constexpr int kMostTracks = 1024;
-
 /// If a fifth of the tracks follow the camera, all of this many pairs miss them once in 30,000
 /// fits.
 constexpr int kGuesses = 256;
@@ -66,10 +64,12 @@ Similarity refit(std::span<const Track> tracks, const Similarity& guess, double 
   return {(shift - growth * place) / count, growth};
 }
 
-double discord(std::span<const Track> tracks, const Similarity& guess) {
+/// It stops once the sum has reached `enough`.
+double discord(std::span<const Track> tracks, const Similarity& guess, double enough) {
   double sum = 0;
-  for (const Track& track : tracks)
-    sum += std::min(guess.squared_miss(track), kTolerance * kTolerance);
+  for (auto track = tracks.begin(); track != tracks.end() && sum < enough; ++track) {
+    sum += std::min(guess.squared_miss(*track), kTolerance * kTolerance);
+  }
   return sum;
 }
 
@@ -78,13 +78,13 @@ double discord(std::span<const Track> tracks, const Similarity& guess) {
 Similarity consensus(std::span<const Track> tracks) {
   std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same fit every time.
   Similarity best{tracks.front().shift, {}};
-  double least = discord(tracks, best);
+  double least = discord(tracks, best, HUGE_VAL);
   for (int i = 0; i < kGuesses; ++i) {
     const Track& a = tracks[random() % tracks.size()];
     const Track& b = tracks[random() % tracks.size()];
     const Point growth = &a == &b ? Point{} : (a.shift - b.shift) / (a.place - b.place);
     const Similarity guess{a.shift - growth * a.place, growth};
-    if (const double sum = discord(tracks, guess); sum < least) least = sum, best = guess;
+    if (const double sum = discord(tracks, guess, least); sum < least) least = sum, best = guess;
   }
   return best;
 }
@@ -104,40 +104,42 @@ double reach_of(std::span<const Track> tracks, const Similarity& fit) {
 
 }  // namespace
 
-std::vector<Track> tracks_of(const Layer& layer) {
-  const Grid& grid = layer.grid();
-  bool has_intra = false;
-  for (int i = 0; i < grid.count() && !has_intra; ++i) has_intra = layer.block(i).intra_cost != 0;
-  std::vector<int> chosen;
-  for (int i = 0; i < grid.count(); ++i) {
-    if (is_evidence(layer.block(i), grid.picture, has_intra)) chosen.push_back(i);
+std::vector<Track> tracks_of(std::span<const Layer> layers, std::size_t most) {
+  std::vector<Block> blocks;
+  for (const Layer& layer : layers) {
+    for (int i = 0; i < layer.grid().count(); ++i) blocks.push_back(layer.block(i));
   }
-  std::vector<Track> tracks(std::min<std::size_t>(chosen.size(), kMostTracks));
+  const Grid& grid = layers.front().grid();
+  const bool has_intra = std::ranges::any_of(blocks, &Block::intra_cost);
+  std::erase_if(blocks, [&](const Block& b) { return !is_evidence(b, grid.picture, has_intra); });
+  std::vector<Track> tracks(std::min(blocks.size(), most));
   for (std::size_t i = 0; i < tracks.size(); ++i) {
-    tracks[i] = track_of(grid, layer.block(chosen[i * chosen.size() / tracks.size()]));
+    tracks[i] = track_of(grid, blocks[i * blocks.size() / tracks.size()]);
   }
   return tracks;
 }
 
-GlobalMotion fit_motion(std::span<const Track> tracks, const Layer& layer) {
+GlobalMotion fit_motion(std::span<const Track> tracks, std::span<const Layer> layers) {
   Similarity fit;
   if (!tracks.empty()) fit = refit(tracks, consensus(tracks), kTolerance);
   for (int round = 0; round < 4; ++round) fit = refit(tracks, fit, reach_of(tracks, fit));
 
-  const Grid& grid = layer.grid();
-  double followers = 0;
-  for (int i = 0; i < grid.count(); ++i) {
-    followers +=
-        fit.squared_miss(track_of(grid, layer.block(i))) <= kTolerance * kTolerance ? 1 : 0;
+  double followers = 0, blocks = 0;
+  for (const Layer& layer : layers) {
+    for (int i = 0; i < layer.grid().count(); ++i, ++blocks) {
+      const Track track = track_of(layer.grid(), layer.block(i));
+      followers += fit.squared_miss(track) <= kTolerance * kTolerance ? 1 : 0;
+    }
   }
   const Point factor = 1.0 + fit.growth;
   return {fit.pan.real(), fit.pan.imag(), std::abs(factor),
-          std::arg(factor) * 180 / std::numbers::pi, followers / grid.count()};
+          std::arg(factor) * 180 / std::numbers::pi, followers / blocks};
 }
 
 }  // namespace mvfield::detail
 
 mvfield::GlobalMotion mvfield::global_motion(const Field& field) {
-  const Layer layer = detail::uniform_layer(field);
-  return detail::fit_motion(detail::tracks_of(layer), layer);
+  constexpr std::size_t kMostTracks = 1024;
+  const std::array layers{detail::uniform_layer(field)};
+  return detail::fit_motion(detail::tracks_of(layers, kMostTracks), layers);
 }

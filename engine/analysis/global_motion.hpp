@@ -20,9 +20,9 @@ struct Track {
 };
 
 /// An even sample of the blocks whose vectors are evidence of motion.
-std::vector<Track> tracks_of(const Layer& layer);
+std::vector<Track> tracks_of(std::span<const Layer> layers, std::size_t most);
 
-/// The motion that most of the tracks share, and how many of the layer's blocks follow it.
-GlobalMotion fit_motion(std::span<const Track> tracks, const Layer& layer);
+/// The motion that most of the tracks share, and how many of the layers' blocks follow it.
+GlobalMotion fit_motion(std::span<const Track> tracks, std::span<const Layer> layers);
 
 }  // namespace mvfield::detail

@@ -3,6 +3,8 @@
 #include "engine/analysis/cuts.hpp"
 #include "engine/analysis/global_motion.hpp"
 #include "engine/checks.hpp"
+#include "engine/engine.hpp"
+#include "engine/pixels.hpp"
 #include "search/rules/vectors.hpp"
 
 namespace mvfield {
@@ -42,14 +44,38 @@ void refine(const Estimator& estimator, const Pair& pair, Weight weight, std::sp
 }
 
 /// A match is bad if an encoder would do better without it, by more than a level a sample.
-double share_badly_matched(const Layer& layer) {
-  double count = 0;
-  for (int i = 0; i < layer.grid().count(); ++i) {
-    const Block block = layer.block(i);
-    const auto samples = static_cast<std::uint64_t>(block.area.width) * block.area.height;
-    count += block.match.distortion > block.intra_cost + samples ? 1 : 0;
+double share_badly_matched(std::span<const Layer> layers) {
+  double bad = 0, all = 0;
+  for (const Layer& layer : layers) {
+    for (int i = 0; i < layer.grid().count(); ++i, ++all) {
+      const Block block = layer.block(i);
+      const auto samples = static_cast<std::uint64_t>(block.area.width) * block.area.height;
+      bad += block.match.distortion > block.intra_cost + samples ? 1 : 0;
+    }
   }
-  return count / layer.grid().count();
+  return bad / all;
+}
+
+/// A thousand blocks give a share to about 1%, so of a large picture only some rows are searched.
+std::vector<Rect> sampled_rows(const Grid& grid) {
+  constexpr int kEnoughBlocks = 960, kLeastRows = 8;
+  const int count = std::max(search::divide_up(kEnoughBlocks, grid.columns), kLeastRows);
+  if (2 * count > grid.rows) return {Rect{}};
+  std::vector<Rect> rows(count);
+  for (int i = 0; i < count; ++i) {
+    const Rect first = grid.area(0, (2 * i + 1) * grid.rows / (2 * count));
+    rows[i] = {0, first.y, grid.picture.width, first.height};
+  }
+  return rows;
+}
+
+/// Each row has a weight of its own. This is the one whose change of mid-grey is the median.
+Weight usual_weight(std::span<const Field> fields) {
+  std::vector<Weight> weights;
+  for (const Field& field : fields) weights.push_back(field.weight());
+  std::ranges::stable_sort(weights, {},
+                           [](Weight weight) { return 2 * weight.scale + weight.offset; });
+  return weights[weights.size() / 2];
 }
 
 }  // namespace
@@ -57,6 +83,26 @@ double share_badly_matched(const Layer& layer) {
 struct SceneAnalyser::State {
   Estimator estimator;
   detail::CutDetector cuts;
+
+  std::vector<double> novelties(std::span<const PictureView> frames) const {
+    for (const PictureView& frame : frames) detail::check_picture(frame, estimator.format(), false);
+    kernels::Executor* executor = detail::Engine::core_of(estimator)->executor.get();
+    return cuts.novelties(frames, detail::kernels_for(executor, frames));
+  }
+
+  FrameStats stats_of(const Pair& pair, std::span<const Field> rows, double novelty) const {
+    constexpr std::size_t kMostTracks = 256;
+    std::vector<Layer> layers;
+    for (const Field& row : rows) layers.push_back(row.best());
+    const Weight weight = usual_weight(rows);
+    std::vector<Track> tracks = detail::tracks_of(layers, kMostTracks);
+    refine(estimator, pair, weight, tracks);
+    return {.scene_cut = detail::CutDetector::is_cut(novelty),
+            .badly_matched = share_badly_matched(layers),
+            .motion = detail::fit_motion(tracks, layers),
+            .weight = weight,
+            .novelty = novelty};
+  }
 };
 
 SceneAnalyser::SceneAnalyser(const Format& format, const Execution& execution)
@@ -64,27 +110,33 @@ SceneAnalyser::SceneAnalyser(const Format& format, const Execution& execution)
           State{Estimator(format, kSearch, execution), {format, execution}})) {}
 
 bool SceneAnalyser::is_cut(const PictureView& frame, const PictureView& previous) const {
-  for (const PictureView* picture : {&frame, &previous}) {
-    detail::check_on_host(*picture);
-    detail::check_picture(*picture, state_->estimator.format(), false);
-  }
-  return detail::CutDetector::is_cut(state_->cuts.novelty(frame, previous));
+  return detail::CutDetector::is_cut(state_->novelties(std::array{previous, frame}).front());
 }
 
 FrameStats SceneAnalyser::analyse(const PictureView& frame, const PictureView& previous) const {
-  detail::check_on_host(frame);
-  detail::check_on_host(previous);
+  return analyse(std::array{previous, frame}).front();
+}
+
+std::vector<FrameStats> SceneAnalyser::analyse(std::span<const PictureView> frames) const {
+  if (frames.size() < 2) return {};
   const Estimator& estimator = state_->estimator;
-  const Pair pair{estimator.prepare(frame), estimator.prepare(previous)};
-  const Field field = estimator.estimate(pair);
-  std::vector<Track> tracks = detail::tracks_of(field.best());
-  refine(estimator, pair, field.weight(), tracks);
-  const double novelty = state_->cuts.novelty(frame, previous);
-  return {.scene_cut = detail::CutDetector::is_cut(novelty),
-          .badly_matched = share_badly_matched(field.best()),
-          .motion = detail::fit_motion(tracks, field.best()),
-          .weight = field.weight(),
-          .novelty = novelty};
+  const std::vector<double> novelties = state_->novelties(frames);
+  const std::vector<Rect> rows = sampled_rows(estimator.grid());
+  std::vector<Pair> pairs;
+  for (Frame before = estimator.prepare(frames[0]); const PictureView& view : frames.subspan(1)) {
+    const Frame frame = estimator.prepare(view);
+    for (const Rect row : rows) pairs.push_back({frame, before, row});
+    before = frame;
+  }
+  std::vector<Field> fields(pairs.size());
+  estimator.estimate(pairs, fields);
+  std::vector<FrameStats> stats(novelties.size());
+  for (std::size_t i = 0; i < stats.size(); ++i) {
+    stats[i] =
+        state_->stats_of(pairs[i * rows.size()],
+                         std::span(fields).subspan(i * rows.size(), rows.size()), novelties[i]);
+  }
+  return stats;
 }
 
 }  // namespace mvfield

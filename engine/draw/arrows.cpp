@@ -1,4 +1,5 @@
 // One arrow for each group of a few blocks.
+#include <array>
 #include <optional>
 
 #include "engine/draw/drawings.hpp"
@@ -29,16 +30,20 @@ bool shows_motion(const Subject& subject, Rect area) {
   const DrawInput& input = subject.input;
   if (input.frame.data == nullptr) return true;
   return subject.with_luma([&](auto row) {
-    const int first = row(input.frame, area.y)[area.x], level = subject.luma_unit();
-    bool detailed = false, changed = false;
-    for (int y = area.y; y < area.bottom() && !(detailed && changed); ++y) {
-      const auto *now = row(input.frame, y), *then = row(input.reference, y);
-      for (int x = area.x; x < area.right(); ++x) {
-        detailed |= std::abs(now[x] - first) > kFaintestDetail * level;
-        changed |= std::abs(now[x] - then[x]) > level;
+    const auto first = row(input.frame, area.y)[area.x];
+    using Sample = std::remove_const_t<decltype(first)>;
+    const auto apart = [](Sample a, Sample b) { return Sample(std::max(a, b) - std::min(a, b)); };
+    const int level = subject.luma_unit();
+    Sample detail = 0, change = 0;
+    for (int y = area.y; y < area.bottom(); ++y) {
+      const auto *now = row(input.frame, y) + area.x, *then = row(input.reference, y) + area.x;
+      for (int x = 0; x < area.width; ++x) {
+        detail = std::max(detail, apart(now[x], first));
+        change = std::max(change, apart(now[x], then[x]));
       }
+      if (detail > kFaintestDetail * level && change > level) return true;
     }
-    return detailed && changed;
+    return false;
   });
 }
 
@@ -130,6 +135,12 @@ std::vector<Arrow> thinned(const Arrows& arrows, Size group) {
   return speakers;
 }
 
+/// The points p with dot(normal, p) <= limit.
+struct Side {
+  Point normal;
+  float limit;
+};
+
 /// An arrow that points along x, with its middle at the origin.
 class Outline {
  public:
@@ -148,6 +159,19 @@ class Outline {
     return std::min(head, shaft);
   }
 
+  /// The head and the shaft, each as the four sides within which `distance` is under `reach`.
+  std::array<std::array<Side, 4>, 2> parts(float reach) const {
+    const float barbs = reach + tip_ * kSine, edges = reach + shaft_;
+    return {{{{{{kSine, kCosine}, barbs},
+               {{kSine, -kCosine}, barbs},
+               {{-1, 0}, reach + head_ - tip_},
+               {{1, 0}, reach + tip_}}},
+             {{{{0, 1}, edges},
+               {{0, -1}, edges},
+               {{-1, 0}, reach + tip_},
+               {{1, 0}, reach + tip_ - head_ / 2}}}}};
+  }
+
  private:
   // Of half the angle at the tip.
   static constexpr float kSine = 5.F / 13;
@@ -156,6 +180,42 @@ class Outline {
   float tip_;
   float head_;
   float shaft_;
+};
+
+/// Where a band of rows may meet an arrow, which fills only a fifth of the rectangle around it.
+class Footprint {
+ public:
+  Footprint(const Outline& outline, float reach, Point centre, Point along)
+      : parts_(outline.parts(reach + kSlack)), centre_(centre) {
+    for (auto& part : parts_) {
+      for (auto& [normal, limit] : part) {
+        normal = along * normal.x + Point{-along.y, along.x} * normal.y;
+      }
+    }
+  }
+
+  std::pair<int, int> operator()(Rect band) const {
+    const float top = float(band.y) + 0.5F - centre_.y, bottom = top + float(band.height - 1);
+    const float start = float(band.x) + 0.5F - centre_.x, end = start + float(band.width - 1);
+    float left = end + 1, right = start;
+    for (const auto& part : parts_) {
+      float from = start, to = end;
+      for (const auto& [normal, limit] : part) {
+        const float room = limit - std::min(normal.y * top, normal.y * bottom);
+        if (normal.x > 0) to = std::min(to, room / normal.x);
+        if (normal.x < 0) from = std::max(from, room / normal.x);
+        if (normal.x == 0 && room < 0) to = start - 1;
+      }
+      if (from <= to) left = std::min(left, from), right = std::max(right, to);
+    }
+    return {band.x + int(left - start), band.x + int(right - start) + 1};
+  }
+
+ private:
+  static constexpr float kSlack = 0.05F;  ///< For rounding.
+
+  std::array<std::array<Side, 4>, 2> parts_;
+  Point centre_;
 };
 
 /// Pure blue and red are too dark to read against a dark rim, so they take more white than yellow.
@@ -174,11 +234,14 @@ void paint_arrow(Canvas& canvas, const Arrow& arrow, float size, float weight) {
   const Point half{size / 2 + margin, outline.half_width() + margin};
   const Point slant{std::abs(along.x), std::abs(along.y)};
   const Point reach{dot(slant, half), dot(slant, {half.y, half.x})};
-  canvas.paint(around(arrow.centre, reach), [=, centre = arrow.centre](Point pixel) {
-    const float outside =
-        outline.distance(dot(along, pixel - centre), cross(along, pixel - centre));
-    return over(core * coverage(outside), kBlack * (0.75F * coverage(outside - rim)));
-  });
+  canvas.paint(
+      around(arrow.centre, reach),
+      [=, centre = arrow.centre](Point pixel) {
+        const float outside =
+            outline.distance(dot(along, pixel - centre), cross(along, pixel - centre));
+        return over(core * coverage(outside), kBlack * (0.75F * coverage(outside - rim)));
+      },
+      Footprint(outline, rim + 0.5F, arrow.centre, along));
 }
 
 }  // namespace

@@ -60,13 +60,13 @@ void blend(Sample* samples, std::ptrdiff_t step, std::span<const Ink> inks, Ink 
   const int peak = (1 << format.depth) - 1;
   for (std::ptrdiff_t x = 0; x < std::ssize(inks); ++x) {
     const Ink ink = inks[x];
-    if (ink.alpha == 0) continue;
     const float level = ink.red * weights.red + ink.green * weights.green +
                         ink.blue * weights.blue + ink.alpha * weights.alpha;
     const auto old = float(samples[x * step] >> shift);
     // In halves, to round by a shift: std::lround is a call into libm.
     const int halves = static_cast<int>(2 * (old + opacity * (level - old * ink.alpha)));
-    samples[x * step] = static_cast<Sample>(std::clamp((halves + 1) >> 1, 0, peak) << shift);
+    const auto blended = static_cast<Sample>(std::clamp((halves + 1) >> 1, 0, peak) << shift);
+    samples[x * step] = ink.alpha == 0 ? samples[x * step] : blended;
   }
 }
 
@@ -100,24 +100,32 @@ void Canvas::lay_chroma(Rect band) {
   lay(2, first, y, sums_);
 }
 
-void Canvas::paint_rows(Rect area, const RowShader& shader) {
-  const int left = std::max(area.x, 0), right = std::min(area.right(), size().width);
-  const int top = std::max(area.y, 0), bottom = std::min(area.bottom(), size().height);
-  if (left >= right) return;
-  const int shift_x = surface_.format.chroma_shift_x(), shift_y = surface_.format.chroma_shift_y();
-  for (int y = top; y < bottom;) {
-    const Rect band{left, y, right - left, std::min(((y >> shift_y) + 1) << shift_y, bottom) - y};
-    sums_.assign(((right - 1) >> shift_x) - (left >> shift_x) + 1, Ink{});
-    for (; y < band.bottom(); ++y) {
-      row_.assign(band.width, Ink{});
-      shader(left, y, row_);
-      lay(0, left, y, row_);
-      for (int x = left; x < right; ++x) {
-        Ink& sum = sums_[(x >> shift_x) - (left >> shift_x)];
-        sum = sum + row_[x - left];
-      }
+/// The rows of a band share their chroma.
+void Canvas::paint_band(Rect band, const RowShader& shader) {
+  const int shift = surface_.format.chroma_shift_x(), first = band.x >> shift;
+  sums_.assign(((band.right() - 1) >> shift) - first + 1, Ink{});
+  for (int y = band.y; y < band.bottom(); ++y) {
+    row_.assign(band.width, Ink{});
+    shader(band.x, y, row_);
+    lay(0, band.x, y, row_);
+    for (int x = band.x; x < band.right(); ++x) {
+      Ink& sum = sums_[(x >> shift) - first];
+      sum = sum + row_[x - band.x];
     }
-    if (!is_grey()) lay_chroma(band);
+  }
+  if (!is_grey()) lay_chroma(band);
+}
+
+void Canvas::paint_rows(Rect area, const RowShader& shader, const Extent& extent) {
+  const int shift = surface_.format.chroma_shift_y();
+  const int bottom = std::min(area.bottom(), size().height);
+  for (int y = std::max(area.y, 0), rows = 0; y < bottom; y += rows) {
+    rows = std::min(((y >> shift) + 1) << shift, bottom) - y;
+    auto [left, right] =
+        extent ? extent({area.x, y, area.width, rows}) : std::pair(area.x, area.right());
+    left = std::max({left, area.x, 0});
+    right = std::min({right, area.right(), size().width});
+    if (left < right) paint_band({left, y, right - left, rows}, shader);
   }
 }
 

@@ -56,6 +56,9 @@ class Canvas {
   /// Fills in the inks of row y from column x on. They start clear.
   using RowShader = std::function<void(int x, int y, std::span<Ink> inks)>;
 
+  /// The columns, from the first up to the second, outside which the rows of a band are clear.
+  using Extent = std::function<std::pair<int, int>(Rect band)>;
+
   /// Throws InvalidArgument if the surface is malformed.
   explicit Canvas(const Surface& surface);
 
@@ -65,19 +68,23 @@ class Canvas {
 
   /// Paints the part of `area` that is on the surface. A row is shaded before it is written, and a
   /// sample under clear ink keeps its value.
-  void paint_rows(Rect area, const RowShader& shader);
+  void paint_rows(Rect area, const RowShader& shader, const Extent& extent = {});
 
   /// Paints each pixel with `shader(its centre)`.
   template <class Shader>
-  void paint(Rect area, const Shader& shader) {
-    paint_rows(area, [&](int x, int y, std::span<Ink> inks) {
-      for (Ink& ink : inks) ink = shader(Point{float(x++) + 0.5F, float(y) + 0.5F});
-    });
+  void paint(Rect area, const Shader& shader, const Extent& extent = {}) {
+    paint_rows(
+        area,
+        [&](int x, int y, std::span<Ink> inks) {
+          for (Ink& ink : inks) ink = shader(Point{float(x++) + 0.5F, float(y) + 0.5F});
+        },
+        extent);
   }
 
  private:
   void lay(int component, int x, int y, std::span<const Ink> inks) const;
   void lay_chroma(Rect band);
+  void paint_band(Rect band, const RowShader& shader);
 
   Surface surface_;
   /// A component's level is the dot product of an ink with these.

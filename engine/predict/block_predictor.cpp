@@ -1,6 +1,7 @@
 #include "engine/predict/block_predictor.hpp"
 
 #include "engine/checks.hpp"
+#include "engine/pixels.hpp"
 #include "search/text.hpp"
 
 namespace mvfield::detail {
@@ -51,7 +52,6 @@ search::Rules source_rules(const Format& format, Settings settings) {
 
 void BlockPredictor::add_reference(const PictureView& picture, Weight weight, int rows,
                                    std::uint64_t serial) {
-  check_on_host(picture);
   weight.offset *= 1 << (rules_.depth - search_depth_);
   references_[count_++] = {&picture, weight, rows, serial};
 }
@@ -68,32 +68,55 @@ void BlockPredictor::check(const Channel& channel, MutablePlaneView to, int samp
   }
 }
 
+kernels::Compensation BlockPredictor::compensation(int component, const MutablePicture& to) const {
+  kernels::Compensation what{
+      .rules = rules_, .is_chroma = component > 0, .sides = static_cast<int>(count_)};
+  for (std::size_t side = 0; side < count_; ++side) {
+    what.references[side] = component_of(format_, *references_[side].picture, component);
+    what.weights[side] = references_[side].weight;
+  }
+  PictureView target;
+  for (std::size_t i = 0; i < to.size(); ++i) target.planes[i] = {to[i].data, to[i].stride};
+  what.to = component_of(format_, target, component);
+  return what;
+}
+
+Source BlockPredictor::source_of(std::size_t side, const Channel& channel, Rect area,
+                                 Vector vector) const {
+  const auto& [picture, weight, rows, serial] = references_[side];
+  const PlaneView plane = picture->planes[channel.plane];
+  const int height = rows == format_.size.height ? channel.size.height : rows >> channel.shift_y;
+  return {{plane.data, plane.stride >> (format_.depth > 8 ? 1 : 0), {channel.size.width, height}},
+          area.x,
+          area.y,
+          vector,
+          weight,
+          serial};
+}
+
+/// Out of line, so that a plain block does not pay for its room.
+[[gnu::noinline]] void BlockPredictor::predict_from_copies(const Channel& channel, Size size,
+                                                           Size block, std::span<Source> sources,
+                                                           MutablePlaneView to) const {
+  const auto move = format_.depth > 8 ? move_to_copy<std::uint16_t> : move_to_copy<std::uint8_t>;
+  PlainTile tiles[2];
+  for (std::size_t side = 0; side < count_; ++side) move(sources[side], channel, size, tiles[side]);
+  executor_.predict({rules_, channel.plane > 0, size, block, sources, to});
+}
+
 void BlockPredictor::predict_plain(const Channel& channel, Rect area, Size block, Vector first,
                                    Vector second, MutablePlaneView to) const {
   const Size size{area.width, area.height};
-  const bool deep = format_.depth > 8;
-  Source sources[2];
-  PlainTile tiles[2];
-  for (std::size_t side = 0; side < count_; ++side) {
-    const auto& [picture, weight, rows, serial] = references_[side];
-    const PlaneView plane = picture->planes[channel.plane];
-    const int height = rows == format_.size.height ? channel.size.height : rows >> channel.shift_y;
-    sources[side] = {{plane.data, plane.stride >> (deep ? 1 : 0), {channel.size.width, height}},
-                     area.x,
-                     area.y,
-                     side == 0 ? first : second,
-                     weight,
-                     serial};
-    if (channel.is_plain()) continue;
-    (deep ? move_to_copy<std::uint16_t> : move_to_copy<std::uint8_t>)(sources[side], channel, size,
-                                                                      tiles[side]);
-  }
-  executor_.predict({rules_, channel.plane > 0, size, block, {sources, count_}, to});
+  Source both[] = {source_of(0, channel, area, first),
+                   source_of(count_ - 1, channel, area, second)};
+  const std::span sources(both, count_);
+  if (!channel.is_plain()) return predict_from_copies(channel, size, block, sources, to);
+  executor_.predict({rules_, channel.plane > 0, size, block, sources, to});
 }
 
-void BlockPredictor::predict(const Channel& channel, Rect area, Size block, Vector first,
-                             Vector second, MutablePlaneView to) const {
-  if (channel.is_plain()) return predict_plain(channel, area, block, first, second, to);
+[[gnu::noinline]] void BlockPredictor::predict_through_tile(const Channel& channel, Rect area,
+                                                            Size block, Vector first, Vector second,
+                                                            MutablePlaneView to) const {
   PlainTile tile;
   const Size size{area.width, area.height};
   predict_plain(channel, area, block, first, second,
@@ -102,18 +125,26 @@ void BlockPredictor::predict(const Channel& channel, Rect area, Size block, Vect
   channel.store(reinterpret_cast<const std::uint8_t*>(tile.samples), PlainTile::kSide, size, to);
 }
 
-void BlockPredictor::predict(const Prediction& block, Vector second) const {
+[[gnu::flatten]] void BlockPredictor::predict(const Channel& channel, Rect area, Size block,
+                                              Vector first, Vector second,
+                                              MutablePlaneView to) const {
+  if (channel.is_plain()) return predict_plain(channel, area, block, first, second, to);
+  predict_through_tile(channel, area, block, first, second, to);
+}
+
+[[gnu::flatten]] void BlockPredictor::predict(const Prediction& block, Vector second) const {
   const Size coded{block.area.width, block.area.height};
   const bool wants_chroma = format_.chroma != Chroma::none &&
                             (block.to[1].data != nullptr || block.to[2].data != nullptr);
-  for (int index = 0; index < (wants_chroma ? 3 : 1); ++index) {
-    const Channel channel(format_, index);
+  const auto predict_channel = [&](const Channel& channel) {
     const MutablePlaneView to = block.to[channel.plane];
     const Rect area = channel.part_of(block.area);
-    if (to.data == nullptr || area.empty()) continue;
+    if (to.data == nullptr || area.empty()) return;
     check(channel, to, area.width);
     predict(channel, area, coded, block.vector, second, to);
-  }
+  };
+  predict_channel(Channel(format_, 0));
+  for (int index = 1; index < 3 && wants_chroma; ++index) predict_channel(Channel(format_, index));
 }
 
 }  // namespace mvfield::detail

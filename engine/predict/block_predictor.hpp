@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernels/backend.hpp"
+#include "kernels/planes.hpp"
 
 namespace mvfield::detail {
 
@@ -56,7 +57,8 @@ struct Channel {
 /// The rules of a search, at the depth of its source.
 search::Rules source_rules(const Format& format, Settings settings);
 
-class BlockPredictor {
+/// Hidden, or position-independent code could not inline its functions into each other.
+class [[gnu::visibility("hidden")]] BlockPredictor {
  public:
   /// `rules` are source_rules(), and weights are stated at `search_depth`.
   BlockPredictor(const kernels::Executor& executor, const Format& format,
@@ -64,10 +66,13 @@ class BlockPredictor {
       : executor_(executor), format_(format), rules_(rules), search_depth_(search_depth) {}
 
   /// Once, or twice for bi-prediction. It reads only the first `rows` of luma, and their chroma.
-  void add_reference(const PictureView& picture, Weight weight, int rows, std::uint64_t serial = 0);
+  void add_reference(const PictureView& picture, Weight weight, int rows, std::uint64_t serial);
 
   /// Throws unless `samples` of a channel fit in a row of `to`, and the references have it.
   void check(const Channel& channel, MutablePlaneView to, int samples) const;
+
+  /// What a GPU needs, besides the blocks, to predict a whole component in its own memory.
+  kernels::Compensation compensation(int component, const MutablePicture& to) const;
 
   /// Writes an area of one channel as plain samples. `block` is as for search::taps_for().
   void predict_plain(const Channel& channel, Rect area, Size block, Vector first, Vector second,
@@ -85,6 +90,14 @@ class BlockPredictor {
     int rows;
     std::uint64_t serial;
   };
+
+  using Source = kernels::Prediction::Source;
+
+  Source source_of(std::size_t side, const Channel& channel, Rect area, Vector vector) const;
+  void predict_from_copies(const Channel& channel, Size size, Size block, std::span<Source> sources,
+                           MutablePlaneView to) const;
+  void predict_through_tile(const Channel& channel, Rect area, Size block, Vector first,
+                            Vector second, MutablePlaneView to) const;
 
   const kernels::Executor& executor_;
   const Format& format_;

@@ -2,6 +2,7 @@
 
 #include "engine/checks.hpp"
 #include "engine/engine.hpp"
+#include "engine/pixels.hpp"
 #include "engine/predict/block_predictor.hpp"
 #include "search/text.hpp"
 
@@ -46,17 +47,16 @@ void place_blocks(const Field& field, const Target& target) {
   for (int row = 0; row < field.grid().rows; ++row) for_each_in_row(field, row, place);
 }
 
-/// A block's share of its samples along one axis, in 64ths. Where two overlap, one fades into the
-/// other.
+/// kernels::overlap_share() for the blocks along one axis.
 class Ramp {
  public:
   Ramp(int block, int step) {
-    const int overlap = block - step;
-    for (auto& shares : shares_) std::ranges::fill(shares, 64);
-    for (int i = 0; i < overlap; ++i) {
-      const auto rise = static_cast<std::uint16_t>((64 * (2 * i + 1) + overlap) / (2 * overlap));
-      shares_[1][i] = shares_[3][i] = rise;
-      shares_[2][step + i] = shares_[3][step + i] = 64 - rise;
+    for (int kind = 0; kind < 4; ++kind) {
+      const int before = kind % 2, count = before + 1 + kind / 2;
+      for (int i = 0; i < block; ++i) {
+        shares_[kind][i] =
+            static_cast<std::uint16_t>(kernels::overlap_share(i, block, step, before, count));
+      }
     }
   }
 
@@ -157,6 +157,38 @@ void fill(const Target& target, const Field& field) {
   Blender<std::uint16_t>(field, target).run();
 }
 
+/// The field's vectors on a grid, side by side. A split is spread over its smallest squares.
+std::pair<Grid, std::vector<Vector>> vector_grid(const Field& field) {
+  if (field.split().empty()) {
+    std::vector<Vector> vectors;
+    for (int side = 0; side < (field.is_joint() ? 2 : 1); ++side) {
+      for (const Match& match : field.layer(side).matches()) vectors.push_back(match.vector);
+    }
+    return {field.grid(), vectors};
+  }
+  const Grid& grid = field.layer(field.layer_count() - 1).grid();
+  const int side = grid.block.width;
+  std::vector<Vector> vectors(grid.count());
+  for (const Block& block : field.split()) {
+    for (int y = block.area.y; y < block.area.bottom(); y += side) {
+      const int first =
+          (y / side - grid.first_row) * grid.columns + block.area.x / side - grid.first_column;
+      std::fill_n(&vectors[first], search::divide_up(block.area.width, side), block.match.vector);
+    }
+  }
+  return {grid, vectors};
+}
+
+void fill_on_device(std::span<kernels::Compensation> components, const Field& field) {
+  kernels::DeviceKernels& kernels = detail::device_kernels(&detail::Engine::executor_of(field));
+  const auto [grid, vectors] = vector_grid(field);
+  for (kernels::Compensation& component : components) {
+    component.grid = grid;
+    component.block = field.grid().block;
+  }
+  kernels.compensate(components, vectors);
+}
+
 void predict(const Format& format, const Field& field, std::span<const PictureView> references,
              const MutablePicture& prediction) {
   const search::Rules rules = detail::source_rules(format, field.settings());
@@ -167,18 +199,22 @@ void predict(const Format& format, const Field& field, std::span<const PictureVi
   detail::BlockPredictor predictor(detail::Engine::executor_of(field), format, rules,
                                    field.settings().top_8_bits ? 8 : format.depth);
   for (int side = 0; const PictureView& reference : references) {
-    predictor.add_reference(reference, field.weight(side++), format.size.height);
+    predictor.add_reference(reference, field.weight(side++), format.size.height,
+                            detail::next_serial());
   }
-  const auto for_each_target = [&](auto visit) {
-    for (int index = 0; index < (format.chroma == Chroma::none ? 1 : 3); ++index) {
-      const detail::Channel channel(format, index);
-      const MutablePlaneView plane = prediction[channel.plane];
-      if (plane.data != nullptr) visit(Target{predictor, channel, plane, format.sample_bytes()});
-    }
-  };
-  for_each_target(
-      [&](const Target& t) { predictor.check(t.channel, t.plane, t.channel.size.width); });
-  for_each_target([&](const Target& target) { fill(target, field); });
+  const bool on_device = detail::lie_on_device(references);
+  std::vector<Target> targets;
+  std::vector<kernels::Compensation> components;
+  for (int index = 0; index < (format.chroma == Chroma::none ? 1 : 3); ++index) {
+    const detail::Channel channel(format, index);
+    const MutablePlaneView plane = prediction[channel.plane];
+    if (plane.data == nullptr) continue;
+    predictor.check(channel, plane, channel.size.width);
+    targets.push_back({predictor, channel, plane, format.sample_bytes()});
+    if (on_device) components.push_back(predictor.compensation(index, prediction));
+  }
+  if (on_device) return fill_on_device(components, field);
+  for (const Target& target : targets) fill(target, field);
 }
 
 }  // namespace

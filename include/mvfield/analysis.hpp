@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "mvfield/estimator.hpp"
 
@@ -34,11 +35,13 @@ struct FrameStats {
 };
 
 /// Describes frames with a search of its own, so that the answer does not depend on the block size,
-/// metric or depth of any other. The pictures are in host memory.
+/// metric or depth of any other. The pictures lie on the host, or all on its GPU.
 class SceneAnalyser {
  public:
   explicit SceneAnalyser(const Format& format, const Execution& execution = {});
   FrameStats analyse(const PictureView& frame, const PictureView& previous) const;
+  /// The same for each of a run of frames but its first. That is quicker, above all on a GPU.
+  std::vector<FrameStats> analyse(std::span<const PictureView> frames) const;
   /// FrameStats::scene_cut alone, in a fraction of the time.
   bool is_cut(const PictureView& frame, const PictureView& previous) const;
 

@@ -1,4 +1,5 @@
-// Builds the picture that a field predicts. All planes are in host memory.
+// Builds the picture that a field predicts. The prediction lies where the references do: on the
+// host, or in the memory of the GPU that found the field.
 #pragma once
 
 #include "mvfield/field.hpp"

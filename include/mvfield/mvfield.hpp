@@ -8,5 +8,6 @@
 #include "mvfield/error.hpp"
 #include "mvfield/estimator.hpp"
 #include "mvfield/options.hpp"
+#include "mvfield/pixels.hpp"
 #include "mvfield/sequence.hpp"
 #include "mvfield/tiles.hpp"

@@ -28,7 +28,8 @@ struct SequenceFrame {
   Format format;
   PictureView picture;
   /// Keeps the pixels alive and unchanged. It is dropped, on the thread that lets the last of them
-  /// go, once neither the sequence nor a result needs the frame. If it is null, they are copied.
+  /// go, once neither the sequence nor a result needs the frame. If it is null, they are copied:
+  /// those in device memory as by PixelWork::copy(), which may change `format`.
   std::shared_ptr<const void> owner{};
   void* tag = nullptr;  ///< The caller's own.
   /// 0 is the one after the last. A higher number leaves a gap, whose frames do not exist.

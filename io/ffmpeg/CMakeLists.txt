@@ -5,9 +5,10 @@ if(NOT TARGET PkgConfig::FFMPEG)
 endif()
 
 add_library(mvfield-ffmpeg MODULE
-  libav.cpp module.cpp muxer.cpp opening.cpp pixels.cpp playback.cpp reader.cpp writer.cpp)
+  codec.cpp demuxer.cpp libav.cpp module.cpp muxer.cpp nvdec.cpp opening.cpp pixels.cpp playback.cpp
+  reader.cpp spans.cpp survey.cpp syntax.cpp writer.cpp)
 set_target_properties(mvfield-ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(mvfield-ffmpeg PRIVATE mvfield::io PkgConfig::FFMPEG)
-target_link_options(mvfield-ffmpeg PRIVATE LINKER:--exclude-libs,ALL)
+target_link_libraries(mvfield-ffmpeg PRIVATE mvfield::io PkgConfig::FFMPEG Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(mvfield-ffmpeg PRIVATE LINKER:--exclude-libs,ALL,--gc-sections)
 mvfield_warnings(mvfield-ffmpeg)

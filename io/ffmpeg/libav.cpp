@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdio>
+#include <mutex>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -30,9 +32,9 @@ std::string first_line(const char* lines) { return std::string(trimmed(split(lin
   std::vsnprintf(line.data(), line.size(), pattern, arguments);
   if (level <= AV_LOG_ERROR) logged_error = line;
   if (source != nullptr && *static_cast<const AVClass**>(source) == avcodec_get_class()) {
-    const auto* tag = static_cast<const PacketTag*>(static_cast<AVCodecContext*>(source)->opaque);
-    if (tag != nullptr)
-      tag->watch.load()->hear_decoder(tag->packet, {level, first_line(line.data())});
+    const PacketTag* tag = PacketTags::find(static_cast<AVCodecContext*>(source)->opaque);
+    DamageWatch* watch = tag != nullptr ? tag->watch.load() : nullptr;
+    if (watch != nullptr) watch->hear_decoder(tag->packet, {level, first_line(line.data())});
   } else if (level <= AV_LOG_WARNING) {
     std::vector<LogLine>& lines = demuxer_log();
     if (lines.size() == kMostLines) lines.erase(lines.begin());
@@ -40,7 +42,36 @@ std::string first_line(const char* lines) { return std::string(trimmed(split(lin
   }
 }
 
+struct TagList {
+  std::mutex mutex;
+  std::set<const void*, std::greater<>> firsts;
+};
+
+TagList& tag_list() {
+  static TagList list;
+  return list;
+}
+
 }  // namespace
+
+PacketTags::PacketTags() {
+  const std::scoped_lock lock(tag_list().mutex);
+  tag_list().firsts.insert(tags_.data());
+}
+
+PacketTags::~PacketTags() {
+  const std::scoped_lock lock(tag_list().mutex);
+  tag_list().firsts.erase(tags_.data());
+}
+
+const PacketTag* PacketTags::find(const void* opaque) {
+  const std::scoped_lock lock(tag_list().mutex);
+  const auto first = tag_list().firsts.lower_bound(opaque);
+  const bool ours =
+      first != tag_list().firsts.end() &&
+      std::less<const void*>()(opaque, static_cast<const PacketTag*>(*first) + kCount);
+  return ours ? static_cast<const PacketTag*>(opaque) : nullptr;
+}
 
 void check_resources(int status) {
   if (status == AVERROR(ENOMEM)) throw std::bad_alloc();

@@ -1,6 +1,7 @@
 // FFmpeg's headers, and owners for its objects.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -14,6 +15,7 @@ extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
+#include <libavutil/hwcontext.h>
 #include <libavutil/imgutils.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
@@ -26,6 +28,9 @@ struct Release {
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVCodecParameters* stream) const { avcodec_parameters_free(&stream); }
+  void operator()(AVCodecParserContext* parser) const { av_parser_close(parser); }
+  void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
   /// For a context from avio_alloc_context().
   void operator()(AVIOContext* stream) const {
@@ -57,8 +62,28 @@ void check_resources(int status);
 /// For a decoder's `opaque`. Each of its threads has the one that its packet was sent with, so the
 /// decoder's log reaches the watch with the packet's number.
 struct PacketTag {
-  std::atomic<DamageWatch*> watch;
+  std::atomic<DamageWatch*> watch;  ///< Null if the log is not to be heard.
   std::atomic<std::int64_t> packet;
+  std::int64_t pts;
+};
+
+/// Another library in the process may use `opaque` too, so only tags that are listed here are read.
+class PacketTags {
+ public:
+  static constexpr std::int64_t kCount = 2048;  ///< More than a decoder holds.
+
+  PacketTags();
+  PacketTags(const PacketTags&) = delete;
+  PacketTags& operator=(const PacketTags&) = delete;
+  ~PacketTags();
+
+  /// They are used in turn.
+  PacketTag& operator[](std::int64_t turn) { return tags_[(turn + kCount) % kCount]; }
+  /// Null unless it is one of ours.
+  static const PacketTag* find(const void* opaque);
+
+ private:
+  std::array<PacketTag, kCount> tags_{};
 };
 
 /// Keeps FFmpeg's log off the terminal, so that a failure stays one line.

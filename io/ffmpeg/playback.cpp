@@ -160,8 +160,10 @@ Timeline::Timeline(const VideoInfo& info, bool splices) : splices_(splices) {
 }
 
 Timing Timeline::place(const AVFrame& frame) {
-  std::int64_t start = frame.best_effort_timestamp;
-  if (DamageWatch::is_made_up(start)) start = frame.pkt_dts;
+  pts_.add(frame.pts);
+  dts_.add(frame.pkt_dts);
+  const bool by_dts = !DamageWatch::is_made_up(frame.pkt_dts) && dts_.falls < pts_.falls;
+  std::int64_t start = by_dts || DamageWatch::is_made_up(frame.pts) ? frame.pkt_dts : frame.pts;
   if (DamageWatch::is_made_up(start)) return {};  // So is AV_NOPTS_VALUE.
   start += shift_;
   if (splices_ && last_ && (start <= *last_ || start - *last_ > longest_pause_)) {

@@ -34,6 +34,18 @@ class Timeline {
   Timing place(const AVFrame& frame);
 
  private:
+  /// Some muxers store the wrong times of showing, and then those of decoding fall less often.
+  struct Times {
+    std::optional<std::int64_t> last;
+    std::int64_t falls = 0;
+
+    void add(std::int64_t time) {
+      if (!DamageWatch::is_made_up(time) && std::exchange(last, time) >= time) ++falls;
+    }
+  };
+
+  Times pts_;
+  Times dts_;
   bool splices_;
   std::int64_t period_;
   std::int64_t longest_pause_;

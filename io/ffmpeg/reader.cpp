@@ -1,30 +1,18 @@
 #include "io/ffmpeg/module.hpp"
 
 #include <cmath>
-#include <deque>
-#include <exception>
+#include <filesystem>
 
-#include "io/ffmpeg/opening.hpp"
-#include "io/ffmpeg/pixels.hpp"
+#include "io/ffmpeg/nvdec.hpp"
 #include "io/ffmpeg/playback.hpp"
-#include "io/files/paths.hpp"
+#include "io/ffmpeg/spans.hpp"
 #include "io/files/text.hpp"
 #include "io/video/uncompressed.hpp"
 
 namespace mvfield::io::ffmpeg {
 namespace {
 
-constexpr int kStreamBufferBytes = 1 << 16;
-
-int read_stream(void* stream, std::uint8_t* buffer, int size) {
-  try {
-    const std::span into(reinterpret_cast<std::byte*>(buffer), static_cast<std::size_t>(size));
-    const std::size_t got = static_cast<InputFile*>(stream)->read(into);
-    return got == 0 ? AVERROR_EOF : static_cast<int>(got);
-  } catch (const std::exception&) {
-    return AVERROR(EIO);
-  }
-}
+constexpr std::int64_t kWholeFile = std::numeric_limits<std::int64_t>::max();
 
 std::int64_t estimate_frames(const AVFormatContext& file, const AVStream& stream, AVRational rate) {
   if (stream.nb_frames > 0) return stream.nb_frames;
@@ -68,225 +56,267 @@ VideoInfo info_of(AVFormatContext& file, AVStream& stream, const AVFrame* first)
   return info;
 }
 
-Owned<AVFrame> copy_of(const AVFrame& frame) {
-  auto copy = own(av_frame_clone(&frame));
-  check_resources(av_frame_make_writable(copy.get()));
-  return copy;
+/// The decoders have more threads than there are cores. When the others are waiting with their
+/// frames, as they do in a long span, the first is then still as quick as a serial one.
+SpanLimits limits_on_the_host(int threads) {
+  constexpr std::size_t kBytesForAThread = 128 << 20;
+  const int useful = std::min(threads, 32);
+  const int decoders = std::clamp(useful / 2, 2, 8);
+  return {decoders, std::min(threads, 8), 32, kBytesForAThread * useful / decoders};
 }
 
-std::optional<std::int64_t> known(std::int64_t time) {
-  return time == AV_NOPTS_VALUE ? std::nullopt : std::optional(time);
+/// A decoder waits for each frame, so two keep an engine busy. Each decodes a few frames too many.
+SpanLimits limits_on(const NvdecGpu& gpu) {
+  return {2 * gpu.engines(), 1, 96, std::size_t{gpu.is_resident() ? 512U : 128U} << 20};
 }
 
-class Decoder final : public VideoReader {
+/// A file's frames from one place on.
+class Pass {
  public:
-  Decoder(const std::string& path, const ReadOptions& options) : name_(path), importer_(options) {
-    open(opening_of(path, options), options);
+  /// Without `limits`, it decodes serially. The demuxer has `entered` if it is at a landmark.
+  Pass(std::unique_ptr<Demuxer> demuxer, const std::string& name, const ReadOptions& options,
+       AVBufferRef* cuda, const std::optional<SpanLimits>& limits, bool entered)
+      : demuxer_(std::move(demuxer)),
+        setup_{name,
+               options,
+               demuxer_->codec(),
+               own(avcodec_parameters_alloc()),
+               demuxer_->stream().time_base,
+               demuxer_->watch(),
+               cuda},
+        entering_(entered) {
+    check_resources(avcodec_parameters_copy(setup_.parameters.get(), demuxer_->stream().codecpar));
+    // What a decoder makes of damage depends on the race between its threads.
+    const bool one_thread = cuda != nullptr || options.damage == OnDamage::conceal;
+    if (limits) spans_.emplace(setup_, *demuxer_, *limits, entered);
+    if (!limits) codec_.emplace(setup_, one_thread ? 1 : options.threads);
+  }
+
+  Demuxer& demuxer() const { return *demuxer_; }
+  std::int64_t spans() const { return spans_ ? spans_->spans() : 1; }
+
+  /// Throws Damage where the video must end. `wanted` is as for SpanDecoder.
+  std::optional<Decoded> next(std::int64_t wanted) {
+    DamageWatch& watch = demuxer_->watch();
+    const Codec::Source source = [this] { return next_packet(); };
+    while (auto decoded = spans_ ? spans_->next(wanted) : codec_->next(source)) {
+      const AVFrame* frame = decoded->facts.get();
+      if (frame == nullptr) {
+        watch.decoder_failed(decoded->failure, decoded->packet);
+        continue;
+      }
+      watch.add_frame(known(frame->pts), frame->decode_error_flags != 0, decoded->delay);
+      return decoded;
+    }
+    watch.end_frames();
+    return std::nullopt;
+  }
+
+ private:
+  std::shared_ptr<const Coded> next_packet() {
+    auto coded = demuxer_->next();
+    if (coded && std::exchange(entering_, false)) codec_->enter(*coded);
+    return coded;
+  }
+
+  std::unique_ptr<Demuxer> demuxer_;
+  CodecSetup setup_;
+  bool entering_;
+  std::optional<Codec> codec_;
+  std::optional<SpanDecoder> spans_;
+};
+
+class Reader final : public VideoReader {
+ public:
+  Reader(const std::string& path, const ReadOptions& options)
+      : name_(path), options_(options), opening_(opening_of(path, options)) {
+    open();
   }
 
   /// With `raw`, the bytes are bare frames as the options describe them.
-  Decoder(InputFile pipe, const ReadOptions& options, const VideoInfo* raw)
-      : name_(pipe.name()), importer_(options), raw_(raw != nullptr), pipe_(std::move(pipe)) {
-    auto* buffer = static_cast<std::uint8_t*>(av_malloc(kStreamBufferBytes));
-    if (buffer == nullptr) throw std::bad_alloc();
-    pipe_context_ = own(
-        avio_alloc_context(buffer, kStreamBufferBytes, 0, &*pipe_, read_stream, nullptr, nullptr));
-    open(raw_ ? raw_opening(options) : stream_opening(options), options);
+  Reader(InputFile pipe, const ReadOptions& options, const VideoInfo* raw)
+      : name_(pipe.name()),
+        options_(options),
+        opening_(raw != nullptr ? raw_opening(options) : stream_opening(options)),
+        raw_(raw != nullptr),
+        pipe_(std::move(pipe)) {
+    open();
     if (!raw_) return;
     mutable_info().frame_rate = raw->frame_rate;
     mutable_info().notes = raw->notes;
   }
 
   std::optional<Image> read() override {
-    Owned<AVFrame> frame = next_frame();
-    if (!frame) return std::nullopt;
-    const Timing time = timeline_->place(*frame);
-    Image image = importer_.import(std::move(frame));
+    std::optional<Decoded> decoded = next_frame();
+    if (!decoded) return std::nullopt;
+    if (decoded->unusable) std::rethrow_exception(decoded->unusable);
+    Image& image = decoded->image;
     // A real decoder keeps to the depth, but uncompressed frames are passed on as they are.
-    if (codec_->codec_id == AV_CODEC_ID_RAWVIDEO && !fits_depth(image)) {
+    if (pass_->demuxer().codec().id == AV_CODEC_ID_RAWVIDEO && !fits_depth(image)) {
       fail("frame {} of {} has samples of more than {} bits; check its pixel format", next_ - 1,
            name_, image.format.depth);
     }
-    image.time = time;
-    return image;
+    image.time = timeline_->place(*decoded->facts);
+    return std::move(image);
   }
 
-  bool skip() override { return next_frame() != nullptr; }
+  bool skip() override { return next_frame().has_value(); }
+
+  std::int64_t seek(std::int64_t frame) override {
+    constexpr std::int64_t kQuickerToDecode = 24;
+    if (frame < kQuickerToDecode || !can_seek()) return 0;
+    const std::vector<Landmark> landmarks =
+        options_.landmark ? std::vector{*options_.landmark} : survey_until(frame).landmarks;
+    if (landmarks.empty() || landmarks.back().frame > frame) return 0;
+    const Landmark& landmark = landmarks.back();
+    auto demuxer = open_demuxer();
+    if (!demuxer->jump_to(landmark) && !(demuxer = open_demuxer())->walk_to(landmark)) return 0;
+    mutable_info().notes = notes_of_the_pass();
+    first_.reset();
+    pass_.reset();
+    pass_.emplace(std::move(demuxer), name_, options_, cuda_.get(), limits_, true);
+    return next_ = landed_ = landmark.frame;
+  }
+
+  Survey survey() override { return is_local() && first_ ? survey_until(kWholeFile) : Survey(); }
+
+  Decoding decoding() const override {
+    std::string manner = limits_ && pass_->spans() > 1
+                             ? text("in spans, up to {} at once", limits_->decoders)
+                             : "serially, since " + why_serial_;
+    if (landed_ > 0) manner += text("; from the key frame at {}", landed_);
+    if (!nvdec_fault_.empty()) manner += text("; {}", nvdec_fault_);
+    return {by_nvdec_ > 0 ? Decoder::nvdec : Decoder::cpu, manner};
+  }
 
   std::vector<std::string> notes() const override {
-    std::vector<std::string> all = watch_->notes();
-    all.insert(all.begin(), info().notes.begin(), info().notes.end());
+    std::vector<std::string> all = notes_of_the_pass();
+    if (by_nvdec_ == 0) return all;
+    all.push_back(
+        text("NVDEC does not report damage within the pictures of {}; --decoder cpu does", name_));
     return all;
   }
 
  private:
-  void open(const Opening& opening, const ReadOptions& options) {
-    std::vector<LogLine> log = open_file(opening);
-    if (is_playlist(*file_)) check_playlist_clashes(name_, options.outputs);
-    const AVCodec& codec = pick_stream();
-    const AVCodecDescriptor& kind = *avcodec_descriptor_get(codec.id);
-    watch_.emplace(StreamFacts{name_, file_->iformat->name, kind.name, stream_->id,
-                               (kind.props & AV_CODEC_PROP_REORDER) != 0,
-                               codec.wrapper_name != nullptr, std::move(log)},
-                   options.damage);
-    open_codec(codec, options);
+  std::unique_ptr<Demuxer> open_demuxer() {
+    return std::make_unique<Demuxer>(name_, opening_, options_, pipe_ ? &*pipe_ : nullptr);
+  }
+
+  std::vector<std::string> notes_of_the_pass() const {
+    std::vector<std::string> all = pass_->demuxer().watch().notes();
+    all.insert(all.begin(), info().notes.begin(), info().notes.end());
+    return all;
+  }
+
+  /// A pipe or a network could keep finished frames waiting for later packets.
+  bool is_local() const { return !pipe_ && !options_.network; }
+
+  /// Damage would change the numbers of the frames after it, so only an error can be passed over.
+  bool can_seek() const { return is_local() && first_ && options_.damage == OnDamage::error; }
+
+  Survey survey_until(std::int64_t frame) {
+    return ffmpeg::survey(*open_demuxer(), first_.value().packet, frame);
+  }
+
+  std::string why_unsplit(const Demuxer& demuxer) const {
+    if (!is_local()) return "the input is a stream";
+    if (options_.damage == OnDamage::conceal) return "concealment depends on all that came before";
+    if (demuxer.knows_syntax()) return "";
+    return text("{} cannot be split safely", avcodec_get_name(demuxer.codec().id));
+  }
+
+  /// The luma samples that will be read, or a guess.
+  double workload(const Demuxer& demuxer) const {
+    constexpr double kSamplesInAByte = 40;
+    const AVCodecParameters& stream = *demuxer.stream().codecpar;
+    const double area = static_cast<double>(stream.width) * stream.height;
+    const VideoInfo info = info_of(demuxer.file(), demuxer.stream(), nullptr);
+    auto frames = static_cast<double>(info.frames > 0 ? info.frames : kWholeFile);
+    if (const std::int64_t bytes = pipe_ ? 0 : avio_size(demuxer.file().pb);
+        info.frames <= 0 && bytes > 0) {
+      frames = kSamplesInAByte * static_cast<double>(bytes) / area;
+    }
+    return area * (std::min(frames, static_cast<double>(options_.end)) -
+                   static_cast<double>(options_.first));
+  }
+
+  /// Returns why not.
+  std::string start_nvdec(const Demuxer& demuxer) {
+    NvdecGpu& gpu = *options_.gpu;
+    const AVCodecParameters& stream = *demuxer.stream().codecpar;
+    if (demuxer.is_monochrome() ||
+        !nvdec_is_exact(stream.codec_id, stream.profile, stream.format)) {
+      return "only 4:2:0 H.264 of 8 bits, and HEVC of 8 or 10, come out the same";
+    }
+    if (options_.damage == OnDamage::conceal ||
+        (options_.damage == OnDamage::stop && !gpu.is_required())) {
+      return "it would miss some damage";
+    }
+    const Format format{checked_size(stream.width, stream.height, name_),
+                        stream.format == AV_PIX_FMT_YUV420P10 ? 10 : 8,
+                        options_.chroma ? Chroma::yuv420 : Chroma::none};
+    std::string why_not = gpu.start(format, workload(demuxer), why_serial_.empty());
     try {
-      first_ = decode();
+      if (why_not.empty()) cuda_ = open_cuda(gpu.device());
+    } catch (const Error& error) {
+      why_not = nvdec_fault_ = error.what();
+    }
+    return why_not;
+  }
+
+  void choose_decoders(const Demuxer& demuxer) {
+    why_serial_ = why_unsplit(demuxer);
+    const std::string why_not = options_.gpu && !raw_ ? start_nvdec(demuxer) : "";
+    if (!why_not.empty() && options_.gpu->is_required()) {
+      fail("NVDEC cannot decode {}: {}; use --decoder auto or cpu", name_, why_not);
+    }
+    const int threads = thread_count(options_.threads);
+    if (why_serial_.empty() && !cuda_ && threads == 1) why_serial_ = "there is one thread";
+    if (!why_serial_.empty()) return;
+    limits_ = cuda_ ? limits_on(*options_.gpu) : limits_on_the_host(threads);
+    why_serial_ = "these frames have no key frame at which to split them";
+  }
+
+  void open() {
+    std::unique_ptr<Demuxer> demuxer = open_demuxer();
+    choose_decoders(*demuxer);
+    pass_.emplace(std::move(demuxer), name_, options_, cuda_.get(), limits_, false);
+    try {
+      first_ = pass_->next(1);
     } catch (const Damage&) {
       first_damage_ = std::current_exception();
     }
-    mutable_info() = info_of(*file_, *stream_, first_.get());
-    timeline_.emplace(info(),
-                      (file_->iformat->flags & AVFMT_TS_DISCONT) != 0 || is_playlist(*file_));
+    AVFormatContext& file = pass_->demuxer().file();
+    mutable_info() =
+        info_of(file, pass_->demuxer().stream(), first_ ? first_->facts.get() : nullptr);
+    timeline_.emplace(info(), (file.iformat->flags & AVFMT_TS_DISCONT) != 0 || is_playlist(file));
+    if (first_) full_range_ = is_full_range(*first_->facts);
+    if (first_ && cuda_ && !first_->by_nvdec) nvdec_fault_ = "NVDEC did not start";
   }
 
-  std::vector<LogLine> open_file(const Opening& opening) {
-    capture_log();
-    take_demuxer_log();
-    AVFormatContext* file = own(avformat_alloc_context()).release();
-    file->pb = pipe_context_.get();
-    AVDictionary* settings = nullptr;
-    for (const auto& [key, value] : opening.settings) av_dict_set(&settings, key, value.c_str(), 0);
-    int status = avformat_open_input(&file, opening.url.c_str(), opening.demuxer, &settings);
-    av_dict_free(&settings);
-    file_.reset(file);
-    if (status >= 0) status = avformat_find_stream_info(file, nullptr);
-    std::vector<LogLine> log = checked_log();
-    if (status >= 0) return log;
-    check_resources(status);
-    const std::string why = explain(status);
-    if (why.starts_with("moov atom not found")) {
-      fail(
-          "{} is damaged or truncated: it lacks the index that says where its frames are; get the "
-          "whole file",
-          name_);
-    }
-    fail(
-        "{} is not a video or image that FFmpeg can read ({}); if it is raw YUV, name it .yuv and "
-        "give --size",
-        name_, why);
-  }
-
-  /// The demuxer's log, unless it tells of something that no --damage gets past.
-  std::vector<LogLine> checked_log() const {
-    std::vector<LogLine> log = take_demuxer_log();
-    for (const auto& [level, line] : log) {
-      if (line.starts_with("Protocol '") && line.find("not on whitelist") != std::string::npos) {
-        fail("{} names a network address; to let it be opened, add --allow-network", name_);
-      }
-      if (line.starts_with("Picture size") && !line.starts_with("Picture size 0x") && !codec_) {
-        fail("{} is past FFmpeg's limit of about 16250x16250 ({}); use Y4M or raw YUV", name_,
-             line);
-      }
-    }
-    return log;
-  }
-
-  const AVCodec& pick_stream() {
-    const AVCodec* codec = nullptr;
-    const int index =
-        av_find_best_stream(file_.get(), AVMEDIA_TYPE_VIDEO, moving_stream(*file_), -1, &codec, 0);
-    if (index < 0) {
-      fail("{} has no video that FFmpeg can decode ({}); check the file", name_, explain(index));
-    }
-    stream_ = file_->streams[index];
-    for (AVStream* other : std::span(file_->streams, file_->nb_streams)) {
-      if (other != stream_) other->discard = AVDISCARD_ALL;
-    }
-    return *codec;
-  }
-
-  void open_codec(const AVCodec& codec, const ReadOptions& options) {
-    codec_ = own(avcodec_alloc_context3(&codec));
-    codec_->err_recognition |= AV_EF_CRCCHECK;
-    // What a decoder makes of damage depends on the race between its threads.
-    conceals_ = options.damage == OnDamage::conceal;
-    codec_->thread_count = conceals_ ? 1 : options.threads;
-    codec_->pkt_timebase = stream_->time_base;
-    // Without the first, a crop on the left is rounded. Without the second, MPEG-era decoders vary
-    // with the processor.
-    codec_->flags |= AV_CODEC_FLAG_UNALIGNED | AV_CODEC_FLAG_BITEXACT;
-    int status = avcodec_parameters_to_context(codec_.get(), stream_->codecpar);
-    if (status >= 0) status = avcodec_open2(codec_.get(), &codec, nullptr);
-    if (status >= 0) return;
-    check_resources(status);
-    fail("{} is damaged in its header, or of a kind that FFmpeg cannot decode ({}); check the file",
-         name_, explain(status));
-  }
-
-  void read_packet() {
-    auto packet = own(av_packet_alloc());
-    int status = 0;
-    take_demuxer_log();
-    while ((status = av_read_frame(file_.get(), packet.get())) >= 0 &&
-           packet->stream_index != stream_->index) {
-      av_packet_unref(packet.get());
-    }
-    if (status == AVERROR(ENOMEM)) throw std::bad_alloc();
-    if (status < 0)
-      return watch_->end_packets(status == AVERROR_EOF ? "" : explain(status), checked_log());
-    watch_->add_packet(
-        {known(packet->pts), known(packet->dts), (packet->flags & AV_PKT_FLAG_KEY) != 0,
-         (packet->flags & AV_PKT_FLAG_CORRUPT) != 0, packet->size == 0},
-        checked_log());
-    unsent_.push_back(std::move(packet));
-  }
-
-  /// Gives the decoder its next packet, or tells it that none is left. Returns its status.
-  int feed() {
-    while (watch_->wants_packet()) read_packet();
-    const DamageWatch::Turn turn = watch_->next_turn();
-    if (turn.action == DamageWatch::Action::drain)
-      return avcodec_send_packet(codec_.get(), nullptr);
-    const Owned<AVPacket> packet = std::move(unsent_.front());
-    unsent_.pop_front();
-    if (turn.action == DamageWatch::Action::skip) return 0;
-    PacketTag& tag = tags_[static_cast<std::size_t>(turn.packet) % tags_.size()];
-    tag.watch = &*watch_;
-    tag.packet = turn.packet;
-    if (codec_->codec->wrapper_name == nullptr) codec_->opaque = &tag;
-    packet->pts = turn.pts;
-    explain(0);  // An older error is not this packet's.
-    return avcodec_send_packet(codec_.get(), packet.get());
-  }
-
-  Owned<AVFrame> decode() {
-    auto frame = own(av_frame_alloc());
-    for (int status = 0; (status = avcodec_receive_frame(codec_.get(), frame.get())) < 0;) {
-      if (status == AVERROR(EAGAIN)) status = feed();
-      if (status == AVERROR_EOF) {
-        watch_->end_frames();
-        return nullptr;
-      }
-      check_resources(status);
-      if (status < 0) watch_->decoder_failed(explain(status));
-    }
-    watch_->add_frame(known(frame->pts), frame->decode_error_flags != 0, codec_->has_b_frames);
-    // HEVC's decoder leaves what it could not decode as it was in a buffer from its pool. Which one
-    // that is must not depend on how long we hold our frames, so we hold copies.
-    if (conceals_) frame = copy_of(*frame);
-    return frame;
-  }
-
-  Owned<AVFrame> next_frame() {
+  std::optional<Decoded> next_frame() {
     try {
       if (first_damage_) std::rethrow_exception(first_damage_);
-      Owned<AVFrame> frame = next_ == 0 ? std::move(first_) : decode();
-      if (!frame) return nullptr;
-      note_change_of_range(*frame);
+      std::optional<Decoded> decoded =
+          next_ == 0 ? std::exchange(first_, std::nullopt) : pass_->next(options_.end - next_);
+      if (!decoded) return std::nullopt;
+      note_change_of_range(*decoded->facts);
+      by_nvdec_ += decoded->by_nvdec ? 1 : 0;
       ++next_;
-      return frame;
+      return decoded;
     } catch (const Damage& damage) {
       if (raw_) throw Damage(damage.what(), "check --size and --pix-fmt");
-      if (!pipe_ || !av_match_name("mp4", file_->iformat->name)) throw;
+      if (!pipe_ || !av_match_name("mp4", pass_->demuxer().file().iformat->name)) throw;
       throw Damage(damage.what(), "most MP4 cannot be read from a pipe, so name the file");
     }
   }
 
+  static bool is_full_range(const AVFrame& frame) {
+    return range_of(frame.format, frame.color_range) == ColourRange::full;
+  }
+
   void note_change_of_range(const AVFrame& frame) {
-    const bool full = range_of(frame.format, frame.color_range) == ColourRange::full;
-    if (next_ == 0) full_range_ = full;
-    if (full_range_.value_or(full) == full) return;
+    if (!full_range_ || *full_range_ == is_full_range(frame)) return;
     full_range_.reset();
     mutable_info().notes.push_back(
         text("the colour range of {} changes at frame {}, which spoils the matches across it",
@@ -294,32 +324,32 @@ class Decoder final : public VideoReader {
   }
 
   std::string name_;
-  Importer importer_;
+  ReadOptions options_;
+  Opening opening_;
   bool raw_ = false;
-  bool conceals_ = false;
-  std::optional<DamageWatch> watch_;  ///< It must outlive the decoder, as the tags must.
-  std::array<PacketTag, 2048> tags_;  ///< Used in turn. There are more than threads.
   std::optional<InputFile> pipe_;
-  Owned<AVIOContext> pipe_context_;
-  Owned<AVFormatContext> file_;
-  AVStream* stream_ = nullptr;
-  Owned<AVCodecContext> codec_;
-  std::deque<Owned<AVPacket>> unsent_;
-  Owned<AVFrame> first_;
+  Owned<AVBufferRef> cuda_;
+  std::optional<SpanLimits> limits_;
+  std::string why_serial_;
+  std::string nvdec_fault_;
+  std::optional<Pass> pass_;
+  std::optional<Decoded> first_;
   std::exception_ptr first_damage_;
   std::optional<Timeline> timeline_;
   std::optional<bool> full_range_;  ///< Until it changes.
   std::int64_t next_ = 0;
+  std::int64_t landed_ = 0;
+  std::int64_t by_nvdec_ = 0;  ///< Frames.
 };
 
 }  // namespace
 
 std::unique_ptr<VideoReader> open_path(const std::string& path, const ReadOptions& options) {
-  return std::make_unique<Decoder>(path, options);
+  return std::make_unique<Reader>(path, options);
 }
 
 std::unique_ptr<VideoReader> open_stream(InputFile stream, const ReadOptions& options) {
-  return std::make_unique<Decoder>(std::move(stream), options, nullptr);
+  return std::make_unique<Reader>(std::move(stream), options, nullptr);
 }
 
 std::unique_ptr<VideoReader> open_raw(InputFile file, const ReadOptions& options,
@@ -331,7 +361,7 @@ std::unique_ptr<VideoReader> open_raw(InputFile file, const ReadOptions& options
   if (bytes > 0 && !file.may_hold(static_cast<std::size_t>(bytes))) {
     fail("{} ends inside frame 0, of {} bytes; check --size and --pix-fmt", file.name(), bytes);
   }
-  return std::make_unique<Decoder>(std::move(file), options, &info);
+  return std::make_unique<Reader>(std::move(file), options, &info);
 }
 
 bool knows_pixel_format(const std::string& name) {

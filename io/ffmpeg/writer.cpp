@@ -163,6 +163,8 @@ class Encoder {
     context.flags |= to.flags | AV_CODEC_FLAG_QSCALE;
     context.global_quality = fine_quality(to.codec.id) * FF_QP2LAMBDA;
     context.bit_rate = 0;
+    // Other encoders of FFmpeg's own would write other bytes on another number of cores.
+    if (to.codec.id == AV_CODEC_ID_FFV1) context.thread_count = 0;
     av_opt_set(&context, "crf", "18", AV_OPT_SEARCH_CHILDREN);  // For those that have it.
     check_written(avcodec_open2(&context, &to.codec, nullptr), path_);
   }
@@ -221,14 +223,19 @@ class ImageWriter final : public VideoWriter {
   ImageWriter(const std::string& path, const AVCodec& codec, VideoInfo info)
       : path_(path), codec_(codec), info_(std::move(info)), files_(path, "frame") {}
 
-  void write(std::int64_t frame, const Image& image) override {
-    const auto save = [&](const AVPacket& packet) {
-      files_.add(std::array{frame}, {bytes_of(std::span(packet.data, packet.data + packet.size))});
+  Ending encode(std::int64_t frame, const Image& image) override {
+    std::string bytes;
+    const auto keep = [&](const AVPacket& packet) {
+      bytes += bytes_of(std::span(packet.data, packet.data + packet.size));
     };
-    Encoder encoder({.path = path_, .codec = codec_, .image = true}, image.format, info_);
-    encoder.encode(image, 0, save);
-    encoder.flush(save);
-    if (!notes_) notes_ = encoder.notes(files_.first_working_path());
+    const auto encoder = std::make_shared<Encoder>(
+        Destination{.path = path_, .codec = codec_, .image = true}, image.format, info_);
+    encoder->encode(image, 0, keep);
+    encoder->flush(keep);
+    return [this, frame, encoder, bytes = std::move(bytes)] {
+      files_.add(std::array{frame}, {bytes});
+      if (!notes_) notes_ = encoder->notes(files_.first_working_path());
+    };
   }
 
   void finish() override { files_.finish(); }
@@ -267,11 +274,13 @@ class ContainerWriter final : public VideoWriter {
     }
   }
 
-  void write(std::int64_t /*frame*/, const Image& image) override {
-    if (!encoder_) start(image.format);
-    const auto [start, duration] = clock_.place(image.time);
-    durations_[start] = duration;
-    encoder_->encode(image, start, [&](AVPacket& packet) { mux(packet); });
+  Ending encode(std::int64_t /*frame*/, const Image& image) override {
+    return [this, image] {
+      if (!encoder_) start(image.format);
+      const auto [start, duration] = clock_.place(image.time);
+      durations_[start] = duration;
+      encoder_->encode(image, start, [&](AVPacket& packet) { mux(packet); });
+    };
   }
 
   void finish() override {

@@ -1,6 +1,7 @@
 
 #include "io/files/program.hpp"
 
+#include <malloc.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -87,6 +88,13 @@ int run_program(const char* name, const char* memory_cure, const std::function<v
   } catch (...) {
     return complain();
   }
+}
+
+void recycle_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
 }
 
 void watch_for_interrupts() {

@@ -11,6 +11,10 @@ namespace mvfield::io {
 /// whichever thread. `memory_cure` says how to get by with less.
 int run_program(const char* name, const char* memory_cure, const std::function<void()>& body);
 
+/// Keeps freed memory for the next frame. By default glibc returns it to the system, and fresh
+/// pages cost more than the work on them does.
+void recycle_freed_memory();
+
 /// For a program to call before any other thread starts. Without it, signals are left alone.
 void watch_for_interrupts();
 

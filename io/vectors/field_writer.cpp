@@ -22,25 +22,33 @@ constexpr std::size_t kWidestValue = 24;
 template <typename Encoding>
 class RowBuffer final : private RowSink {
  public:
+  struct Rows {
+    std::string bytes;
+    std::size_t count;
+  };
+
+  template <typename Frame>
+  static Rows encode(const Frame& frame, const FieldLayout& layout) {
+    RowBuffer buffer(layout);
+    if constexpr (std::is_same_v<Frame, FrameRows>) {
+      for (const Row& row : frame.rows) buffer.add(row);
+    } else {
+      list_rows(frame, layout, buffer);
+    }
+    return {buffer.bytes_.substr(0, buffer.used_), buffer.rows_encoded_};
+  }
+
+ private:
   explicit RowBuffer(const FieldLayout& layout) : layout_(layout) {
     visit_columns({}, layout_, [&](const char*, auto) { widest_row_ += kWidestValue; });
   }
 
-  std::string_view encode(const FrameFields& fields) {
-    used_ = 0;
-    list_rows(fields, layout_, *this);
-    return {bytes_.data(), used_};
+  /// Growing it afresh for each frame would take as long as filling it.
+  static std::string& room() {
+    thread_local std::string bytes;
+    return bytes;
   }
 
-  std::string_view encode(const FrameRows& frame) {
-    used_ = 0;
-    for (const Row& row : frame.rows) add(row);
-    return {bytes_.data(), used_};
-  }
-
-  std::size_t rows_encoded() const { return rows_encoded_; }
-
- private:
   void add(const Row& row) override { keep(put_row(room_for(1), row, layout_), 1); }
 
   [[gnu::flatten]] void add_grid(const Row& common, const Layer& layer) override {
@@ -79,7 +87,7 @@ class RowBuffer final : private RowSink {
 
   FieldLayout layout_;
   std::size_t widest_row_ = 0;
-  std::string bytes_;
+  std::string& bytes_ = room();
   std::size_t used_ = 0;
   std::size_t rows_encoded_ = 0;
 };
@@ -136,18 +144,24 @@ struct CsvEncoding {
 
 class CsvWriter final : public FieldWriter {
  public:
-  CsvWriter(const std::string& path, const FieldLayout& layout) : file_(path), rows_(layout) {
+  CsvWriter(const std::string& path, const FieldLayout& layout) : file_(path), layout_(layout) {
     file_.append_later(column_names(layout) + '\n');
   }
 
-  void write(const FrameFields& fields) override { file_.append({rows_.encode(fields)}); }
-  void write(const FrameRows& frame) override { file_.append({rows_.encode(frame)}); }
+  Ending encode(const FrameFields& fields) override { return appending(fields); }
+  Ending encode(const FrameRows& frame) override { return appending(frame); }
   void finish() override { file_.close(); }
   void commit() override { file_.commit(); }
 
  private:
+  Ending appending(const auto& frame) {
+    return [this, rows = RowBuffer<CsvEncoding>::encode(frame, layout_)] {
+      file_.append({rows.bytes});
+    };
+  }
+
   OutputFile file_;
-  RowBuffer<CsvEncoding> rows_;
+  FieldLayout layout_;
 };
 
 struct NpyEncoding {
@@ -167,7 +181,7 @@ struct NpyEncoding {
 
 class NpyWriter final : public FieldWriter {
  public:
-  NpyWriter(const std::string& path, const FieldLayout& layout) : file_(path), rows_(layout) {
+  NpyWriter(const std::string& path, const FieldLayout& layout) : file_(path), layout_(layout) {
     if (!file_.seekable()) reject("{} is not a regular file, which .npy needs; use .csv", path);
     visit_columns({}, layout, [&](const char* name, auto value) {
       columns_ += text("('{}', '{}'), ", name, NpyEncoding::type_of(value));
@@ -175,15 +189,18 @@ class NpyWriter final : public FieldWriter {
     file_.append_later(header());
   }
 
-  void write(const FrameFields& fields) override { append(rows_.encode(fields)); }
-  void write(const FrameRows& frame) override { append(rows_.encode(frame)); }
+  Ending encode(const FrameFields& fields) override { return appending(fields); }
+  Ending encode(const FrameRows& frame) override { return appending(frame); }
   void finish() override { file_.close(); }
   void commit() override { file_.commit(); }
 
  private:
-  void append(std::string_view rows) {
-    file_.append({rows});
-    file_.rewrite_start(header());
+  Ending appending(const auto& frame) {
+    return [this, rows = RowBuffer<NpyEncoding>::encode(frame, layout_)] {
+      file_.append({rows.bytes});
+      rows_ += rows.count;
+      file_.rewrite_start(header());
+    };
   }
 
   /// Version 1.0. The row count has a fixed width, so that it can grow in place.
@@ -191,15 +208,16 @@ class NpyWriter final : public FieldWriter {
     constexpr std::string_view kNpySignature("\x93NUMPY\x01\x00", 8);
     constexpr std::size_t kPreamble = kNpySignature.size() + 2;
     constexpr std::size_t kAlignment = 64;
-    std::string body = text("{{'descr': [{}], 'fortran_order': False, 'shape': ({:20},)}}",
-                            columns_, rows_.rows_encoded());
+    std::string body =
+        text("{{'descr': [{}], 'fortran_order': False, 'shape': ({:20},)}}", columns_, rows_);
     body.append(kAlignment - 1 - (kPreamble + body.size()) % kAlignment, ' ').append("\n");
     return text("{}{}{}{}", kNpySignature, static_cast<char>(body.size() & 0xff),
                 static_cast<char>(body.size() >> 8), body);
   }
 
   OutputFile file_;
-  RowBuffer<NpyEncoding> rows_;
+  FieldLayout layout_;
+  std::size_t rows_ = 0;
   std::string columns_;
 };
 

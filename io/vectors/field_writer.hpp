@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "io/files/ordered_work.hpp"
+#include "io/video/image.hpp"
 #include "mvfield/estimator.hpp"
 #include "mvfield/field.hpp"
 #include "mvfield/settings.hpp"
@@ -39,9 +41,9 @@ struct Origin {
   friend bool operator==(const Origin&, const Origin&) = default;
 };
 
-/// Of the luma, the mask, and the chroma if `chroma` is set, all in host memory. Files keep
-/// fingerprints, so these functions must never change.
-std::uint32_t fingerprint(const Format& format, const PictureView& picture, bool chroma);
+/// Takes those that are not yet known, of the luma, the mask, and the chroma if `chroma` is set.
+void take_fingerprints(std::span<const Image> images, bool chroma);
+std::uint32_t fingerprint(const Image& image, bool chroma);
 /// 0 if there are none.
 std::uint32_t fingerprint(std::span<const Hint> hints);
 
@@ -75,10 +77,13 @@ class FieldWriter {
  public:
   virtual ~FieldWriter() = default;
 
-  /// The partial file is valid after each call.
-  virtual void write(const FrameFields& fields) = 0;
+  /// Any thread may encode any frame. The endings append to the partial file, which is valid after
+  /// each, and must run in order.
+  virtual Ending encode(const FrameFields& fields) = 0;
   /// The same for a frame that was read from an .mvf file.
-  virtual void write(const FrameRows& frame) = 0;
+  virtual Ending encode(const FrameRows& frame) = 0;
+  void write(const FrameFields& fields) { encode(fields)(); }
+  void write(const FrameRows& frame) { encode(frame)(); }
   /// Completes the partial file. All outputs finish before any commits, so a failure replaces none.
   virtual void finish() = 0;
   /// Gives the file its name.

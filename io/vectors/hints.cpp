@@ -62,6 +62,7 @@ std::vector<Hint> stored_hints(MvfReader& file, std::int64_t frame, std::int64_t
 HintFile::HintFile(const std::string& path) {
   InputFile file(path);
   if (starts_as_mvf(file) || extension_of(path) == ".mvf") {
+    by_frame_ = by_reference_ = true;
     stored_ = std::make_shared<MvfReader>(std::move(file));
   } else {
     load_csv(std::move(file));
@@ -88,10 +89,16 @@ void HintFile::load_csv(InputFile file) {
 }
 
 std::vector<Hint> HintFile::find(std::int64_t frame, std::int64_t reference) const {
-  if (stored_) return stored_hints(*stored_, frame, reference);
+  if (stored_ && !hints_.contains({frame, reference})) {
+    return stored_hints(*stored_, frame, reference);
+  }
   const auto found = hints_.find({by_frame_ ? frame : 0, by_reference_ ? reference : 0});
   if (found == hints_.end()) return {};
   return found->second;
+}
+
+void HintFile::hold(std::int64_t frame, std::int64_t reference) {
+  if (stored_) hints_[{frame, reference}] = stored_hints(*stored_, frame, reference);
 }
 
 }  // namespace mvfield::io

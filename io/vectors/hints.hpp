@@ -24,6 +24,8 @@ class HintFile {
 
   /// A pair's hints, in the order of the file.
   std::vector<Hint> find(std::int64_t frame, std::int64_t reference) const;
+  /// Reads a pair's now, and keeps them.
+  void hold(std::int64_t frame, std::int64_t reference);
 
  private:
   void load_csv(InputFile file);

@@ -13,7 +13,7 @@ constexpr int kErrorLevel = 16;
 /// No packet waits longer than this for its frame, and no frame is shown so long after a later one.
 constexpr std::int64_t kLongestWait = 64;
 /// More than any number of threads has in hand.
-constexpr std::int64_t kMostPending = 4096;
+constexpr std::int64_t kMostPending = 8192;
 /// The pictures after a key frame that may still refer to those before it.
 constexpr std::int64_t kLongestOpenGop = 16;
 /// Opening a file reads no further than this.
@@ -94,6 +94,12 @@ void DamageWatch::hear_demuxer(const std::vector<LogLine>& log, bool opening) {
       if (!opening) mark(std::max(packets_ - 1, first_key_), line);
     }
   }
+}
+
+void DamageWatch::start_at(std::int64_t packet, std::int64_t frame) {
+  packets_ = packet;
+  frames_ = frame;
+  first_key_ = 0;
 }
 
 bool DamageWatch::wants_packet() const {
@@ -197,16 +203,16 @@ void DamageWatch::hear_decoder(std::int64_t packet, const LogLine& line) {
   if (source != pending_.end() && source->complaint.empty()) source->complaint = words;
 }
 
-void DamageWatch::decoder_failed(const std::string& why) {
+void DamageWatch::decoder_failed(const std::string& why, std::int64_t last_sent) {
   const std::scoped_lock lock(mutex_);
   if (out_of_memory_) throw std::bad_alloc();
   if (frames_ == 0 && first_key_ > 0) return;
   // Concealment runs on one thread, so the packet that failed is the last.
-  if (conceals_ && !pending_.empty()) return mark(pending_.back().index, why);
+  if (conceals_ && !pending_.empty()) return mark(last_sent, why);
   for (const Packet& packet : pending_) {
     if (!packet.complaint.empty()) mark(packet.index, packet.complaint);
   }
-  if (damage_.empty()) give_up(why);
+  if (damage_.empty() || damage_.begin()->first > last_sent) give_up(why);
 }
 
 /// Finds a frame's packet, and forgets those that will give none.
@@ -214,11 +220,14 @@ DamageWatch::Packet DamageWatch::retire(std::optional<std::int64_t> pts) {
   const auto found = std::ranges::find(pending_, pts, &Packet::pts);
   if (found == pending_.end()) return {{}, first_key_ == kNever ? frames_ : first_key_ + frames_};
   Packet source = std::move(*found);
-  pending_.erase(found);
-  std::erase_if(pending_, [&](const Packet& other) {
+  const auto later = pending_.erase(found);
+  const auto is_lost = [&](const Packet& other) {
     const bool overtaken = !is_made_up(*other.pts) && other.pts < source.pts;
     return other.index < source.index - (overtaken ? 0 : kLongestWait);
-  });
+  };
+  const auto kept = std::remove_if(pending_.begin(), later, is_lost);
+  deepest_reordering_ = std::max(deepest_reordering_, static_cast<int>(kept - pending_.begin()));
+  pending_.erase(kept, later);
   return source;
 }
 
@@ -239,6 +248,9 @@ void DamageWatch::add_frame(std::optional<std::int64_t> pts, bool flagged, int d
   if (out_of_memory_) throw std::bad_alloc();
   const Packet source = retire(pts);
   if (first_key_ == kNever) first_key_ = source.index;
+  if (stream_.probed_delay) {
+    delay = std::min(delay, std::max(*stream_.probed_delay, deepest_reordering_));
+  }
   if (flagged) damage_.emplace(source.index, "part of the picture is missing");
   if (conceals_) {
     note_concealment(source);

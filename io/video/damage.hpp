@@ -56,6 +56,8 @@ struct StreamFacts {
   bool reorders = false;
   bool wrapped = false;                ///< The decoder is another project's, such as dav1d.
   std::vector<LogLine> opening_log{};  ///< The demuxer's.
+  /// If the decoder may hold back more frames than the stream reorders: how many it seemed to need.
+  std::optional<int> probed_delay{};
 };
 
 struct PacketFacts {
@@ -83,6 +85,9 @@ class DamageWatch {
 
   DamageWatch(StreamFacts stream, OnDamage policy);
 
+  /// For a file that is entered at this key frame, before any packet is added.
+  void start_at(std::int64_t packet, std::int64_t frame);
+
   bool wants_packet() const;
   /// `log` is what the demuxer said as it read.
   void add_packet(const PacketFacts& packet, const std::vector<LogLine>& log);
@@ -93,7 +98,7 @@ class DamageWatch {
   /// The one function that any thread may call.
   void hear_decoder(std::int64_t packet, const LogLine& line);
   /// These throw Damage where the video must end. `delay` is the decoder's has_b_frames.
-  void decoder_failed(const std::string& why);
+  void decoder_failed(const std::string& why, std::int64_t last_sent);
   void add_frame(std::optional<std::int64_t> pts, bool flagged, int delay);
   void end_frames();
 
@@ -143,6 +148,7 @@ class DamageWatch {
   std::map<std::int64_t, std::string> damage_;  ///< By packet.
   bool out_of_memory_ = false;
   std::int64_t frames_ = 0;
+  int deepest_reordering_ = 0;
   std::optional<std::int64_t> last_pts_;
   std::int64_t period_ = kNever;                ///< The least time from a frame to the next.
   std::optional<std::int64_t> spreading_from_;  ///< Damage that no key frame has ended yet.

@@ -2,6 +2,7 @@
 #include "io/video/ffmpeg_module.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <filesystem>
 
@@ -12,10 +13,19 @@ namespace {
 
 constexpr const char* kModuleName = "libmvfield-ffmpeg.so";
 
-/// Beside the program, in its ../lib, or else wherever the loader looks.
+/// The program, or the library that holds this code, as Python's extension does.
+const char* own_file() {
+  Dl_info symbol;
+  link_map* file = nullptr;
+  dladdr1(reinterpret_cast<void*>(own_file), &symbol, reinterpret_cast<void**>(&file),
+          RTLD_DL_LINKMAP);
+  return file != nullptr && file->l_name[0] != '\0' ? file->l_name : "/proc/self/exe";
+}
+
+/// Beside that file, in its ../lib, or else wherever the loader looks.
 std::string module_path() {
   std::error_code error;
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  const auto folder = std::filesystem::canonical(own_file(), error).parent_path();
   for (const auto& path : {folder / kModuleName, folder.parent_path() / "lib" / kModuleName}) {
     if (path.is_absolute() && std::filesystem::exists(path, error)) return path;
   }

@@ -131,6 +131,37 @@ Canvas make_canvas(const Format& format, BufferPool& pool, bool with_alpha) {
   return canvas;
 }
 
+Image packed(const Image& image, BufferPool& pool) {
+  const Format& format = image.format;
+  const PictureView tight = packed_view(format, row_of<std::byte>(image.view.planes[0], 0));
+  const auto is_same = [](PlaneView a, PlaneView b) {
+    return a.data == nullptr || (a.data == b.data && a.stride == b.stride);
+  };
+  if (std::ranges::equal(tight.planes, image.view.planes, is_same)) return image;
+  Canvas canvas = make_canvas(format, pool);
+  for (std::size_t plane = 0; plane < plane_count(format); ++plane) {
+    pack_plane(image.view.planes[plane], plane_shape(format, plane),
+               row_of<std::byte>(canvas.planes[plane], 0));
+  }
+  canvas.image.time = image.time;
+  return canvas.image;
+}
+
+std::string_view bytes_of(const Image& image) {
+  return {row_of<char>(image.view.planes[0], 0), packed_bytes(image.format)};
+}
+
+Image as_image(OwnedPicture picture, const PixelWork& pixels) {
+  return {picture.format, picture.view, {}, std::move(picture.owner), {}, pixels};
+}
+
+Image on_host(const Image& image) {
+  if (!image.on_device()) return image;
+  Image copy = as_image(image.pixels.copy(image.format, image.view, Memory::pinned), {});
+  copy.time = image.time;
+  return copy;
+}
+
 Image planar(const Image& image, BufferPool& pool) {
   const Format format{image.format.size, image.format.depth, image.format.chroma};
   if (format == image.format) return image;

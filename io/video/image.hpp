@@ -1,15 +1,17 @@
 // Pictures that own their pixels, and the layout of their planes.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "io/files/buffer_pool.hpp"
 #include "mvfield/compensate.hpp"
-#include "mvfield/picture.hpp"
+#include "mvfield/pixels.hpp"
 
 namespace mvfield::io {
 
@@ -26,7 +28,12 @@ struct Image {
   PlaneView alpha{};                      ///< Null if the source has none. Stored as luma is.
   std::shared_ptr<const void> storage{};  ///< Keeps the planes alive.
   Timing time{};
-  std::uint32_t fingerprint = 0;  ///< Readers leave it to those who need one.
+  PixelWork pixels{};  ///< That of the GPU, if the planes are in its memory.
+  /// Shared by all copies, so that it is taken once. It is -1 until then.
+  std::shared_ptr<std::atomic<std::int64_t>> fingerprint =
+      std::make_shared<std::atomic<std::int64_t>>(-1);
+
+  bool on_device() const { return view.memory == Memory::device; }
 };
 
 /// An image to be filled in.
@@ -62,6 +69,13 @@ std::string describe(const Format& format);
 Size checked_size(std::int64_t width, std::int64_t height, const std::string& source);
 
 Canvas make_canvas(const Format& format, BufferPool& pool, bool with_alpha = false);
+/// The image itself if its planes follow each other with no padding, and otherwise such a copy.
+Image packed(const Image& image, BufferPool& pool);
+/// Those of an image that is packed.
+std::string_view bytes_of(const Image& image);
+Image as_image(OwnedPicture picture, const PixelWork& pixels);
+/// The image itself, or a copy if it is on a GPU.
+Image on_host(const Image& image);
 /// The same samples with a plane for each component, in the low bits.
 Image planar(const Image& image, BufferPool& pool);
 /// In another planar format, by the nearest sample. More bits or more chroma lose nothing.

@@ -34,6 +34,8 @@ bool marks_nothing(const Image& mask) {
 ReadOptions options_for_mask(const std::string& path, ReadOptions options) {
   options.chroma = false;
   options.alpha = true;
+  options.gpu = nullptr;
+  options.end = std::max<std::int64_t>(options.end, 2);
   if (!is_raw(path)) options.size.reset();
   if (!is_raw(path) || !clues_in(path).pixel_format.empty()) options.pixel_format.clear();
   return options;
@@ -61,12 +63,13 @@ class MaskedReader final : public VideoReader {
   std::optional<Image> read() override {
     auto image = video_->read();
     if (!image) return std::nullopt;
-    const Image mask = next_mask();
+    Image mask = next_mask();
     const Size size = image->format.size;
     if (mask.format.size != size) {
       fail("the mask {} is {}x{}, but frame {} is {}x{}; scale the mask to fit", path_,
            mask.format.size.width, mask.format.size.height, next_, size.width, size.height);
     }
+    if (image->on_device()) mask = on_device(mask, image->pixels);
     image->view.mask = mask.view.planes[0];
     image->storage = std::make_shared<std::array<std::shared_ptr<const void>, 2>>(
         std::array{image->storage, mask.storage});
@@ -80,6 +83,13 @@ class MaskedReader final : public VideoReader {
     ++next_;
     return true;
   }
+
+  std::int64_t seek(std::int64_t frame) override {
+    for (const std::int64_t landed = video_->seek(frame); next_ < landed; ++next_) next_mask();
+    return next_;
+  }
+
+  Decoding decoding() const override { return video_->decoding(); }
 
   std::vector<std::string> notes() const override {
     std::vector<std::string> all = video_->notes();
@@ -95,6 +105,13 @@ class MaskedReader final : public VideoReader {
   Image to_mask(const Image& image) {
     if (image.alpha.data == nullptr) return from_luma(image);
     return threshold(image.format, image.alpha, false, pool_);
+  }
+
+  Image on_device(const Image& mask, const PixelWork& pixels) {
+    if (mask.on_device()) return mask;
+    Image copy = as_image(pixels.copy(mask.format, mask.view, Memory::device), pixels);
+    if (still_) still_ = copy;
+    return copy;
   }
 
   Image next_mask() {

@@ -38,16 +38,6 @@ bool fits_depth(const Image& image) {
   return bits >> format.depth == 0;
 }
 
-void store_frame(const Image& image, std::string& bytes) {
-  bytes.resize(packed_bytes(image.format));
-  auto* next = reinterpret_cast<std::byte*>(bytes.data());
-  for (std::size_t plane = 0; plane < plane_count(image.format); ++plane) {
-    const PlaneShape shape = plane_shape(image.format, plane);
-    pack_plane(image.view.planes[plane], shape, next);
-    next += shape.bytes();
-  }
-}
-
 namespace {
 
 class RawReader final : public VideoReader {
@@ -106,11 +96,12 @@ class RawWriter final : public VideoWriter {
   RawWriter(const std::string& path, const VideoInfo& info)
       : file_(path), info_(info), cadence_(info) {}
 
-  void write(std::int64_t /*frame*/, const Image& image) override {
-    format_ = image.format;
-    cadence_.add(image.time);
-    store_frame(image, bytes_);
-    file_.append({bytes_});
+  Ending encode(std::int64_t /*frame*/, const Image& image) override {
+    return [this, image = packed(image, pool_)] {
+      format_ = image.format;
+      cadence_.add(image.time);
+      file_.append({bytes_of(image)});
+    };
   }
   void finish() override { file_.close(); }
   void commit() override { file_.commit(); }
@@ -126,7 +117,7 @@ class RawWriter final : public VideoWriter {
   VideoInfo info_;
   Cadence cadence_;
   Format format_;
-  std::string bytes_;
+  BufferPool pool_;
 };
 
 /// Takes from the file's name what `options` leave open, and says so in `info`.

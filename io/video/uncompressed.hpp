@@ -27,9 +27,6 @@ struct StoredFrame {
 /// Whether every sample lies within the format's depth.
 bool fits_depth(const Image& image);
 
-/// Replaces the contents of `bytes` with the image's planes.
-void store_frame(const Image& image, std::string& bytes);
-
 [[noreturn]] void reject_pixel_format(std::string_view name);
 
 /// One that names no layout, and so suits any.

@@ -64,6 +64,10 @@ class CheckedReader final : public VideoReader {
     return advance([&] { return source_->skip(); });
   }
 
+  std::int64_t seek(std::int64_t frame) override { return frames_ = source_->seek(frame); }
+  Survey survey() override { return source_->survey(); }
+  Decoding decoding() const override { return source_->decoding(); }
+
   std::vector<std::string> notes() const override {
     std::vector<std::string> all = source_->notes();
     all.insert(all.end(), notes_.begin(), notes_.end());

@@ -3,14 +3,17 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/files/ordered_work.hpp"
 #include "io/video/damage.hpp"
 #include "io/video/image.hpp"
+#include "io/video/nvdec.hpp"
 
 namespace mvfield::io {
 
@@ -52,6 +55,28 @@ inline bool is_full_range(const VideoInfo& info, const Format& format) {
                                             : info.range == ColourRange::full;
 }
 
+/// A key frame from which a compressed file can be decoded, and whose number is known.
+struct Landmark {
+  std::int64_t frame = 0;     ///< The first that decoding from here gives.
+  std::int64_t packet = 0;    ///< How many of the stream's come before it.
+  std::int64_t position = 0;  ///< These three tell its packet from the others.
+  std::int64_t time = 0;
+  int bytes = 0;
+  std::string headers{};  ///< The parameter sets that came before it.
+};
+
+/// What a pass over a compressed file's packets shows, without decoding them.
+struct Survey {
+  std::int64_t packets = 0;
+  std::vector<Landmark> landmarks{};
+};
+
+/// How the frames so far were decoded.
+struct Decoding {
+  Decoder decoder = Decoder::cpu;
+  std::string manner{};  ///< In spans, or why not. It is empty for an uncompressed file.
+};
+
 class VideoReader {
  public:
   virtual ~VideoReader() = default;
@@ -61,7 +86,20 @@ class VideoReader {
   /// Passes over a frame, as cheaply as the format allows. False at the end.
   virtual bool skip() { return read().has_value(); }
 
+  /// Before any frame is read, goes to `frame` or an earlier one without decoding those between.
+  /// Returns the number of the frame that comes next.
+  virtual std::int64_t seek(std::int64_t /*frame*/) { return 0; }
+  /// Seeks, and skips the rest of the way. Returns less than `frame` if the video is shorter.
+  std::int64_t start_at(std::int64_t frame) {
+    std::int64_t next = seek(frame);
+    while (next < frame && skip()) ++next;
+    return next;
+  }
+  /// Before any frame is read. It has no packets unless the file can be sought in this way.
+  virtual Survey survey() { return {}; }
+
   const VideoInfo& info() const { return info_; }
+  virtual Decoding decoding() const { return {}; }
   /// What the user should hear of how the frames so far were read.
   virtual std::vector<std::string> notes() const { return info_.notes; }
 
@@ -77,7 +115,9 @@ class VideoWriter {
  public:
   virtual ~VideoWriter() = default;
 
-  virtual void write(std::int64_t frame, const Image& image) = 0;
+  /// Does what can be done for frames in any order, on any thread. The endings must run in order.
+  virtual Ending encode(std::int64_t frame, const Image& image) = 0;
+  void write(std::int64_t frame, const Image& image) { encode(frame, image)(); }
   /// Completes the partial file. All outputs finish before any commits, so a failure replaces none.
   virtual void finish() = 0;
   /// Gives the file its name.
@@ -97,6 +137,11 @@ struct ReadOptions {
   std::vector<std::string> outputs{};  ///< Of the job, which must not replace a playlist's media.
   OnDamage damage = OnDamage::error;
   bool for_viewing = false;  ///< Chroma that a faulty writer left out may be guessed.
+  /// The frames that will be read, so that little else is decoded.
+  std::int64_t first = 0;
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();
+  std::optional<Landmark> landmark{};  ///< From a survey, so that seek() need not make its own.
+  std::shared_ptr<NvdecGpu> gpu{};     ///< Without one, the processor decodes.
 };
 
 /// Whether open_video() takes the file for bare frames, unless it states a format of its own.

@@ -260,7 +260,19 @@ class Y4mWriter final : public VideoWriter {
   Y4mWriter(const std::string& path, VideoInfo info)
       : file_(path), info_(std::move(info)), cadence_(info_) {}
 
-  void write(std::int64_t frame, const Image& image) override {
+  Ending encode(std::int64_t frame, const Image& image) override {
+    return [this, frame, image = packed(image, packing_)] { append(frame, image); };
+  }
+
+  void finish() override {
+    cadence_.note_drift(file_.path(), notes_);
+    file_.close();
+  }
+  void commit() override { file_.commit(); }
+  std::vector<std::string> notes() const override { return notes_; }
+
+ private:
+  void append(std::int64_t frame, const Image& image) {
     const Format format = widely_read(image.format);
     if (!format_) start(format, image.format);
     if (format != *format_ && !info_.for_viewing) {
@@ -272,18 +284,9 @@ class Y4mWriter final : public VideoWriter {
                             file_.path(), describe(*format_)));
     }
     cadence_.add(image.time);
-    store_frame(converted(image, *format_, pool_), bytes_);
-    file_.append({kMarker, "\n", bytes_});
+    file_.append({kMarker, "\n", bytes_of(converted(image, *format_, pool_))});
   }
 
-  void finish() override {
-    cadence_.note_drift(file_.path(), notes_);
-    file_.close();
-  }
-  void commit() override { file_.commit(); }
-  std::vector<std::string> notes() const override { return notes_; }
-
- private:
   void start(const Format& format, const Format& given) {
     format_ = format;
     file_.append({header_line(format, info_)});
@@ -304,8 +307,8 @@ class Y4mWriter final : public VideoWriter {
   std::optional<Format> format_;
   bool changed_ = false;
   std::vector<std::string> notes_;
+  BufferPool packing_;
   BufferPool pool_;
-  std::string bytes_;
 };
 
 }  // namespace

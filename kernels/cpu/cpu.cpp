@@ -37,7 +37,8 @@ std::uint64_t search_block_by_block(const InstructionSet& set, const Share& shar
 }
 
 template <class Sample>
-void predict_block(const PixelKernels<Sample>& kernels, const Prediction& prediction) {
+[[gnu::flatten]] void predict_block(const PixelKernels<Sample>& kernels,
+                                    const Prediction& prediction) {
   const search::Rules& rules = prediction.rules;
   const Size size = prediction.size;
   Predictor<Sample> predictor(rules, kernels);

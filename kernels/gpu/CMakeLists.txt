@@ -1,1 +1,2 @@
-mvfield_sources(gpu batch.cpp deriver.cpp dispatch.cpp executor.cpp frame.cpp shortcuts.cpp)
+mvfield_sources(gpu batch.cpp deriver.cpp dispatch.cpp executor.cpp frame.cpp pictures.cpp
+  shortcuts.cpp)

@@ -82,7 +82,8 @@ Pipeline::Pipeline(const Setup& made_for, std::unique_ptr<Runtime> vendor)
       downloads(*runtime, true) {}
 
 GpuField::GpuField(Runtime& runtime, const search::Plan& plan, bool downloads)
-    : device_(runtime, Memory::device),
+    : plan_(plan),
+      device_(runtime, Memory::device),
       host_(runtime, Memory::pinned),
       downloaded_matches_(downloads ? plan.output_matches : 0) {
   device_.reserve(plan.total_matches * sizeof(Match));
@@ -97,9 +98,20 @@ const Match* GpuField::matches() const {
 
 Match* GpuField::working_matches() const { return reinterpret_cast<Match*>(device_.data()); }
 
-std::array<Copy, 2> GpuField::downloads(const Job& job) const {
-  return {copy_of(job.tally, host_.data(), sizeof(Tally)),
-          copy_of(job.matches, host_.data() + kTallyRoom, downloaded_matches_ * sizeof(Match))};
+void GpuField::list_downloads(const Job& job, std::vector<Copy>& copies) const {
+  copies.push_back(copy_of(job.tally, host_.data(), sizeof(Tally)));
+  const auto add = [&](std::size_t first, std::size_t count) {
+    copies.push_back(copy_of(job.matches + first, host_.data() + kTallyRoom + first * sizeof(Match),
+                             count * sizeof(Match)));
+  };
+  const Size picture = plan_.rules.picture;
+  const bool whole = job.region == Rect{0, 0, picture.width, picture.height};
+  if (whole || downloaded_matches_ == 0) return add(0, downloaded_matches_);
+  for (const search::Output& output : plan_.outputs) {
+    const auto count = std::size_t(search::grid_of(picture, output.shape, job.region).count());
+    add(output.slot, count);
+    if (output.intra_slot >= 0) add(output.intra_slot, count);
+  }
 }
 
 void Parcel::open(std::size_t bytes) {
@@ -184,9 +196,7 @@ void GpuBatch::download(std::span<const Task> tasks) {
   downloads.follow(stream_, event_);
   copies_.clear();
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    for (const Copy& copy : static_cast<const GpuField*>(tasks[i].field)->downloads(jobs_[i])) {
-      copies_.push_back(copy);
-    }
+    static_cast<const GpuField*>(tasks[i].field)->list_downloads(jobs_[i], copies_);
   }
   copy_all(downloads, copies_);
   queue_.follow(downloads.stream, event_);
@@ -217,6 +227,7 @@ void GpuBatch::score(const Task& task, const Scoring& scoring) {
   enqueue({&task, 1}, [&] {
     queue_.launch(pipeline_.setup.deep() ? Kernel::score_deep : Kernel::score_bytes,
                   {static_cast<int>(candidates.size())}, launch);
+    finish();  // A copy to pageable memory would hold up other threads while it waits.
     queue_.runtime.copy(matches.data(), {results, matches.size_bytes()}, stream_);
   });
   finish();

@@ -32,10 +32,11 @@ class GpuField final : public FieldStore {
   const Match* device_matches() const override { return working_matches(); }
 
   Match* working_matches() const;
-  /// What takes the job's results to the host.
-  std::array<Copy, 2> downloads(const search::Job& job) const;
+  /// Adds what takes the job's results to the host.
+  void list_downloads(const search::Job& job, std::vector<Copy>& copies) const;
 
  private:
+  const search::Plan& plan_;
   Storage device_;
   Storage host_;  ///< The tally, and then the matches.
   std::size_t downloaded_matches_;
@@ -78,6 +79,7 @@ class GpuBatch final : public Batch {
 
   /// As Executor::score().
   void score(const Task& task, const Scoring& scoring);
+  void recycle() {}
 
  private:
   template <class Work>

@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/cpu.hpp"
 #include "kernels/gpu/batch.hpp"
+#include "kernels/gpu/pictures.hpp"
 
 namespace mvfield::kernels::gpu {
 namespace {
@@ -40,7 +41,9 @@ class GpuAllocation final : public detail::Allocation {
 class GpuExecutor final : public Executor {
  public:
   GpuExecutor(const Setup& setup, std::unique_ptr<Runtime> runtime)
-      : pipeline_(setup, std::move(runtime)), runtime_(*pipeline_.runtime), scoring_(pipeline_) {}
+      : pipeline_(setup, std::move(runtime)),
+        runtime_(*pipeline_.runtime),
+        pictures_(runtime_, static_cast<Stream>(setup.execution.stream)) {}
 
   BackendInfo info() const override {
     const Device& device = runtime_.gpu().device;
@@ -78,19 +81,19 @@ class GpuExecutor final : public Executor {
   }
 
   void score(const Task& task, const Scoring& scoring) override {
-    const std::lock_guard lock(scoring_mutex_);
-    scoring_.score(task, scoring);
+    scorings_.take([&] { return GpuBatch(pipeline_); })->score(task, scoring);
   }
 
   /// Host memory is predicted where it lies, which is quicker than two trips over the bus.
   void predict(const Prediction& prediction) const override { host_->predict(prediction); }
+  DeviceKernels* device_kernels() override { return &pictures_; }
 
  private:
   Pipeline pipeline_;
   Runtime& runtime_;
   std::unique_ptr<const HostKernels> host_ = cpu_kernels(Simd::automatic);
-  std::mutex scoring_mutex_;
-  GpuBatch scoring_;
+  GpuPlaneKernels pictures_;
+  detail::Pool<GpuBatch> scorings_;
 };
 
 }  // namespace

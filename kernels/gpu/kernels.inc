@@ -37,4 +37,10 @@ MVFIELD_KERNEL(score_deep,           kOneWave, Score<Isa, Deep>)
 
 MVFIELD_KERNEL(intra,                kGroupThreads, Intra<Isa>)
 MVFIELD_KERNEL(weigh,                kOneWave, Weigh<Isa>)
+
+MVFIELD_KERNEL(unpack,               kGroupThreads, Unpack<Isa>)
+MVFIELD_KERNEL(digest,               kGroupThreads, TakeDigest<Isa>)
+MVFIELD_KERNEL(squared_error,        kOneWave,      SquaredError<Isa>)
+MVFIELD_KERNEL(sum_squares,          kGroupThreads, SumSquares<Isa>)
+MVFIELD_KERNEL(compensate,           kGroupThreads, Compensate<Isa>)
 // clang-format on

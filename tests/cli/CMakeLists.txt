@@ -11,5 +11,6 @@ if(TARGET PkgConfig::AVFILTER)
 endif()
 
 mvfield_python_tests(cli TOPICS
-  commands contract damage display failures features inputs limits long_jobs oracles pictures
-  real_files)
+  commands contract damage display failures features inputs limits long_jobs nvdec oracles
+  pictures real_files spans)
+set_tests_properties(cli.nvdec PROPERTIES LABELS gpu)

@@ -117,3 +117,11 @@ def test_stats_have_a_line_for_each_frame():
     assert stats[1]["novelty"] < 0.71 < stats[3]["novelty"]
     assert (stats[1]["pan_x"], stats[1]["pan_y"]) == pytest.approx(PAN, abs=0.1)
     assert me_cli(*options, "--start", 3, "--stats", "-").stdout.decode().splitlines() == lines[3:]
+
+
+def test_the_summary_notes_a_setting_that_misses_the_tuned_kernels(clip):
+    deep = write_y4m("deep.y4m", [frame.astype("<u2") << 8 for frame in pan(2)], 16)
+    (note,) = summary("estimate", deep, "--backend=cpu", "--metric=ssd")["notes"]
+    assert "generic scorer" in note
+    usual = "--partitions", "--filter=hevc", "--metric=satd", "--chroma"
+    assert summary("estimate", clip, "--backend=cpu", *usual)["notes"] == []

@@ -52,6 +52,25 @@ TEST(GlobalMotion, IgnoresObjectsFlatAreasAndFades) {
   }
 }
 
+TEST(GlobalMotion, AndAFadeShowInTheSampledRowsOfARunOfLargeFrames) {
+  const Format format{{1024, 528}};
+  std::vector<Picture> pictures;
+  std::vector<PictureView> run(3);
+  for (int i = 0; i < 3; ++i) {
+    run[i] = pictures.emplace_back(render(format, {.motion = {2.3, -1.1}, .fade = 0.1}, i)).view();
+  }
+  const SceneAnalyser analyser(format, {.backend = Backend::cpu, .threads = 1});
+  const std::vector<FrameStats> stats = analyser.analyse(run);
+  ASSERT_EQ(stats.size(), 2U);
+  for (const FrameStats& frame : stats) {
+    EXPECT_NEAR(std::abs(frame.motion.pan_x), 2.3, 0.1);
+    EXPECT_NEAR(std::abs(frame.motion.pan_y), 1.1, 0.1);
+    EXPECT_GT(frame.motion.inliers, 0.9);
+    EXPECT_NEAR(frame.weight.scale, 57, 2);
+  }
+  EXPECT_EQ(analyser.analyse(run[2], run[1]).motion.pan_x, stats[1].motion.pan_x);
+}
+
 TEST(GlobalMotion, IsStillWithoutEvidence) {
   expect_motion(stats_of({.texture = Texture::flat}).motion, {}, 0);
   expect_motion(stats_of({}, {{1, 1}}).motion, {}, 0);

@@ -10,7 +10,7 @@ source tools/scripts/setup.sh
 
 if (($# > 0)); then export MVFIELD_BUILD=$1; fi
 install_packages ffmpeg python3-numpy python3-pytest
-tools/ffmpeg/build.sh
+MVFIELD_OPTFLAGS=-O1 tools/ffmpeg/build.sh
 
 build=$(realpath "${1:-build}")
 tree=$build/ffmpeg/source

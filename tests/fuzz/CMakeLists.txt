@@ -14,7 +14,7 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 
 set(readers files/buffer_pool files/input_file files/output_file files/paths files/text
   video/ffmpeg_module video/image video/pgm video/raw video/raw_names video/y4m
-  vectors/csv_table vectors/hints vectors/origin vectors/rows vectors/mvf/file vectors/mvf/frame
+  vectors/csv_table vectors/hints vectors/rows vectors/mvf/file vectors/mvf/frame
   vectors/mvf/header vectors/mvf/record vectors/mvf/series)
 list(TRANSFORM readers REPLACE ".+" "${root}/io/\\0.cpp")
 set(option_parsers search/text engine/options engine/draw/style search/plan/settings

@@ -57,14 +57,15 @@ class Carrier {
 
 /// Touches every sample. `open` takes an InputFile.
 void read_video(std::string_view bytes, const auto& open) {
-  std::array<std::vector<std::uint32_t>, 2> frames;
+  std::array<std::vector<std::string>, 2> frames;
+  BufferPool pool;
   std::array<bool, 2> accepted{};
   for (const bool piped : {false, true}) {
     accepted[piped] = attempt([&] {
       const auto reader = open(InputFile(Carrier(bytes, piped).path()));
       if (bytes.size() % 4 == 0) reader->skip();
       while (const auto image = reader->read()) {
-        frames[piped].push_back(fingerprint(image->format, image->view, true));
+        frames[piped].emplace_back(bytes_of(packed(*image, pool)));
       }
     });
   }
@@ -135,7 +136,7 @@ void check_round_trip(const FrameRows& frame, const FieldLayout& layout) {
   // The encoder looks for each block's place one by one.
   if (size.width * size.height > 1 << 16) return;
   std::string body;
-  if (!attempt([&] { body = mvf::FrameEncoder(layout).encode(frame); })) return;
+  if (!attempt([&] { body = mvf::encode_frame(frame, layout); })) return;
   const auto again = mvf::decode_frame(body, layout);
   require(again && again->rows == frame.rows && again->origin == frame.origin, "nothing is lost");
 }

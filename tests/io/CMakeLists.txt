@@ -1,5 +1,6 @@
 mvfield_test(io_test
-  SOURCES field_writer_test.cpp hints_test.cpp mask_test.cpp mvf_test.cpp output_file_test.cpp
+  SOURCES field_writer_test.cpp hints_test.cpp mask_test.cpp mvf_test.cpp ordered_work_test.cpp
+  output_file_test.cpp
           raw_test.cpp y4m_test.cpp
   LIBRARIES mvfield::io GTest::gmock)
 set_target_properties(io_test PROPERTIES UNITY_BUILD ON)

@@ -21,7 +21,7 @@ class Mvf : public Scratch {
     bytes += mvf::record_bytes(mvf::kHead, edit(header.lines()));
     mvf::Index index;
     for (int frame = 0; frame < 3; ++frame) {
-      const std::string body = mvf::FrameEncoder({}).encode(one_block(frame)) + "more series";
+      const std::string body = mvf::encode_frame(one_block(frame), {}) + "more series";
       const std::size_t offset = (bytes += extra).size();
       index.add(frame, offset, (bytes += mvf::record_bytes(mvf::kFrame, body)).size());
     }
@@ -129,13 +129,13 @@ TEST_F(Mvf, FingerprintsNeverChangeAndIgnoreTheStride) {
   const Format format{{37, 5}, 8, Chroma::yuv420};
   const std::string bytes = pattern(packed_bytes(format), 1);
   PictureView view = packed_view(format, reinterpret_cast<const std::byte*>(bytes.data()));
-  EXPECT_EQ(fingerprint(format, view, true), 960202811U);
-  EXPECT_EQ(fingerprint(format, view, false), 4166084371U);
+  EXPECT_EQ(fingerprint(Image{format, view}, true), 960202811U);
+  EXPECT_EQ(fingerprint(Image{format, view}, false), 4166084371U);
   EXPECT_EQ(fingerprint(std::array{Hint{{1, 2, 3, 4}, {5, -6}}}), 893266600U);
   std::string padded;
   for (std::size_t y = 0; y < 5; ++y) padded += bytes.substr(37 * y, 37) + "pad";
   view.planes[0] = {padded.data(), 40};
-  EXPECT_EQ(fingerprint(format, view, false), 4166084371U);
+  EXPECT_EQ(fingerprint(Image{format, view}, false), 4166084371U);
 }
 
 TEST_F(Mvf, NoFlippedBitAndNoCutGoesUnseen) {

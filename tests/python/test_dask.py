@@ -70,7 +70,21 @@ def test_a_truncated_video_is_not_written(client, encode, truncated, tmp_path):
     assert (tmp_path / "a.mvf").read_bytes() == (tmp_path / "b.mvf").read_bytes()
 
 
-def test_a_task_seeks_instead_of_decoding_from_the_start(mp4):
+@pytest.mark.parametrize("name", ["long.mkv", "long.ts", "long.264"])
+def test_tasks_start_at_the_landmarks_of_one_survey(client, ffmpeg, me_cli, tmp_path, name):
+    video, joined, single = (tmp_path / file for file in (name, "joined.mvf", "single.mvf"))
+    source = "-f", "lavfi", "-i", "testsrc2=s=96x64:d=4"
+    ffmpeg(*source, "-c:v", "libx264", "-x264-params", "keyint=18:scenecut=0:open-gop=1", video)
+    whole = mvfield._files.Search(mvfield._video.Video(str(video)), 0, None, (-1,), {})
+    parts = mvfield.dask._plan(whole, 30, seek=True)
+    assert [part.way.landmark and part.way.landmark[0] for part in parts] == [None, 18, 54, 72]
+    me_cli("estimate", video, "-o", single)
+    for decoder in ("auto", "pyav"):
+        mvfield.dask.estimate_to_files({video: joined}, frames_per_task=30, decoder=decoder)
+        assert joined.read_bytes() == single.read_bytes()
+
+
+def test_pyav_seeks_instead_of_decoding_from_the_start(mp4):
     count, times = mvfield._av.survey(str(mp4))
     assert count == 24
     with mvfield._av._opened(str(mp4)) as source:

@@ -7,6 +7,15 @@ import pytest
 
 import mvfield
 
+either_decoder = pytest.mark.usefixtures("_decoder")
+
+
+@pytest.fixture(params=["library", "pyav"])
+def _decoder(request, monkeypatch):
+    """PyAV decodes for a package that was built without FFmpeg's libraries."""
+    assert mvfield._native.has_ffmpeg()
+    monkeypatch.setattr(mvfield._native, "has_ffmpeg", lambda: request.param == "library")
+
 
 def flags(options):
     return [
@@ -59,6 +68,7 @@ def test_fields_equal_those_of_me_cli(frames, y4m, me_cli, tmp_path, options):
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*pan_150x90")
+@either_decoder
 def test_a_video_gives_the_bytes_of_me_cli(encode, me_cli, tmp_path, name, encoding):
     video = encode(name, *encoding)
     ours, theirs = tmp_path / "ours.mvf", tmp_path / "theirs.mvf"
@@ -68,12 +78,14 @@ def test_a_video_gives_the_bytes_of_me_cli(encode, me_cli, tmp_path, name, encod
 
 
 @pytest.mark.parametrize("layout", ["ya8", "gray16be"])
+@either_decoder
 def test_grey_is_searched_as_it_is_stored(encode, me_cli, tmp_path, layout):
     video = encode(f"{layout}.mkv", "-frames:v", "2", "-c:v", "png", "-pix_fmt", layout)
     me_cli("estimate", video, "-o", tmp_path / "a.npy")
     assert np.array_equal(next(mvfield.estimate_video(video)).blocks(), np.load(tmp_path / "a.npy"))
 
 
+@either_decoder
 def test_numbered_images_may_start_anywhere_but_not_skip(ffmpeg, y4m, me_cli, tmp_path):
     images, ours, theirs = (tmp_path / name for name in ("%02d.pgm", "ours.mvf", "theirs.mvf"))
     ffmpeg("-i", y4m, "-frames:v", "4", "-start_number", "8", images)
@@ -81,7 +93,7 @@ def test_numbered_images_may_start_anywhere_but_not_skip(ffmpeg, y4m, me_cli, tm
     mvfield.estimate_to_file(images, ours)
     assert ours.read_bytes() == theirs.read_bytes()
     (tmp_path / "10.pgm").unlink()
-    with pytest.raises(mvfield.Error, match="jump from 9 to 11"):
+    with pytest.raises(mvfield.Error, match=r"jump from .*9.* to .*11"):
         mvfield.estimate_to_file(images, ours)
 
 
@@ -95,6 +107,7 @@ def test_numbered_images_may_start_anywhere_but_not_skip(ffmpeg, y4m, me_cli, tm
         ("intra.264", ["-g", "1", "-qp", "5"]),
     ],
 )
+@either_decoder
 def test_a_truncated_video_fails_as_in_me_cli(encode, truncated, me_cli, tmp_path, name, encoding):
     video = truncated(encode(name, *encoding))
     with pytest.raises(subprocess.CalledProcessError):
@@ -125,6 +138,7 @@ RECORDINGS = {
     ],
     ids=["joined", "tuned in", "cut off", "lost packet"],
 )
+@either_decoder
 def test_a_recording_is_judged_as_in_me_cli(encode, me_cli, tmp_path, codec, change, damage, note):
     data, video = encode(f"{codec}.ts", *RECORDINGS[codec]).read_bytes(), tmp_path / "a.ts"
     video.write_bytes(change(data, len(data) * 11 // 20 // 188 * 188))
@@ -135,6 +149,7 @@ def test_a_recording_is_judged_as_in_me_cli(encode, me_cli, tmp_path, codec, cha
     assert ours.read_bytes() == theirs.read_bytes()
 
 
+@either_decoder
 def test_damage_is_an_error_unless_it_is_to_be_concealed(encode, tmp_path):
     data, video = encode("h264.ts", *RECORDINGS["h264"]).read_bytes(), tmp_path / "a.ts"
     at = len(data) * 11 // 20 // 188 * 188
@@ -147,6 +162,7 @@ def test_damage_is_an_error_unless_it_is_to_be_concealed(encode, tmp_path):
         mvfield.estimate_video(video, damage="skip")
 
 
+@either_decoder
 def test_a_size_does_not_make_a_container_raw(mp4):
     with pytest.warns(UserWarning, match="states its own format"):
         field = next(mvfield.estimate_video(mp4, size=(150, 90)))
@@ -160,6 +176,7 @@ def test_a_search_without_a_pair_says_so(frames, y4m):
         list(mvfield.Estimator().estimate_sequence([frames[0], frames[1, :50]]))
 
 
+@either_decoder
 def test_a_bad_checksum_is_an_error(encode, tmp_path):
     sound = encode("checked.mkv", "-c:v", "ffv1", "-level", "3", "-g", "1")
     assert len(list(mvfield.estimate_video(sound))) == 23
@@ -170,6 +187,7 @@ def test_a_bad_checksum_is_an_error(encode, tmp_path):
         list(mvfield.estimate_video(tmp_path / "a.mkv"))
 
 
+@either_decoder
 def test_a_playlist_may_not_lack_a_segment(ffmpeg, y4m, tmp_path):
     ffmpeg("-i", y4m, "-c:v", "libx264", "-g", "6", "-hls_time", "0.2", tmp_path / "list.m3u8")
     assert len(list(mvfield.estimate_video(tmp_path / "list.m3u8"))) == 23
@@ -203,6 +221,7 @@ def test_a_file_maps_frame_numbers_to_blocks(y4m, tmp_path):
         file[0]
 
 
+@either_decoder
 def test_the_iterator_numbers_its_fields(mp4, me_cli, tmp_path):
     me_cli("estimate", mp4, "--refs=-1,1", "-o", tmp_path / "a.mvf")
     file = mvfield.MvfFile(tmp_path / "a.mvf")
@@ -215,6 +234,7 @@ def test_the_iterator_numbers_its_fields(mp4, me_cli, tmp_path):
 
 
 @pytest.mark.parametrize("layout", ["rgb24", "rgba", "pal8", "rgb48be"])
+@either_decoder
 def test_rgb_video_has_the_luma_of_me_cli(encode, me_cli, tmp_path, layout):
     video = encode(f"{layout}.mkv", "-frames:v", "2", "-c:v", "png", "-pix_fmt", layout)
     me_cli("estimate", video, "-o", tmp_path / "a.npy")

@@ -8,6 +8,7 @@
 #                 built in place. Options for its configure replace the everyday formats.
 #   --patch-only  Adds the filter to TREE, prints the options that its configure needs, and stops.
 # MVFIELD_BUILD names a finished CMake build of the library to use in place of build/.
+# MVFIELD_OPTFLAGS takes the place of FFmpeg's -O3, for a quicker build.
 set -euo pipefail
 
 caller=$PWD
@@ -67,6 +68,10 @@ patch_tree() {
 
 everyday_options() {
   sed '/^#/d' "$here/everyday.txt" | tr ' ' '\n'
+  if pkg-config --exists ffnvcodec; then
+    printf '%s\n' --enable-{ffnvcodec,cuda,nvdec} --enable-hwaccel=h264_nvdec,hevc_nvdec
+  fi
+  [[ -z ${MVFIELD_OPTFLAGS-} ]] || echo "--optflags=$MVFIELD_OPTFLAGS"
   command -v nasm >/dev/null || echo --disable-x86asm
   if command -v ccache >/dev/null; then echo "--cc=ccache gcc"; fi
 }
@@ -126,7 +131,7 @@ if $patch_only; then
   exit
 fi
 if (($# == 0)); then
-  install_packages libdav1d-dev libopus-dev libvpx-dev libx264-dev zlib1g-dev
+  install_packages libdav1d-dev libffmpeg-nvenc-dev libopus-dev libvpx-dev libx264-dev zlib1g-dev
   mapfile -t everyday < <(everyday_options)
   set -- "${everyday[@]}"
 fi

@@ -4,8 +4,17 @@
 
 #include "libavutil/avstring.h"
 #include "libavutil/frame.h"
+#include "libavutil/hwcontext.h"
 #include "libavutil/pixdesc.h"
 #include "mvfield/draw.h"
+
+static int is_on_gpu(const AVFrame* frame) { return frame->format == AV_PIX_FMT_CUDA; }
+
+static const AVPixFmtDescriptor* layout_of(const AVFrame* frame) {
+  return av_pix_fmt_desc_get(is_on_gpu(frame)
+                                 ? ((const AVHWFramesContext*)frame->hw_frames_ctx->data)->sw_format
+                                 : frame->format);
+}
 
 static int is_rgb(const AVPixFmtDescriptor* layout) {
   return (layout->flags & AV_PIX_FMT_FLAG_RGB) != 0;
@@ -37,7 +46,7 @@ static int is_supported(const AVPixFmtDescriptor* layout) {
 }
 
 static mvfield_format format_of(const AVFrame* frame) {
-  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+  const AVPixFmtDescriptor* layout = layout_of(frame);
   return (mvfield_format){.struct_size = sizeof(mvfield_format),
                           .width = frame->width,
                           .height = frame->height,
@@ -49,14 +58,14 @@ static mvfield_format format_of(const AVFrame* frame) {
 }
 
 static mvfield_component component_of(const AVFrame* frame, int index) {
-  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+  const AVPixFmtDescriptor* layout = layout_of(frame);
   const AVComponentDescriptor* where = &layout->comp[index];
   return (mvfield_component){frame->data[where->plane] + where->offset,
                              frame->linesize[where->plane], where->step / sample_bytes(layout)};
 }
 
 static int colour_space_of(const AVFrame* frame) {
-  if (is_rgb(av_pix_fmt_desc_get(frame->format))) return MVFIELD_COLOUR_RGB;
+  if (is_rgb(layout_of(frame))) return MVFIELD_COLOUR_RGB;
   switch (frame->colorspace) {
     case AVCOL_SPC_BT470BG:
     case AVCOL_SPC_SMPTE170M: return MVFIELD_COLOUR_BT601;
@@ -69,7 +78,7 @@ static int colour_space_of(const AVFrame* frame) {
 
 /// Where a frame does not say, FFmpeg takes grey and the yuvj formats as full.
 static int is_full_range(const AVFrame* frame) {
-  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
+  const AVPixFmtDescriptor* layout = layout_of(frame);
   if (frame->color_range != AVCOL_RANGE_UNSPECIFIED) return frame->color_range == AVCOL_RANGE_JPEG;
   return layout->nb_components < 3 || av_strstart(layout->name, "yuvj", NULL);
 }
@@ -87,8 +96,10 @@ static mvfield_surface surface_of(const AVFrame* frame, const mvfield_format* fo
 
 /// The planes of YUV or grey, or the red, green and blue samples of RGB.
 static mvfield_picture picture_of(const AVFrame* frame) {
-  const int rgb = is_rgb(av_pix_fmt_desc_get(frame->format));
-  mvfield_picture picture = {.struct_size = sizeof picture};
+  const int rgb = is_rgb(layout_of(frame));
+  mvfield_picture picture = {
+      .struct_size = sizeof picture,
+      .memory = is_on_gpu(frame) ? MVFIELD_MEMORY_DEVICE : MVFIELD_MEMORY_HOST};
   for (int i = 0; i < 3; ++i) {
     picture.planes[i] =
         rgb ? (mvfield_plane){component_of(frame, i).data, component_of(frame, i).stride}

@@ -2,6 +2,8 @@
 #include "avfilter.h"
 #include "filters.h"
 #include "formats.h"
+#include "libavutil/fifo.h"
+#include "mvfield_cuda.h"
 #include "mvfield_frames.h"
 #include "mvfield_results.h"
 #include "mvfield_settings.h"
@@ -17,7 +19,8 @@ typedef struct Filter {
   mvfield_format analysed;
   int on_gpu;
   int warned;
-  int held;  ///< Frames that came in and have not gone out.
+  int takes_cuda;
+  AVFifo* held;  ///< The frames that came in and have not gone out.
 } Filter;
 
 /// Also warns, once, if the CPU has taken over.
@@ -71,6 +74,11 @@ static int attach_stats(AVFilterContext* context, const mvfield_result* result, 
   return set_metadata(out, &stats, full);
 }
 
+/// Whether the user asked for a drawing by name.
+static int draws(const Filter* filter) {
+  return filter->settings.draw != NULL && strcmp(filter->settings.draw, "none") != 0;
+}
+
 /// The sequence still holds the pixels, so `out` gets a copy to be drawn on.
 static int draw_first(AVFilterContext* context, const mvfield_result* result, AVFrame* out) {
   const Filter* filter = context->priv;
@@ -81,7 +89,7 @@ static int draw_first(AVFilterContext* context, const mvfield_result* result, AV
                                     .later_reference = offset_of(result, 0) > 0};
   const mvfield_format format = format_of(out);
   mvfield_surface surface;
-  if (filter->settings.draw != NULL && strcmp(filter->settings.draw, "none") == 0) return 0;
+  if (is_on_gpu(out) || (filter->settings.draw != NULL && !draws(filter))) return 0;
   TRY(av_frame_make_writable(out));
   surface = surface_of(out, &format);
   return checked(context, mvfield_draw(&input, &surface, filter->settings.style));
@@ -102,13 +110,12 @@ static int send_finished(AVFilterContext* context) {
   Filter* filter = context->priv;
   for (;;) {
     const mvfield_result* result;
-    AVFrame* out;
+    AVFrame* out = NULL;
     int error;
     TRY(checked(context, mvfield_sequence_take(filter->sequence, &result)));
     if (result == NULL) return 0;
-    --filter->held;
-    out = av_frame_clone(result->frame->tag);
-    error = out == NULL ? AVERROR(ENOMEM) : annotate(context, result, out);
+    error = av_fifo_read(filter->held, &out, 1);
+    if (error >= 0) error = annotate(context, result, out);
     mvfield_result_free(result);
     if (error < 0) av_frame_free(&out);
     TRY(error);
@@ -121,33 +128,82 @@ static void release_frame(void* tag) {
   av_frame_free(&frame);
 }
 
+static int start_sequence(AVFilterContext* context) {
+  Filter* filter = context->priv;
+  const Settings* settings = &filter->settings;
+  const mvfield_sequence_options options = {.struct_size = sizeof options,
+                                            .offsets = settings->offsets,
+                                            .offset_count = settings->offset_count,
+                                            .history = settings->stats != kNoStats,
+                                            .batch = settings->batch};
+  mvfield_sequence_free(filter->sequence);
+  return checked(context, mvfield_sequence_create(settings->options, &options, &filter->sequence));
+}
+
+static int set_integer(AVFilterContext* context, const char* option, int value) {
+  const Filter* filter = context->priv;
+  char text[16];
+  snprintf(text, sizeof text, "%d", value);
+  return checked(context, mvfield_options_set(filter->settings.options, option, text));
+}
+
+/// They are searched on the GPU that holds them, and pass through unchanged.
+static int take_cuda_frames(AVFilterContext* context, const AVFrame* first) {
+  Filter* filter = context->priv;
+  if (draws(filter) || is_rgb(layout_of(first))) {
+    av_log(context, AV_LOG_ERROR, "%s frames on the host; put hwdownload,format=%s first\n",
+           draws(filter) ? "drawing needs" : "RGB needs", layout_of(first)->name);
+    return AVERROR(EINVAL);
+  }
+  if (filter->settings.draw == NULL) {
+    av_log(context, AV_LOG_INFO, "CUDA frames get vectors and metadata, but no drawing\n");
+  }
+  filter->takes_cuda = 1;
+  TRY(checked(context, mvfield_options_set(filter->settings.options, "backend", "cuda")));
+  TRY(set_integer(context, "device", cuda_device_of(first)));
+  return start_sequence(context);
+}
+
+/// The sequence gets a reference of its own to a frame on the host. It copies one on a GPU, since
+/// our kernels cannot read the memory of FFmpeg's context.
 static int push_frame(AVFilterContext* context, AVFrame* frame) {
   const Filter* filter = context->priv;
-  const AVPixFmtDescriptor* layout = av_pix_fmt_desc_get(frame->format);
   const mvfield_format format = format_of(frame);
   const mvfield_picture picture = picture_of(frame);
+  AVFrame* lent = is_on_gpu(frame) ? NULL : av_frame_clone(frame);
   const mvfield_sequence_frame pushed = {
       .struct_size = sizeof pushed,
       .format = &format,
       .picture = &picture,
-      .release = release_frame,
-      .tag = frame,
+      .release = lent != NULL ? release_frame : NULL,
+      .tag = lent,
       .skip_search = context->is_disabled,
-      .rgb_step = is_rgb(layout) ? component_of(frame, 0).step : 0};
-  if (is_supported(layout))
-    return checked(context, mvfield_sequence_push(filter->sequence, &pushed));
-  av_log(context, AV_LOG_ERROR, "the frames change to %s; put scale first\n", layout->name);
-  return AVERROR(EINVAL);
+      .rgb_step = is_rgb(layout_of(frame)) ? component_of(frame, 0).step : 0};
+  const int error = checked(context, mvfield_sequence_push(filter->sequence, &pushed));
+  if (error < 0) av_frame_free(&lent);
+  return error;
+}
+
+static int admit(AVFilterContext* context, AVFrame* frame) {
+  const Filter* filter = context->priv;
+  if (!is_supported(layout_of(frame))) {
+    av_log(context, AV_LOG_ERROR, "the frames change to %s; put scale first\n",
+           layout_of(frame)->name);
+    return AVERROR(EINVAL);
+  }
+  if (is_on_gpu(frame) && !filter->takes_cuda) TRY(take_cuda_frames(context, frame));
+  if (is_on_gpu(frame)) TRY(settle_cuda_frame(frame));
+  TRY(push_frame(context, frame));
+  return av_fifo_write(filter->held, &frame, 1);
 }
 
 static int filter_frame(AVFilterLink* link, AVFrame* frame) {
   AVFilterContext* context = link->dst;
-  Filter* filter = context->priv;
+  const Filter* filter = context->priv;
   const int batch = filter->settings.batch;
-  const int error = push_frame(context, frame);
+  const int error = admit(context, frame);
   if (error < 0) av_frame_free(&frame);
   TRY(error);
-  ++filter->held;
   // ffmpeg drops the frames inside a graph when it rebuilds it, as at a change of size. So none is
   // held back unless the user asks for it, or a GPU would otherwise idle.
   if (batch == 1 || (batch == 0 && !filter->on_gpu)) {
@@ -168,19 +224,8 @@ static int request_frame(AVFilterLink* link) {
 }
 
 static int config_input(AVFilterLink* link) {
-  AVFilterContext* context = link->dst;
-  Filter* filter = context->priv;
-  const Settings* settings = &filter->settings;
-  const mvfield_sequence_options options = {.struct_size = sizeof options,
-                                            .offsets = settings->offsets,
-                                            .offset_count = settings->offset_count,
-                                            .history = settings->stats != kNoStats,
-                                            .batch = settings->batch};
-  char threads[16];
-  snprintf(threads, sizeof threads, "%d", ff_filter_get_nb_threads(context));
-  TRY(checked(context, mvfield_options_set(settings->options, "threads", threads)));
-  mvfield_sequence_free(filter->sequence);
-  return checked(context, mvfield_sequence_create(settings->options, &options, &filter->sequence));
+  TRY(set_integer(link->dst, "threads", ff_filter_get_nb_threads(link->dst)));
+  return start_sequence(link->dst);
 }
 
 static int query_formats(AVFilterContext* context) {
@@ -188,21 +233,30 @@ static int query_formats(AVFilterContext* context) {
   for (const AVPixFmtDescriptor* layout = NULL; (layout = av_pix_fmt_desc_next(layout));) {
     if (is_supported(layout)) TRY(ff_add_format(&formats, av_pix_fmt_desc_get_id(layout)));
   }
+  if (CONFIG_CUDA) TRY(ff_add_format(&formats, AV_PIX_FMT_CUDA));
   return ff_set_common_formats(context, formats);
 }
 
 static av_cold int init(AVFilterContext* context) {
   Filter* filter = context->priv;
+  filter->held = av_fifo_alloc2(16, sizeof(AVFrame*), AV_FIFO_FLAG_AUTO_GROW);
+  if (filter->held == NULL) return AVERROR(ENOMEM);
+  av_fifo_auto_grow_limit(filter->held, SIZE_MAX);
   return parse_settings(context, &filter->settings);
 }
 
 static av_cold void uninit(AVFilterContext* context) {
   Filter* filter = context->priv;
-  if (filter->held > 0) {
+  int held = 0;
+  for (AVFrame* frame; filter->held != NULL && av_fifo_read(filter->held, &frame, 1) >= 0; ++held) {
+    av_frame_free(&frame);
+  }
+  av_fifo_freep2(&filter->held);
+  if (held > 0) {
     av_log(context, AV_LOG_WARNING,
            "the graph was closed with %d frames inside; if that was at a change of size, add "
            "-reinit_filter 0\n",
-           filter->held);
+           held);
   }
   mvfield_sequence_free(filter->sequence);
   mvfield_analyser_free(filter->analyser);

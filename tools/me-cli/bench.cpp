@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "io/files/text.hpp"
-#include "io/video/uncompressed.hpp"
 #include "tools/me-cli/commands.hpp"
 #include "tools/me-cli/outputs.hpp"
 
@@ -25,23 +24,9 @@ class Replay final : public io::VideoReader {
   std::span<const io::Image> unread_;
 };
 
-/// Copies the planes and the mask into one buffer of the estimator's.
-io::Image copy_to(Memory memory, const io::Image& image, const Estimator& estimator) {
-  const io::PlaneShape mask{image.format.size.width, image.format.size.height};
-  const bool masked = image.view.mask.data != nullptr;
-  std::string bytes;
-  io::store_frame(image, bytes);
-  const std::size_t mask_offset = bytes.size();
-  if (masked) {
-    bytes.resize(mask_offset + mask.bytes());
-    io::pack_plane(image.view.mask, mask, reinterpret_cast<std::byte*>(&bytes[mask_offset]));
-  }
-  const auto buffer = std::make_shared<Buffer>(estimator.allocate(bytes.size(), memory));
-  buffer->write(0, std::as_bytes(std::span(bytes)));
-  io::Image copy{image.format, io::packed_view(image.format, buffer->data()), {}, buffer};
-  if (masked) copy.view.mask = {buffer->data() + mask_offset, mask.row_bytes()};
+io::Image copy_to(Memory memory, const io::Image& image, const PixelWork& pixels) {
+  io::Image copy = io::as_image(pixels.copy(image.format, image.view, memory), pixels);
   copy.fingerprint = image.fingerprint;
-  copy.view.memory = buffer->memory();
   return copy;
 }
 
@@ -53,11 +38,13 @@ class Workload {
     input_ = load(clips.input);
     if (clips.reference.reader) reference_ = load(clips.reference);
     notes_ = notes_on(clips);
+    decoding_ = clips.input.reader->decoding();
   }
 
   const Estimator& estimator() const { return estimator_.value(); }
 
   const std::vector<std::string>& notes() const { return notes_; }
+  const io::Decoding& decoding() const { return decoding_; }
 
   /// The first `done` come without being searched.
   Jobs jobs(const io::HintFile& hints, std::int64_t done = 0) const {
@@ -77,25 +64,41 @@ class Workload {
     return {std::make_unique<Replay>(clip.images), clip.first};
   }
 
-  const Estimator& estimator(const Format& format) {
-    if (!estimator_) estimator_.emplace(format, request_.settings, request_.execution);
-    return *estimator_;
+  const PixelWork& pixels(const Format& stored) {
+    const Format planar{stored.size, stored.depth, stored.chroma};
+    if (!estimator_)
+      pixels_ = PixelWork(estimator_.emplace(planar, request_.settings, request_.execution));
+    return pixels_;
   }
 
   Loaded load(const Clip& clip) {
     Loaded loaded{clip.next};
     while (const auto image = clip.reader->read()) {
-      loaded.images.push_back(copy_to(request_.memory, *image, estimator(image->format)));
+      // The copy may have another layout, and a fingerprint is of the samples as they were stored.
+      if (!request_.first_mvf().empty()) io::fingerprint(*image, request_.settings.chroma);
+      loaded.images.push_back(copy_to(request_.memory, *image, pixels(image->format)));
     }
     return loaded;
   }
 
   const Request& request_;
   std::optional<Estimator> estimator_;
+  PixelWork pixels_;
   std::vector<std::string> notes_;
+  io::Decoding decoding_;
   Loaded input_;
   std::optional<Loaded> reference_;
 };
+
+/// Like the frames, they are in memory before the clock starts.
+void hold_hints(const Workload& workload, io::HintFile& hints) {
+  const io::HintFile none;
+  Jobs unsearched = workload.jobs(none, kEndless);
+  for (auto next = unsearched.take(1); !next.empty(); next = unsearched.take(1)) {
+    for (const io::PairField& pair : next[0].fields.pairs)
+      hints.hold(next[0].fields.frame, pair.reference);
+  }
+}
 
 /// Prepares and searches everything afresh. Finished jobs go to `kept`, unless it is null.
 Run time_run(const Workload& workload, const io::HintFile& hints, std::vector<Job>* kept) {
@@ -134,8 +137,9 @@ Latency time_lone_pairs(const Workload& workload, const io::HintFile& hints) {
 }  // namespace
 
 BenchResult bench(const Request& request) {
-  const io::HintFile hints = load_hints(request);
+  io::HintFile hints = load_hints(request);
   const Workload workload(request);
+  hold_hints(workload, hints);
   BenchResult result{time_run(workload, hints, nullptr),
                      request.batch > 0 ? request.batch : workload.estimator().batch_size()};
   if (result.run.tally.pairs == 0) {
@@ -143,6 +147,7 @@ BenchResult bench(const Request& request) {
   }
   result.run.notes.insert(result.run.notes.begin(), workload.notes().begin(),
                           workload.notes().end());
+  result.run.decoding = workload.decoding();
   Outputs outputs(request, workload.estimator(), {}, 0);
   std::vector<Job> kept;
   for (int run = 2; run <= kRuns; ++run) {
@@ -152,7 +157,7 @@ BenchResult bench(const Request& request) {
   }
   result.run.backend = workload.estimator().backend();
   if (request.latency) result.latency = time_lone_pairs(workload, hints);
-  for (const Job& job : kept) outputs.write(job);
+  outputs.write(std::move(kept));
   outputs.commit();
   return result;
 }

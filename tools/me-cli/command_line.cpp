@@ -142,6 +142,11 @@ class CommandOptions {
     value("--pix-fmt", "NAME", "The layout of raw frames, as FFmpeg names it (default: yuv420p)",
           [&request = request_](const std::string& word) { request.pixel_format = word; });
     flag("--allow-network", "Let an input or a playlist name a network address", request_.network);
+    value("--decoder", io::kDecoderChoices,
+          "What decodes compressed video: the processor, or an NVIDIA GPU (default: auto)",
+          [&decoder = request_.decoder](const std::string& word) {
+            decoder = io::parse_decoder(word);
+          });
     value("--damage", io::kDamageChoices, io::kDamageHelp,
           [&damage = request_.damage](const std::string& word) {
             damage = io::parse_on_damage(word);

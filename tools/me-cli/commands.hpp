@@ -56,10 +56,12 @@ struct Run {
   Tally tally{};
   double seconds = 0;
   std::vector<std::string> notes{};
+  io::Decoding decoding{};
 
   static Run of(const Jobs& jobs, const Tally& tally, double seconds) {
     const Estimator& estimator = jobs.estimator();
-    return {jobs.format(), estimator.settings(), estimator.backend(), tally, seconds, jobs.notes()};
+    return {jobs.format(), estimator.settings(), estimator.backend(), tally,
+            seconds,       jobs.notes(),         jobs.decoding()};
   }
   double pairs_per_second() const { return static_cast<double>(tally.pairs) / seconds; }
 };

@@ -15,12 +15,11 @@ constexpr std::size_t kFramesAhead = 6;
 
 class ReadAhead final : public io::VideoReader {
  public:
-  ReadAhead(std::unique_ptr<io::VideoReader> source, std::int64_t count, const Request& request)
+  ReadAhead(std::unique_ptr<io::VideoReader> source, std::int64_t count)
       : VideoReader(source->info()),
         source_(std::move(source)),
         notes_(source_->notes()),
-        fingerprints_(!request.first_mvf().empty()),
-        chroma_(request.settings.chroma),
+        decoding_(source_->decoding()),
         thread_([this, count] { fill(count); }) {}
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
@@ -33,15 +32,17 @@ class ReadAhead final : public io::VideoReader {
     return notes_;
   }
 
+  io::Decoding decoding() const override {
+    const std::scoped_lock lock(mutex_);
+    return decoding_;
+  }
+
  private:
   void fill(std::int64_t count) {
     try {
       for (; count > 0; --count) {
         auto image = source_->read();
         copy_notes();
-        if (image && fingerprints_) {
-          image->fingerprint = io::fingerprint(image->format, image->view, chroma_);
-        }
         if (!image || !images_.push(std::move(*image))) break;
       }
       images_.close();
@@ -53,23 +54,34 @@ class ReadAhead final : public io::VideoReader {
   void copy_notes() {
     const std::scoped_lock lock(mutex_);
     notes_ = source_->notes();
+    decoding_ = source_->decoding();
   }
 
   std::unique_ptr<io::VideoReader> source_;
   mutable std::mutex mutex_;
   std::vector<std::string> notes_;
-  bool fingerprints_;
-  bool chroma_;
+  io::Decoding decoding_;
   Channel<io::Image> images_{kFramesAhead};
   std::jthread thread_;
 };
 
 /// The request's frames, and those that the offsets from `least` to `most` reach from them.
-Clip slice(std::unique_ptr<io::VideoReader> reader, const Request& request, int least, int most) {
-  std::int64_t first = 0;
-  while (first < request.start + least && reader->skip()) ++first;
-  const std::int64_t end = request.start + request.frames + most;
-  return {std::make_unique<ReadAhead>(std::move(reader), end - first, request), first};
+Clip open_clip(const std::string& path, const std::string& mask, const Request& request,
+               io::ReadOptions options, int least, int most) {
+  options.first = std::max<std::int64_t>(request.start + least, 0);
+  options.end = request.start + request.frames + most;
+  auto reader = io::open_video(path, options);
+  if (!mask.empty()) reader = io::with_mask(std::move(reader), mask, options);
+  const std::int64_t first = reader->start_at(options.first);
+  return {std::make_unique<ReadAhead>(std::move(reader), options.end - first), first};
+}
+
+/// `bench` and `verify` place the frames themselves.
+std::shared_ptr<io::NvdecGpu> gpu_for(const Request& request) {
+  if (request.decoder == io::Decoder::cpu) return nullptr;
+  const bool resident = request.command == Command::estimate || request.writes_video();
+  return std::make_shared<io::NvdecGpu>(request.decoder, request.settings, request.execution,
+                                        resident);
 }
 
 bool is_full(const Clip& clip) { return clip.reader->info().range == io::ColourRange::full; }
@@ -80,14 +92,17 @@ const char* range_name(const Clip& clip) {
 }
 
 SequenceOptions sequence_options(const Request& request, const io::HintFile& hints,
-                                 const JobOptions& options) {
+                                 const JobOptions& options, const Clips& clips) {
+  // The statistics prepare each frame of a batch, and one more.
+  const bool few = !request.stats.empty() && request.execution.backend != Backend::cuda &&
+                   io::thread_count(request.execution.threads) < 4 && !clips.estimator;
   return {.offsets = request.offsets,
           .second_clip = !request.reference.empty(),
           .bi = request.joint,
           .history = request.stats.empty() ? 0 : 1,
-          .batch = request.batch,
+          .batch = request.batch == 0 && few ? 4 : request.batch,
           .hints = [&hints](auto frame, auto reference) { return hints.find(frame, reference); },
-          .estimator = options.estimator};
+          .estimator = clips.estimator ? clips.estimator : options.estimator};
 }
 
 /// The clip's next frame, which owns its image.
@@ -111,17 +126,20 @@ Clips open_clips(const Request& request) {
       .network = request.network,
       .outputs = request.files_written(),
       .damage = request.damage,
-      .for_viewing = request.command == Command::draw && !request.settings.chroma};
-  auto input = io::open_video(request.input, options);
-  if (!request.mask.empty()) input = io::with_mask(std::move(input), request.mask, options);
+      .for_viewing = request.command == Command::draw && !request.settings.chroma,
+      .gpu = gpu_for(request)};
   const auto [least, most] = std::ranges::minmax(request.offsets);
   const int own_least = request.stats.empty() ? 0 : -1;
+  Clips clips;
   if (request.reference.empty()) {
-    return {slice(std::move(input), request, std::min(least, own_least), std::max(most, 0)), {}};
+    clips.input = open_clip(request.input, request.mask, request, options,
+                            std::min(least, own_least), std::max(most, 0));
+  } else {
+    clips.input = open_clip(request.input, request.mask, request, options, own_least, 0);
+    clips.reference = open_clip(request.reference, "", request, options, least, most);
   }
-  auto reference = io::open_video(request.reference, options);
-  return {slice(std::move(input), request, own_least, 0),
-          slice(std::move(reference), request, least, most)};
+  if (options.gpu) clips.estimator = options.gpu->estimator();
+  return clips;
 }
 
 std::vector<std::string> notes_on(const Clips& clips) {
@@ -153,6 +171,21 @@ std::int64_t expected_frames(const Request& request, const io::VideoInfo& info) 
   return request.frames == kEndless ? 0 : request.frames;
 }
 
+void add_fingerprints(std::span<Job> jobs, bool chroma) {
+  std::vector<io::Image> images;
+  for (const Job& job : jobs) {
+    images.push_back(job.frame);
+    images.insert(images.end(), job.references.begin(), job.references.end());
+  }
+  io::take_fingerprints(images, chroma);
+  for (Job& job : jobs) {
+    job.fields.origin.samples = io::fingerprint(job.frame, chroma);
+    for (std::size_t i = 0; i < job.references.size(); ++i) {
+      job.fields.origin.links[i].samples = io::fingerprint(job.references[i], chroma);
+    }
+  }
+}
+
 io::HintFile load_hints(const Request& request) {
   return request.hints.empty() ? io::HintFile() : io::HintFile(request.hints);
 }
@@ -163,7 +196,8 @@ Jobs::Jobs(const Request& request, const io::HintFile& hints, Clips clips,
       hints_(hints),
       clips_(std::move(clips)),
       first_searched_(request.start + options.done),
-      sequence_(request.settings, options.execution, sequence_options(request, hints, options)) {
+      sequence_(request.settings, options.execution,
+                sequence_options(request, hints, options, clips_)) {
   while (!ended_ && clips_.input.next <= request.start) feed();
   if (clips_.input.next == 0) io::fail("the input has no frames; check the program that wrote it");
   if (clips_.input.next <= request.start) {
@@ -245,13 +279,14 @@ Job Jobs::job_of(FrameResult& result) const {
     job.misfits.push_back(misfit->format.size);
   }
   if (!result.history.empty()) job.previous = image_of(result.history[0]);
-  job.fields.origin = {format.size, format.depth, job.frame.fingerprint};
+  job.fields.origin = {format.size, format.depth};
+  const bool recorded = !request_.first_mvf().empty();
   for (auto& [reference, field, hints] : result.references) {
     if (!field) hints = hints_.find(number, reference->number);
-    const io::Image& image = job.references.emplace_back(image_of(reference));
+    job.references.push_back(image_of(reference));
     job.fields.pairs.push_back({reference->number, std::move(field)});
     job.fields.origin.links.push_back(
-        {reference->number, image.fingerprint, io::fingerprint(hints)});
+        {reference->number, 0, recorded ? io::fingerprint(hints) : 0});
   }
   return job;
 }

@@ -24,7 +24,8 @@ struct Clip {
 
 struct Clips {
   Clip input;
-  Clip reference;  ///< Without a reader if the input is its own reference.
+  Clip reference;                        ///< Without a reader if the input is its own reference.
+  std::optional<Estimator> estimator{};  ///< If their frames are on its GPU.
 };
 
 /// Each clip is read ahead on a thread of its own, and ends after the last frame that is needed.
@@ -47,6 +48,9 @@ struct Job {
   io::FrameFields fields{};             ///< A pair for each of `references`.
 };
 
+/// Fills in those of the pictures, which only .mvf files need.
+void add_fingerprints(std::span<Job> jobs, bool chroma);
+
 struct JobOptions {
   Execution execution;
   std::optional<Estimator> estimator{};  ///< See SequenceOptions.
@@ -63,6 +67,7 @@ class Jobs {
   const Estimator& estimator() const { return first_estimator_.value(); }
   /// Those on the clips, and one if the settings are slow on this back end.
   std::vector<std::string> notes() const;
+  io::Decoding decoding() const { return clips_.input.reader->decoding(); }
 
   /// The next few jobs, and none at the end. Those before a fault come before it is thrown.
   std::vector<Job> take(std::size_t most = SIZE_MAX);

@@ -50,6 +50,8 @@ Json describe_work(const Request& request, const Run& run) {
           {"blocks", run.tally.blocks},
           {"skipped_hints", run.tally.skipped_hints},
           {"notes", run.notes},
+          {"decoder", name_of(run.decoding.decoder)},
+          {"decoding", run.decoding.manner},
           {"settings", describe(run.settings)}};
 }
 

@@ -44,6 +44,7 @@ int main(int argc, char** argv) {
   using namespace mvfield;
   return io::run_program("me-cli", "use fewer --threads, nearer references, or fewer --frames",
                          [&] {
+                           io::recycle_freed_memory();
                            io::watch_for_interrupts();
                            if (const auto request = cli::parse_command_line(argc, argv))
                              cli::run(*request);

@@ -2,148 +2,60 @@
 
 #include <algorithm>
 #include <cmath>
-#include <type_traits>
 
 #include "io/files/program.hpp"
-#include "mvfield/compensate.hpp"
-#include "mvfield/draw.hpp"
 #include "tools/me-cli/report.hpp"
 
 namespace mvfield::cli {
 namespace {
 
-template <typename Sample>
-void subtract_plane(const io::Image& frame, const io::Image& prediction, std::size_t plane,
-                    MutablePlaneView difference) {
-  const io::PlaneShape shape = io::plane_shape(frame.format, plane);
-  const int shift = frame.format.sample_shift();
-  const int half = 1 << (frame.format.depth - 1);
-  for (int y = 0; y < shape.rows; ++y) {
-    const auto* actual = io::row_of<Sample>(frame.view.planes[plane], y);
-    const auto* predicted = io::row_of<Sample>(prediction.view.planes[plane], y);
-    auto* out = io::row_of<Sample>(difference, y);
-    for (int x = 0; x < shape.samples; ++x) {
-      const int left = (actual[x] >> shift) - (predicted[x] >> shift);
-      out[x] = static_cast<Sample>(std::clamp(left + half, 0, 2 * half - 1) << shift);
-    }
-  }
+/// A GPU needs many frames in each call, and the statistics prepare a frame once in each share.
+/// Pictures wait for their turn in memory, so there are few of those.
+std::size_t share_for(const Request& request, Backend backend) {
+  const bool gpu = backend == Backend::cuda || backend == Backend::hip;
+  if (request.writes_video()) return request.stats.empty() ? 1 : 2;
+  return gpu ? 16 : 4;
 }
 
-template <typename Sample>
-std::uint64_t squared_error(PlaneView first, PlaneView second, Size size) {
-  // The longest row of 8-bit squares fits an int, which the compiler sums with `pmaddwd`.
-  using Wide = std::conditional_t<sizeof(Sample) == 1, int, std::int64_t>;
-  std::uint64_t total = 0;
-  for (int y = 0; y < size.height; ++y) {
-    const auto* a = io::row_of<Sample>(first, y);
-    const auto* b = io::row_of<Sample>(second, y);
-    Wide sum = 0;
-    for (int x = 0; x < size.width; ++x) sum += Wide{a[x] - b[x]} * (a[x] - b[x]);
-    total += static_cast<std::uint64_t>(sum);
-  }
-  return total;
-}
-
-/// The luma's squared error, as a fraction of the squared peak.
-double relative_error(const io::Image& first, const io::Image& second) {
-  const Format& format = first.format;
-  const double peak = ((1 << format.depth) - 1) << format.sample_shift();
-  const std::uint64_t error = io::with_sample_type(format, [&]<typename Sample>() {
-    return squared_error<Sample>(first.view.planes[0], second.view.planes[0], format.size);
-  });
-  return static_cast<double>(error) / (peak * peak);
-}
-
-/// The joint prediction if there is one, or else that from the first reference, which must exist.
-io::Image predict(const Job& job, bool chroma, io::BufferPool& pool) {
-  const Format format = chroma ? job.frame.format : io::luma_only(job.frame.format);
-  for (std::size_t i = 0; chroma && i < (job.fields.joint ? 2 : 1); ++i) {
-    if (job.references[i].format == format) continue;
-    io::fail("frame {} is {}, but its reference {} is {}; convert them to one pixel format",
-             job.fields.frame, io::describe(format), job.fields.pairs[i].reference,
-             io::describe(job.references[i].format));
-  }
-  const io::Canvas canvas = io::make_canvas(format, pool);
-  const MutablePicture& planes = canvas.planes;
-  const PictureView& first = job.references[0].view;
-  if (job.fields.joint) {
-    compensate(format, job.fields.joint, first, job.references[1].view, planes);
-  } else {
-    compensate(format, job.fields.pairs[0].field, first, planes);
-  }
-  return canvas.image;
-}
-
-/// The frame minus its prediction, plus half scale, clipped.
-io::Image residual(const io::Image& frame, const io::Image& prediction, io::BufferPool& pool) {
-  const io::Canvas canvas = io::make_canvas(frame.format, pool);
-  for (std::size_t plane = 0; plane < io::plane_count(frame.format); ++plane) {
-    io::with_sample_type(frame.format, [&]<typename Sample>() {
-      subtract_plane<Sample>(frame, prediction, plane, canvas.planes[plane]);
-    });
-  }
-  return canvas.image;
-}
-
-/// From the matrix coefficients of H.273.
-ColourSpace colour_space_of(int matrix) {
-  switch (matrix) {
-    case 1: return ColourSpace::bt709;
-    case 5:
-    case 6: return ColourSpace::bt601;
-    case 9:
-    case 10: return ColourSpace::bt2020;
-    default: return ColourSpace::automatic;
-  }
-}
-
-/// A copy of the job's frame, with the field of its first reference drawn on it.
-io::Image drawn(const Job& job, const Request& request, const io::VideoInfo& info,
-                io::BufferPool& pool) {
-  const io::Image& frame = job.frame;
-  const io::Canvas canvas = io::make_canvas(frame.format, pool);
-  for (std::size_t plane = 0; plane < io::plane_count(frame.format); ++plane) {
-    io::pack_plane(frame.view.planes[plane], io::plane_shape(frame.format, plane),
-                   static_cast<std::byte*>(canvas.planes[plane].data));
-  }
-  Surface surface = Surface::yuv(frame.format, canvas.planes);
-  surface.colour_space = colour_space_of(info.matrix);
-  surface.full_range = io::is_full_range(info, frame.format);
-  const DrawInput input{job.fields.pairs[0].field, frame.view.planes[0],
-                        job.references[0].view.planes[0],
-                        job.fields.pairs[0].reference > job.fields.frame};
-  draw(frame.format, input, surface, request.style);
-  return canvas.image;
+/// Whether a job's frame can be compared with the one before it.
+bool has_previous(const Job& job) {
+  return job.previous && io::luma_only(job.frame.format) == io::luma_only(job.previous->format);
 }
 
 }  // namespace
 
-void PsnrMeter::add(const Job& job, const io::Image& prediction) {
-  const io::Image& frame = job.frame;
-  compensated_ += relative_error(frame, prediction);
-  uncompensated_ += relative_error(frame, job.references[0]);
-  samples_ += static_cast<double>(frame.format.size.width) * frame.format.size.height;
+void PsnrMeter::add(const Errors& errors) {
+  sum_.compensated += errors.compensated;
+  sum_.uncompensated += errors.uncompensated;
+  sum_.samples += errors.samples;
   ++frames_;
 }
 
 std::optional<Psnr> PsnrMeter::result() const {
   if (frames_ == 0) return std::nullopt;
   const auto decibels = [&](double error) {
-    return 10 * (std::log10(samples_) - std::log10(error));
+    return 10 * (std::log10(sum_.samples) - std::log10(error));
   };
-  return Psnr{decibels(compensated_), decibels(uncompensated_), frames_, frames_ < seen_};
+  return Psnr{decibels(sum_.compensated), decibels(sum_.uncompensated), frames_, frames_ < seen_};
 }
 
 Outputs::Outputs(const Request& request, const Estimator& estimator, const io::VideoInfo& info,
                  int psnr_every, const std::string& resumed)
-    : request_(request), info_(info), execution_(request.execution), psnr_(psnr_every) {
+    : request_(request),
+      execution_(request.execution),
+      share_(share_for(request, estimator.backend().backend)),
+      painter_(request, info),
+      psnr_(psnr_every),
+      work_(request.execution.threads) {
+  execution_.threads = 1;  // Each of ours searches for itself.
   // A GPU that has failed, or was not worth starting, is not tried for the statistics.
   if (estimator.backend().backend == Backend::cpu) execution_.backend = Backend::cpu;
-  info_.codec = request.codec;
-  info_.for_viewing = request.command == Command::draw;
+  io::VideoInfo written = info;
+  written.codec = request.codec;
+  written.for_viewing = request.command == Command::draw;
   for (const std::string& path : request.outputs) {
     if (request.writes_video()) {
-      videos_.push_back(io::create_video(path, info_));
+      videos_.push_back(io::create_video(path, written));
     } else if (path != resumed) {
       fields_.push_back(io::create_field_writer(path, request.layout(), request.source()));
     }
@@ -151,49 +63,90 @@ Outputs::Outputs(const Request& request, const Estimator& estimator, const io::V
   if (!request.stats.empty()) stats_.emplace(request.stats);
 }
 
-io::Image Outputs::picture_of(const Job& job) {
-  const io::Image& frame = job.frame;
-  if (job.references.empty()) return frame;
-  const bool measured = psnr_.take_turn();
-  if (request_.command == Command::draw) {
-    if (measured) psnr_.add(job, predict(job, false, pool_));
-    return drawn(job, request_, info_, pool_);
-  }
-  if (!measured && videos_.empty()) return frame;
-  const io::Image prediction = predict(job, !videos_.empty(), pool_);
-  if (measured) psnr_.add(job, prediction);
-  return request_.residual ? residual(frame, prediction, pool_) : prediction;
-}
-
-FrameStats Outputs::analyse(const Job& job) {
-  if (!job.previous) return {};
-  const Format format = io::luma_only(job.frame.format);
-  if (format != io::luma_only(job.previous->format)) {
-    return {.scene_cut = true, .badly_matched = 1, .motion = {}, .weight = {}, .novelty = 1};
-  }
+SceneAnalyser Outputs::analyser_for(const io::Image& frame) {
+  const std::scoped_lock lock(analyser_mutex_);
+  const Format format = io::luma_only(frame.format);
+  if (frame.on_device()) execution_.backend = Backend::cuda;
   if (!analyser_ || format != analysed_format_) analyser_.emplace(format, execution_);
   analysed_format_ = format;
-  return analyser_->analyse(job.frame.view, job.previous->view);
+  return *analyser_;
 }
 
-void Outputs::write(const Job& job) {
-  io::Image picture = picture_of(job);
-  picture.time = job.frame.time;
-  const std::string stats = stats_ ? stats_line(job.fields.frame, analyse(job)) : "";
-  const auto whole_frame = io::hold_interrupts();
-  for (const auto& writer : fields_) writer->write(job.fields);
-  for (const auto& writer : videos_) writer->write(job.fields.frame, picture);
-  if (stats_) stats_->append({stats});
+std::vector<FrameStats> Outputs::analyse(std::span<const Job> jobs) {
+  constexpr FrameStats kNewFormat{
+      .scene_cut = true, .badly_matched = 1, .motion = {}, .weight = {}, .novelty = 1};
+  if (!stats_) return std::vector<FrameStats>(jobs.size());
+  std::vector<FrameStats> stats;
+  for (auto job = jobs.begin(); job != jobs.end();) {
+    if (!has_previous(*job)) {
+      stats.push_back((job++)->previous ? kNewFormat : FrameStats{});
+      continue;
+    }
+    const SceneAnalyser analyser = analyser_for(job->frame);
+    std::vector<PictureView> run{job->previous->view};
+    for (; job != jobs.end() && has_previous(*job); ++job) run.push_back(job->frame.view);
+    std::ranges::copy(analyser.analyse(run), std::back_inserter(stats));
+  }
+  return stats;
 }
 
-void Outputs::replay(const Job& job, const io::FrameRows& rows) {
-  const std::string stats = stats_ ? stats_line(job.fields.frame, analyse(job)) : "";
+io::Ending Outputs::work_on(const Job& job, bool measured, const FrameStats& stats) {
+  const Painter::Work painted = painter_.paint(job, measured);
+  std::vector<io::Ending> endings;
+  endings.reserve(fields_.size() + videos_.size());
+  for (const auto& writer : fields_) endings.push_back(writer->encode(job.fields));
+  for (const auto& writer : videos_)
+    endings.push_back(writer->encode(job.fields.frame, painted.picture));
+  return [this, measured, errors = painted.errors, endings = std::move(endings),
+          line = stats_ ? stats_line(job.fields.frame, stats) : ""] {
+    const auto whole_frame = io::hold_interrupts();
+    for (const io::Ending& ending : endings) ending();
+    if (stats_) stats_->append({line});
+    if (measured) psnr_.add(errors);
+  };
+}
+
+/// The frames before a failure are still written.
+io::Ending Outputs::work_on(std::span<Job> jobs, const std::vector<bool>& measured) {
+  if (!request_.first_mvf().empty()) add_fingerprints(jobs, request_.settings.chroma);
+  const std::vector<FrameStats> stats = analyse(jobs);
+  std::vector<io::Ending> endings;
+  try {
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      endings.push_back(work_on(jobs[i], measured[i], stats[i]));
+    }
+  } catch (...) {
+    endings.emplace_back([failure = std::current_exception()] { std::rethrow_exception(failure); });
+  }
+  return [endings = std::move(endings)] {
+    for (const io::Ending& ending : endings) ending();
+  };
+}
+
+void Outputs::write(std::vector<Job> jobs) {
+  const auto parts = [](std::size_t all, std::size_t most) { return (all + most - 1) / most; };
+  const std::size_t even = jobs.empty() ? 0 : parts(jobs.size(), parts(jobs.size(), share_));
+  for (auto next = jobs.begin(); next != jobs.end();) {
+    std::vector<Job> share;
+    std::vector<bool> measured;
+    for (; next != jobs.end() && share.size() < even; ++next) {
+      measured.push_back(!next->references.empty() && psnr_.take_turn());
+      share.push_back(std::move(*next));
+    }
+    work_.add(
+        [this, share = std::move(share), measured]() mutable { return work_on(share, measured); });
+  }
+}
+
+void Outputs::replay(const io::FrameRows& rows, const Job* job) {
+  const std::string line = stats_ ? stats_line(job->fields.frame, analyse({job, 1}).front()) : "";
   const auto whole_frame = io::hold_interrupts();
   for (const auto& writer : fields_) writer->write(rows);
-  if (stats_) stats_->append({stats});
+  if (stats_) stats_->append({line});
 }
 
 std::vector<std::string> Outputs::commit() {
+  work_.finish();
   const auto all_or_none = io::hold_interrupts();
   for (const auto& writer : fields_) writer->finish();
   for (const auto& writer : videos_) writer->finish();

@@ -57,6 +57,9 @@ std::string describe_work(const Request& request, const Run& run) {
     lines += line(
         "", text("{} left out: the reference has another size", counted(tally.misfits, "pair")));
   }
+  if (const auto& [decoder, manner] = run.decoding; !manner.empty()) {
+    lines += line("decoder", text("{}, {}", name_of(decoder), manner));
+  }
   lines += each_line("note", run.notes);
   lines += line("search", describe(run.settings));
   if (!request.hints.empty()) {

@@ -9,6 +9,7 @@
 
 #include "io/vectors/field_writer.hpp"
 #include "io/video/damage.hpp"
+#include "io/video/nvdec.hpp"
 #include "mvfield/draw.hpp"
 #include "mvfield/picture.hpp"
 #include "mvfield/settings.hpp"
@@ -33,6 +34,7 @@ struct Request {
   std::string pixel_format;
   bool network = false;
   io::OnDamage damage = io::OnDamage::error;
+  io::Decoder decoder = io::Decoder::automatic;
   std::int64_t start = 0;
   std::int64_t frames = kEndless;
   std::vector<int> offsets;  ///< From a frame's number to its references'.

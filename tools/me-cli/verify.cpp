@@ -178,6 +178,7 @@ VerifyResult verify(const Request& request) {
     progress.show(result.run.tally.frames);
   }
   result.run.notes = notes_on(clips);
+  result.run.decoding = clips.input.reader->decoding();
   if (result.run.tally.pairs == 0) {
     io::fail("there is no pair to verify; give two frames of one size, or check --refs");
   }

@@ -24,7 +24,7 @@ class Input {
                                                .network = request.network,
                                                .outputs = request.files_written(),
                                                .damage = request.damage})) {
-    for (std::int64_t skipped = 0; skipped < request.start && reader_->skip();) ++skipped;
+    reader_->start_at(request.start);
   }
 
   const io::VideoInfo& info() const { return reader_->info(); }

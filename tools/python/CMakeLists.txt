@@ -10,6 +10,12 @@ set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN UNITY_BUILD ON)
 mvfield_warnings(_native)
 install(TARGETS _native DESTINATION mvfield COMPONENT python)
 
+if(TARGET mvfield-ffmpeg)
+  add_dependencies(_native mvfield-ffmpeg)
+  set_target_properties(mvfield-ffmpeg PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS mvfield-ffmpeg DESTINATION mvfield COMPONENT python)
+endif()
+
 # The wheel carries oneTBB, under the name that the loader asks for, and its licence.
 get_target_property(tbb TBB::tbb LOCATION)
 file(REAL_PATH ${tbb} tbb)

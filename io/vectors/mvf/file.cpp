@@ -120,15 +120,24 @@ MvfWriter::MvfWriter(const std::string& path, const MvfReader& earlier)
   file_.begin();
 }
 
-void MvfWriter::write(const FrameFields& fields) {
-  collect_rows(fields, layout_, rows_);
-  write(rows_);
+Ending MvfWriter::encode(const FrameFields& fields) {
+  thread_local FrameRows rows;  // Fresh memory would cost as much as the encoding.
+  collect_rows(fields, layout_, rows);
+  return encode(rows);
 }
 
-void MvfWriter::write(const FrameRows& frame) { copy(frame.frame, encoder_.encode(frame)); }
+Ending MvfWriter::encode(const FrameRows& frame) {
+  return [this, number = frame.frame,
+          record = mvf::record_bytes(mvf::kFrame, mvf::encode_frame(frame, layout_))] {
+    append(number, record);
+  };
+}
 
 void MvfWriter::copy(std::int64_t frame, std::string_view body) {
-  const std::string record = mvf::record_bytes(mvf::kFrame, body);
+  append(frame, mvf::record_bytes(mvf::kFrame, body));
+}
+
+void MvfWriter::append(std::int64_t frame, const std::string& record) {
   if (!index_.add(frame, index_.end, index_.end + record.size())) {
     reject("{} cannot take frame {} as its next; write every frame, in order", file_.path(), frame);
   }

@@ -60,19 +60,19 @@ class MvfWriter final : public FieldWriter {
   /// Goes on after the frames of `earlier`, which PATH.partial must hold.
   MvfWriter(const std::string& path, const MvfReader& earlier);
 
-  void write(const FrameFields& fields) override;
-  void write(const FrameRows& frame) override;
+  Ending encode(const FrameFields& fields) override;
+  Ending encode(const FrameRows& frame) override;
   /// Adds a frame from a file with the same header.
   void copy(std::int64_t frame, std::string_view body);
   void finish() override;
   void commit() override { file_.commit(); }
 
  private:
+  void append(std::int64_t frame, const std::string& record);
+
   FieldLayout layout_;
   OutputFile file_;
   mvf::Index index_;
-  mvf::FrameEncoder encoder_{layout_};
-  FrameRows rows_;
 };
 
 /// What a file with this header starts with.

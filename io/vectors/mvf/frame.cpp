@@ -221,7 +221,7 @@ std::optional<FrameRows> get_origin(BitReader& bits) {
 
 }  // namespace
 
-std::string FrameEncoder::encode(const FrameRows& frame) {
+std::string encode_frame(const FrameRows& frame, const FieldLayout& layout) {
   const std::size_t rows = frame.rows.size();
   const std::uint64_t price = price_in(frame.rows);
   BitWriter bits;
@@ -230,14 +230,15 @@ std::string FrameEncoder::encode(const FrameRows& frame) {
   if (rows == 0) return std::string(bits.bytes());
   bits.put_wide(price, 64);
 
-  const Guesser guesser(layout_, frame.origin.size, price);
-  misses_.resize(guesser.series() * rows);
-  if (!guesser.walk(std::span(frame.rows), NoteMisses(misses_, rows))) {
+  const Guesser guesser(layout, frame.origin.size, price);
+  thread_local std::vector<std::uint64_t> misses;
+  misses.resize(guesser.series() * rows);
+  if (!guesser.walk(std::span(frame.rows), NoteMisses(misses, rows))) {
     reject("the blocks of frame {} do not fit the file's settings; give it those of the search",
            frame.frame);
   }
   for (std::size_t series = 0; series < guesser.series(); ++series) {
-    put_series(bits, std::span(misses_).subspan(series * rows, rows),
+    put_series(bits, std::span(misses).subspan(series * rows, rows),
                series != guesser.distortion_series());
   }
   return std::string(bits.bytes());

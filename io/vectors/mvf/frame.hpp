@@ -11,16 +11,7 @@
 
 namespace mvfield::io::mvf {
 
-/// Keeps its working memory from one frame to the next.
-class FrameEncoder {
- public:
-  explicit FrameEncoder(const FieldLayout& layout) : layout_(layout) {}
-  std::string encode(const FrameRows& frame);
-
- private:
-  FieldLayout layout_;
-  std::vector<std::uint64_t> misses_;
-};
+std::string encode_frame(const FrameRows& frame, const FieldLayout& layout);
 
 /// Both are empty if the bytes make no sense. The first gives no rows, and costs next to nothing.
 std::optional<FrameRows> decode_origin(std::string_view body);

@@ -6,6 +6,7 @@
 #include "kernels/gpu/device/column_scan.hpp"
 #include "kernels/gpu/device/fades.hpp"
 #include "kernels/gpu/device/packed_scorer.hpp"
+#include "kernels/gpu/device/pictures.hpp"
 #include "kernels/gpu/device/planes.hpp"
 #include "kernels/gpu/device/quarter_pixels.hpp"
 #include "kernels/gpu/device/stages.hpp"

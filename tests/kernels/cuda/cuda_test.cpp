@@ -6,6 +6,7 @@
 
 #include "kernels/cuda/cuda.hpp"
 #include "mvfield/error.hpp"
+#include "tests/kernels/gpu/picture_cases.hpp"
 #include "tests/kernels/gpu/shortcut_cases.hpp"
 #include "tests/support/parity.hpp"
 
@@ -48,6 +49,13 @@ Case moving_scene(const Settings& settings) {
 
 TEST_F(Cuda, EqualsTheReferenceOnRandomCases) {
   sweep(1000, [](std::uint64_t seed) { return random_case(seed); });
+}
+
+TEST_F(Cuda, WorksOnPicturesAsTheHostDoes) {
+  const Seeds seeds = sweep_seeds(200);
+  for (std::uint64_t seed = seeds.first; seed < seeds.end; ++seed) {
+    expect_the_hosts_picture_work(random_case(seed), on(kCuda));
+  }
 }
 
 // Small enough for compute-sanitizer's racecheck.

@@ -17,7 +17,8 @@ from typing import Literal
 import numpy as np
 
 import mvfield
-from mvfield._video import Video
+from mvfield._options import parsed
+from mvfield._video import Video, Way
 
 ROOT = Path(__file__).resolve().parents[3]
 TURNS = 400
@@ -40,7 +41,7 @@ def load_cpp(build: Path) -> ctypes.CDLL:
 def main() -> None:
     cpp = load_cpp(Path(sys.argv[2]) if len(sys.argv) > 2 else ROOT / "build")
     pictures = itertools.islice(
-        Video(sys.argv[1]).pictures(10, chroma=False, times=None, note=print), 2
+        Video(sys.argv[1]).pictures(range(10, 12), parsed({}), Way(), print), 2
     )
     reference, current = (np.ascontiguousarray(picture.planes()[0]) for picture in pictures)
     height, width = current.shape

@@ -1,8 +1,12 @@
-"""Decodes with PyAV. The library judges what is damage, by the same code as in me-cli."""
+"""Decodes with PyAV, for a package that was built without FFmpeg's libraries.
+
+The library judges what is damage, by the same code as in me-cli.
+"""
 
 import collections
 import itertools
 import pathlib
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -163,7 +167,7 @@ class _Decoder:
         for level, _, line in log if packet is not None else ():
             self.watch.hear_decoder(index, (level, line.strip()))
         if error is not None:
-            self.watch.decoder_failed(error)
+            self.watch.decoder_failed(error, index if packet is not None else sys.maxsize)
         return frames
 
 

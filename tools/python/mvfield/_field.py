@@ -99,9 +99,11 @@ class Field:
 
         `reference` moves other pixels than those that were searched, such as a colour channel.
         """
-        picture = self._pictures[1]
-        if reference is not None:
-            searched, picture = picture, picture_of(reference, "reference", picture.depth)
+        searched = self._pictures[1]
+        if reference is None:
+            picture = searched.fetched()
+        else:
+            picture = picture_of(reference, "reference", searched.depth)
             if picture.shape != searched.shape:
                 raise _native.InvalidArgument(f"reference is {picture}; expected {searched}")
         planes = [np.empty(plane.shape, plane.dtype) for plane in picture.planes()]
@@ -115,7 +117,8 @@ class Field:
 
         draw_options() lists the style's keywords.
         """
-        canvas = self._grey_canvas() if background is None else np.array(background, order="C")
+        frame, reference = (picture.fetched() for picture in self._pictures)
+        canvas = _grey_canvas(frame) if background is None else np.array(background, order="C")
         expected = (*self._pictures[0].shape, 3)
         if canvas.shape != expected or canvas.dtype != np.uint8:
             raise _native.InvalidArgument(
@@ -123,14 +126,7 @@ class Field:
             )
         words = style_words(style)
         with python_spelling():
-            self._result.draw(*self._pictures, self.ref > self.frame, canvas, words)
-        return canvas
-
-    def _grey_canvas(self) -> NDArray[np.uint8]:
-        picture = self._pictures[0]
-        canvas = np.zeros((*picture.shape, 3), np.uint8)
-        if picture.on_host:
-            canvas[:] = picture.planes()[0][..., np.newaxis] >> (picture.depth - 8)
+            self._result.draw(frame, reference, self.ref > self.frame, canvas, words)
         return canvas
 
     def _repr_png_(self) -> bytes:
@@ -140,6 +136,13 @@ class Field:
         rows, columns = self._result.shape
         width, height = self.block
         return f"<Field: {rows} rows and {columns} columns of {width}x{height} blocks>"
+
+
+def _grey_canvas(picture: _native.Picture) -> NDArray[np.uint8]:
+    canvas = np.zeros((*picture.shape, 3), np.uint8)
+    if picture.on_host:
+        canvas[:] = picture.planes()[0][..., np.newaxis] >> (picture.depth - 8)
+    return canvas
 
 
 def _png(rgb: NDArray[np.uint8]) -> bytes:

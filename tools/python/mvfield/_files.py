@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 import numpy as np
@@ -15,7 +15,7 @@ from ._estimator import ENDLESS, Estimator, Searched
 from ._field import Field
 from ._keywords import SearchOptions
 from ._options import parsed, warn
-from ._video import OnDamage, Path, Video
+from ._video import Decoder, OnDamage, Path, Video, Way
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Search:
     frames: int | None
     refs: tuple[int, ...]  # From checked_offsets().
     options: Mapping[str, Any]
-    times: Sequence[int] | None = None  # From first_needed on.
+    way: Way = field(default_factory=Way)
 
     def __post_init__(self) -> None:
         parsed(self.options)
@@ -36,14 +36,16 @@ class Search:
             checked_integer("frames", self.frames, 1)
 
     @property
-    def first_needed(self) -> int:
-        return max(self.start + min(0, *self.refs), 0)
+    def needed(self) -> range:
+        """The frames, and their references."""
+        end = self.start + (self.frames or ENDLESS)
+        return range(max(self.start + min(0, *self.refs), 0), end + max(0, *self.refs))
 
     def run(self, note: Callable[[str], None]) -> Iterator[Searched]:
         estimator = Estimator(expected_pairs=(self.frames or 0) * len(self.refs), **self.options)
         wanted = range(self.start, self.start + (self.frames or ENDLESS))
-        needed = range(self.first_needed, wanted.stop + max(0, *self.refs))
-        pictures = self.video.pictures(needed.start, estimator._options.chroma, self.times, note)
+        needed = self.needed
+        pictures = self.video.pictures(needed, estimator._options, self.way, note)
         with contextlib.closing(pictures):
             yield from estimator._run(zip(needed, pictures, strict=False), self.refs, wanted, note)
 
@@ -83,14 +85,16 @@ def estimate_video(
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
     damage: OnDamage = "error",
+    decoder: Decoder = "auto",
     **options: Unpack[SearchOptions],
 ) -> Iterator[Field]:
     """A field from each frame of a file to those at the offsets `refs`, where they exist.
 
     `size`, a width and a height, and `pix_fmt` describe raw YUV. At damage, "stop" keeps the
-    frames before it and "conceal" goes on as FFmpeg does, each with a warning.
+    frames before it and "conceal" goes on as FFmpeg does, each with a warning. `decoder` is as
+    in me-cli, or "pyav".
     """
-    source = Video(os.fspath(video), size, pix_fmt, damage)
+    source = Video(os.fspath(video), size, pix_fmt, damage, decoder)
     return Search(source, start, frames, checked_offsets(refs), options).fields()
 
 
@@ -104,10 +108,11 @@ def estimate_to_file(
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
     damage: OnDamage = "error",
+    decoder: Decoder = "auto",
     **options: Unpack[SearchOptions],
 ) -> None:
     """Writes those fields as .mvf, .npy, .csv or .flo. A failure leaves any old file intact."""
-    source = Video(os.fspath(video), size, pix_fmt, damage)
+    source = Video(os.fspath(video), size, pix_fmt, damage, decoder)
     search = Search(source, start, frames, checked_offsets(refs), options)
     if not search.write(os.fspath(output)):
         raise search.past_the_end()

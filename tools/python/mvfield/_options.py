@@ -69,7 +69,7 @@ def warn(note: str) -> None:
 
 
 def _respelled(words: str) -> str:
-    words = re.sub(r"--damage (stop|conceal)", r"damage='\1'", words)
+    words = re.sub(r"--(damage|decoder) (stop|conceal|auto|cpu)", r"\1='\2'", words)
     return _SPELLINGS.sub(lambda name: _keyword(name[0].lstrip("-")), words)
 
 

@@ -1,19 +1,31 @@
-"""Frames from a file: the library reads uncompressed ones, and PyAV the rest."""
+"""Frames from a file. The library reads it as me-cli does, or leaves it to PyAV."""
 
+import bisect
 import contextlib
 import itertools
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from . import _native
 from ._arguments import checked_size
-from ._options import python_spelling
+from ._options import parsed, python_spelling
 
 Path: TypeAlias = str | os.PathLike[str]
 OnDamage: TypeAlias = Literal["error", "stop", "conceal"]
+Decoder: TypeAlias = Literal["auto", "cpu", "nvdec", "pyav"]
+Note: TypeAlias = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Way:
+    """How to reach some frames of a compressed file. By default the library finds out itself."""
+
+    seek: bool = True
+    landmark: "_native.Landmark | None" = None
+    times: Sequence[int] | None = None  # For PyAV: those of the frames.
 
 
 @dataclass
@@ -24,55 +36,94 @@ class Video:
     size: tuple[int, int] | None = None
     pix_fmt: str | None = None
     damage: OnDamage = "error"
+    decoder: Decoder = "auto"
 
     def __post_init__(self) -> None:
         if self.size is not None:
             self.size = checked_size(self.size)
         if not isinstance(self.pix_fmt, str | None):
             raise TypeError(f"pix_fmt is {self.pix_fmt!r}; expected a name, such as 'nv12'")
+        if self.decoder not in get_args(Decoder):
+            raise _native.InvalidArgument(
+                f"decoder cannot be {self.decoder!r}; give {'|'.join(get_args(Decoder))}"
+            )
         with python_spelling():
             _native.check_damage(str(self.damage))
 
     def pictures(
-        self, first: int, chroma: bool, times: Sequence[int] | None, note: Callable[[str], None]
+        self, frames: range, options: _native.Options, way: Way, note: Note
     ) -> Generator[_native.Picture, None, None]:
-        """From frame `first` on. Their `times`, from survey(), let a compressed file be sought."""
+        """From the first of `frames` on. Few beyond them are decoded unless they are taken."""
+        read = self._by_pyav if self._needs_pyav() else self._by_the_library
         with python_spelling():
-            if self._is_compressed():
-                decoded = _decoder(self.path).pictures(
-                    self.path, first, chroma, times, self.damage, note
-                )
-                with contextlib.closing(decoded):
-                    for index, picture in enumerate(decoded):
-                        if index == 0 and (self.size or self.pix_fmt):
-                            note(_native.check_raw_options(self.path, picture, self.size))
-                        yield picture
-                return
-            reader = self._open(chroma)
-            opening = reader.notes
-            for words in opening:
-                note(words)
-            if all(reader.skip() for _ in itertools.repeat(None, first)):
+            yield from read(frames, options, way, note)
+
+    def survey(self) -> tuple[int, Callable[[range], Way]]:
+        """About how many frames there are, and the way to any of them."""
+        if self._needs_pyav():
+            count, times = _pyav(self.path).survey(self.path)
+            return count, lambda frames: Way(times=times and times[frames.start : frames.stop])
+        with python_spelling():
+            count, landmarks = self._open(range(1), parsed({"threads": 1}), "cpu", None).survey()
+
+        def way_to(frames: range) -> Way:
+            before = bisect.bisect(landmarks, frames.start, key=lambda landmark: landmark[0])
+            return Way(landmark=landmarks[before - 1]) if before else Way(seek=False)
+
+        return count, way_to
+
+    def _needs_pyav(self) -> bool:
+        if not _native.needs_ffmpeg(self.path, self.size, self.pix_fmt or ""):
+            return False
+        if self.decoder == "nvdec" and not _native.has_ffmpeg():
+            raise _native.Error(
+                "NVDEC needs FFmpeg's libraries; install them with their headers, and then mvfield"
+            )
+        return self.decoder == "pyav" or not _native.has_ffmpeg()
+
+    def _by_pyav(
+        self, frames: range, options: _native.Options, way: Way, note: Note
+    ) -> Iterator[_native.Picture]:
+        decoded = _pyav(self.path).pictures(
+            self.path, frames.start, options.chroma, way.times, self.damage, note
+        )
+        with contextlib.closing(decoded):
+            for index, picture in enumerate(decoded):
+                if index == 0 and (self.size or self.pix_fmt):
+                    note(_native.check_raw_options(self.path, picture, self.size))
+                yield picture
+
+    def _by_the_library(
+        self, frames: range, options: _native.Options, way: Way, note: Note
+    ) -> Iterator[_native.Picture]:
+        decoder = "cpu" if self.decoder == "pyav" else self.decoder
+        reader = self._open(frames, options, decoder, way.landmark)
+        opening = reader.notes
+        for words in opening:
+            note(words)
+        try:
+            landed = reader.seek(frames.start) if way.seek else 0
+            if all(reader.skip() for _ in itertools.repeat(None, frames.start - landed)):
                 yield from iter(reader.read, None)
-            for words in reader.notes[len(opening) :]:
-                note(words)
+        finally:
+            for words in reader.notes:
+                if words not in opening:
+                    note(words)
 
-    def survey(self) -> tuple[int, list[int] | None]:
-        """About how many frames there are, and their times if those can be trusted."""
-        if not self._is_compressed():
-            return self._open(chroma=False).frames, None
-        found: tuple[int, list[int] | None] = _decoder(self.path).survey(self.path)
-        return found
-
-    def _is_compressed(self) -> bool:
-        return _native.needs_ffmpeg(self.path, self.size, self.pix_fmt or "")
-
-    def _open(self, chroma: bool) -> _native.Video:
-        with python_spelling():
-            return _native.Video(self.path, chroma, self.size, self.pix_fmt or "", self.damage)
+    def _open(
+        self,
+        frames: range,
+        options: _native.Options,
+        decoder: str,
+        landmark: "_native.Landmark | None",
+    ) -> _native.Video:
+        ends = frames.start, frames.stop
+        return _native.Video(
+            self.path, options, self.size, self.pix_fmt or "", self.damage, decoder, ends, landmark
+        )
 
 
-def _decoder(path: str) -> ModuleType:
+def _pyav(path: str) -> ModuleType:
     try:
         from . import _av
     except ImportError as error:

@@ -21,7 +21,7 @@ from ._estimator import NO_PAIR
 from ._files import Search, convert
 from ._keywords import SearchOptions
 from ._options import warn
-from ._video import OnDamage, Path, Video
+from ._video import Decoder, OnDamage, Path, Video, Way
 
 __all__ = ["estimate_to_files"]
 
@@ -38,6 +38,7 @@ def estimate_to_files(
     size: tuple[int, int] | None = None,
     pix_fmt: str | None = None,
     damage: OnDamage = "error",
+    decoder: Decoder = "auto",
     **options: Unpack[SearchOptions],
 ) -> None:
     """For each video, writes the file that estimate_to_file() would.
@@ -55,7 +56,7 @@ def estimate_to_files(
     options.setdefault("threads", 1)  # Dask gives each core a task.
     jobs = []
     for path, output in outputs.items():
-        video = Video(str(pathlib.Path(path).absolute()), size, pix_fmt, damage)
+        video = Video(str(pathlib.Path(path).absolute()), size, pix_fmt, damage, decoder)
         _native.check_output(video.path, os.fspath(output))
         jobs.append((Search(video, 0, None, offsets, options), output))
 
@@ -82,15 +83,13 @@ def estimate_to_files(
 
 def _plan(whole: Search, frames_per_task: int, seek: bool) -> list[Search]:
     """The count may be off, so the last part runs to the end, and any part may find no frame."""
-    count, times = whole.video.survey()
+    count, way_to = whole.video.survey()
     parts = []
     for start in range(0, max(count, 1), frames_per_task):
         end = start + frames_per_task
         part = dataclasses.replace(whole, start=start, frames=end - start if end < count else None)
-        if seek and times and whole.video.damage == "error":
-            needed = times[part.first_needed : end + max(0, *whole.refs)]
-            part = dataclasses.replace(part, times=needed)
-        parts.append(part)
+        way = way_to(part.needed) if seek and whole.video.damage == "error" else Way(seek=False)
+        parts.append(dataclasses.replace(part, way=way))
     return parts
 
 

@@ -38,8 +38,7 @@ struct Place {
 struct Picture {
   io::Image image;
   Place place{};
-  /// Only files need it, and they need it twice.
-  mutable std::optional<std::uint32_t> fingerprint{};
+  bool fetchable = false;  ///< NVDEC gave it, so the image's PixelWork can bring it to the host.
 };
 
 /// A field, and what it was found with.

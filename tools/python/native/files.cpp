@@ -1,8 +1,9 @@
-// Uncompressed video in, the rules for damage to any other, and vector files in and out.
+// Video in, the rules for damage to what PyAV decodes, and vector files in and out.
 #include "io/files/paths.hpp"
 #include "io/files/text.hpp"
 #include "io/vectors/mvf/convert.hpp"
 #include "io/vectors/mvf/file.hpp"
+#include "io/video/ffmpeg_module.hpp"
 #include "io/video/video.hpp"
 #include "tools/python/native/bindings.hpp"
 
@@ -45,26 +46,55 @@ io::ReadOptions raw_options(Sides size, const std::string& pixel_format) {
   return options;
 }
 
+/// A Landmark as a tuple, which Dask can send to a worker.
+using Landmark = std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, int,
+                            std::vector<std::uint8_t>>;
+
 class Video {
  public:
-  Video(const std::string& path, bool chroma, Sides size, const std::string& pixel_format,
-        std::string_view damage) {
+  Video(const std::string& path, const Options& search, Sides size, const std::string& pixel_format,
+        std::string_view damage, std::string_view decoder,
+        std::pair<std::int64_t, std::int64_t> frames, const std::optional<Landmark>& landmark)
+      : device_(search.execution.device) {
     io::ReadOptions options = raw_options(size, pixel_format);
-    options.chroma = chroma;
+    options.chroma = search.settings.chroma;
+    options.threads = search.execution.threads;
     options.damage = io::parse_on_damage(damage);
+    std::tie(options.first, options.end) = frames;
+    if (const io::Decoder asked = io::parse_decoder(decoder); asked != io::Decoder::cpu) {
+      options.gpu = std::make_shared<io::NvdecGpu>(asked, search.settings, search.execution, true);
+    }
+    if (landmark) {
+      const auto& [frame, packet, position, time, bytes, headers] = *landmark;
+      options.landmark = {frame, packet, position, time, bytes, {headers.begin(), headers.end()}};
+    }
     reader_ = io::open_video(path, options);
   }
 
-  const io::VideoInfo& info() const { return reader_->info(); }
   std::vector<std::string> notes() const { return reader_->notes(); }
+  std::int64_t seek(std::int64_t frame) { return reader_->seek(frame); }
   bool skip() { return reader_->skip(); }
 
   std::optional<Picture> read() {
     const std::optional<io::Image> image = reader_->read();
-    return image ? std::optional(Picture{io::planar(*image, pool_)}) : std::nullopt;
+    if (!image) return std::nullopt;
+    if (image->on_device()) return Picture{*image, {Backend::cuda, device_}, true};
+    return Picture{io::planar(*image, pool_)};
+  }
+
+  /// About how many frames there are, and the landmarks.
+  std::pair<std::int64_t, std::vector<Landmark>> survey() {
+    const io::Survey found = reader_->survey();
+    std::vector<Landmark> landmarks;
+    landmarks.reserve(found.landmarks.size());
+    for (const auto& [frame, packet, position, time, bytes, headers] : found.landmarks) {
+      landmarks.push_back({frame, packet, position, time, bytes, {headers.begin(), headers.end()}});
+    }
+    return {found.packets > 0 ? found.packets : reader_->info().frames, landmarks};
   }
 
  private:
+  int device_;
   std::unique_ptr<io::VideoReader> reader_;
   io::BufferPool pool_;
 };
@@ -77,36 +107,54 @@ class Writer {
   Writer(const std::string& path, const Options& options, const std::string& source,
          const std::vector<int>& offsets)
       : chroma_(options.settings.chroma),
+        fingerprints_(io::is_mvf_path(path)),
         writer_(io::create_field_writer(
             path,
             {.settings = resolved(options.settings), .several_references = offsets.size() > 1},
-            {.input = source, .offsets = offsets})) {}
+            {.input = source, .offsets = offsets})),
+        work_(std::in_place, options.execution.threads) {}
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  /// A thread needs the GIL to let go of an array.
+  ~Writer() {
+    const nb::gil_scoped_release released;
+    work_.reset();
+  }
 
   void write(std::int64_t number, const Picture& picture, const std::vector<Link>& links) {
     const Format& format = picture.image.format;
-    io::FrameFields fields{.frame = number, .origin = {format.size, format.depth, digest(picture)}};
+    io::FrameFields fields{.frame = number, .origin = {format.size, format.depth}};
+    std::vector images{picture.image};
     for (const auto& [reference_number, reference, result] : links) {
       fields.pairs.push_back({reference_number, result->field});
-      fields.origin.links.push_back({reference_number, digest(*reference)});
+      images.push_back(reference->image);
     }
-    writer_->write(fields);
+    work_.value().add([this, fields, images]() mutable {
+      if (fingerprints_) sign(fields, images);
+      return writer_->encode(fields);
+    });
   }
 
   void commit() {
+    work_.value().finish();
     writer_->finish();
     writer_->commit();
   }
 
  private:
-  std::uint32_t digest(const Picture& picture) const {
-    if (!picture.fingerprint) {
-      picture.fingerprint = io::fingerprint(picture.image.format, picture.image.view, chroma_);
+  /// The frame comes before its references.
+  void sign(io::FrameFields& fields, std::span<const io::Image> images) const {
+    io::take_fingerprints(images, chroma_);
+    fields.origin.samples = io::fingerprint(images[0], chroma_);
+    for (std::size_t i = 1; const io::PairField& pair : fields.pairs) {
+      fields.origin.links.push_back({pair.reference, io::fingerprint(images[i++], chroma_)});
     }
-    return *picture.fingerprint;
   }
 
   bool chroma_;
+  bool fingerprints_;
   std::unique_ptr<io::FieldWriter> writer_;
+  std::optional<io::OrderedWork> work_;
 };
 
 void check_output(const std::string& source, const std::string& output) {
@@ -192,10 +240,14 @@ nb::bytes rows_of(const Result& result, std::int64_t frame, std::int64_t referen
 void bind_files(nb::module_& module) {
   using Paths = std::vector<std::string>;
   nb::class_<Video>(module, "Video")
-      .def(nb::init<const std::string&, bool, Sides, const std::string&, std::string_view>(),
-           nb::arg("path"), nb::arg("chroma"), nb::arg("size").none(), nb::arg("pix_fmt"),
-           nb::arg("damage"), WithoutGil())
-      .def_prop_ro("frames", [](const Video& self) { return self.info().frames; })
+      .def(nb::init<const std::string&, const Options&, Sides, const std::string&, std::string_view,
+                    std::string_view, std::pair<std::int64_t, std::int64_t>,
+                    const std::optional<Landmark>&>(),
+           nb::arg("path"), nb::arg("options"), nb::arg("size").none(), nb::arg("pix_fmt"),
+           nb::arg("damage"), nb::arg("decoder"), nb::arg("frames"), nb::arg("landmark").none(),
+           WithoutGil())
+      .def("survey", &Video::survey, WithoutGil())
+      .def("seek", &Video::seek, WithoutGil())
       .def_prop_ro("notes", &Video::notes)
       .def("read", &Video::read, WithoutGil())
       .def("skip", &Video::skip, WithoutGil());
@@ -213,6 +265,7 @@ void bind_files(nb::module_& module) {
              nb::arg("pix_fmt"));
   module.def("check_raw_options", &check_raw_options, nb::arg("path"), nb::arg("picture"),
              nb::arg("size").none());
+  module.def("has_ffmpeg", [] { return io::find_ffmpeg_module() != nullptr; });
   module.def("check_damage", [](std::string_view word) { io::parse_on_damage(word); });
   bind_damage_watch(module);
   module.def("numbers_matching", &numbers_matching);

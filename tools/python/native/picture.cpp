@@ -171,6 +171,12 @@ void bind_pictures(nb::module_& module) {
       .def(nb::new_(&picture_of), nb::arg("planes"), nb::arg("mask").none(),
            nb::arg("depth").none(), nb::arg("name"))
       .def("planes", &planes_of)
+      .def(
+          "fetched",
+          [](const Picture& self) {
+            return self.fetchable ? Picture{io::on_host(self.image)} : self;
+          },
+          WithoutGil())
       .def("__str__", &description_of)
       .def_prop_ro("kind", &kind_of)
       .def_prop_ro("depth", [](const Picture& self) { return self.image.format.depth; })
