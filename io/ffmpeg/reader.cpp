@@ -1,7 +1,6 @@
 #include "io/ffmpeg/module.hpp"
 
 #include <cmath>
-#include <filesystem>
 
 #include "io/ffmpeg/nvdec.hpp"
 #include "io/ffmpeg/playback.hpp"

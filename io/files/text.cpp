@@ -94,4 +94,11 @@ std::optional<std::int64_t> parse_integer(std::string_view word) {
   return value;
 }
 
+int parse_choice(std::string_view option, std::string_view choices, std::string_view word) {
+  const std::vector all = split(choices, '|');
+  const auto found = std::ranges::find(all, word);
+  if (found != all.end()) return static_cast<int>(found - all.begin());
+  reject("{} cannot be '{}'; give {}", option, printable(word), choices);
+}
+
 }  // namespace mvfield::io

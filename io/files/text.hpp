@@ -35,4 +35,7 @@ std::vector<std::string_view> split(std::string_view line, char separator);
 /// Empty unless the whole word is a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view word);
 
+/// The place of `word` among `choices`, which have bars between them. Throws InvalidArgument.
+int parse_choice(std::string_view option, std::string_view choices, std::string_view word);
+
 }  // namespace mvfield::io

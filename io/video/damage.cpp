@@ -50,10 +50,7 @@ std::int64_t since(std::int64_t before, std::int64_t now) {
 }  // namespace
 
 OnDamage parse_on_damage(std::string_view word) {
-  const std::vector choices = split(kDamageChoices, '|');
-  const auto found = std::ranges::find(choices, word);
-  if (found != choices.end()) return static_cast<OnDamage>(found - choices.begin());
-  reject("--damage cannot be '{}'; give {}", printable(word), kDamageChoices);
+  return static_cast<OnDamage>(parse_choice("--damage", kDamageChoices, word));
 }
 
 std::string Damage::excuse(OnDamage policy, std::int64_t frames) const {

@@ -131,20 +131,24 @@ Canvas make_canvas(const Format& format, BufferPool& pool, bool with_alpha) {
   return canvas;
 }
 
+Canvas packed_copy(const Image& image, BufferPool& pool) {
+  Canvas canvas = make_canvas(image.format, pool);
+  for (std::size_t plane = 0; plane < plane_count(image.format); ++plane) {
+    pack_plane(image.view.planes[plane], plane_shape(image.format, plane),
+               row_of<std::byte>(canvas.planes[plane], 0));
+  }
+  canvas.image.time = image.time;
+  return canvas;
+}
+
 Image packed(const Image& image, BufferPool& pool) {
   const Format& format = image.format;
   const PictureView tight = packed_view(format, row_of<std::byte>(image.view.planes[0], 0));
   const auto is_same = [](PlaneView a, PlaneView b) {
     return a.data == nullptr || (a.data == b.data && a.stride == b.stride);
   };
-  if (std::ranges::equal(tight.planes, image.view.planes, is_same)) return image;
-  Canvas canvas = make_canvas(format, pool);
-  for (std::size_t plane = 0; plane < plane_count(format); ++plane) {
-    pack_plane(image.view.planes[plane], plane_shape(format, plane),
-               row_of<std::byte>(canvas.planes[plane], 0));
-  }
-  canvas.image.time = image.time;
-  return canvas.image;
+  const bool is_packed = std::ranges::equal(tight.planes, image.view.planes, is_same);
+  return is_packed ? image : packed_copy(image, pool).image;
 }
 
 std::string_view bytes_of(const Image& image) {

@@ -69,7 +69,9 @@ std::string describe(const Format& format);
 Size checked_size(std::int64_t width, std::int64_t height, const std::string& source);
 
 Canvas make_canvas(const Format& format, BufferPool& pool, bool with_alpha = false);
-/// The image itself if its planes follow each other with no padding, and otherwise such a copy.
+/// A copy whose planes follow each other with no padding.
+Canvas packed_copy(const Image& image, BufferPool& pool);
+/// The image itself if it is laid out so, and otherwise such a copy.
 Image packed(const Image& image, BufferPool& pool);
 /// Those of an image that is packed.
 std::string_view bytes_of(const Image& image);

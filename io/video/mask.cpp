@@ -35,7 +35,6 @@ ReadOptions options_for_mask(const std::string& path, ReadOptions options) {
   options.chroma = false;
   options.alpha = true;
   options.gpu = nullptr;
-  options.end = std::max<std::int64_t>(options.end, 2);
   if (!is_raw(path)) options.size.reset();
   if (!is_raw(path) || !clues_in(path).pixel_format.empty()) options.pixel_format.clear();
   return options;

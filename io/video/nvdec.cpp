@@ -1,7 +1,5 @@
 #include "io/video/nvdec.hpp"
 
-#include <algorithm>
-
 #include "io/files/ordered_work.hpp"
 #include "io/files/text.hpp"
 #include "mvfield/devices.hpp"
@@ -26,10 +24,7 @@ int engines_of(const Device& gpu) {
 }  // namespace
 
 Decoder parse_decoder(std::string_view word) {
-  const std::vector choices = split(kDecoderChoices, '|');
-  const auto found = std::ranges::find(choices, word);
-  if (found != choices.end()) return static_cast<Decoder>(found - choices.begin());
-  reject("--decoder cannot be '{}'; give {}", printable(word), kDecoderChoices);
+  return static_cast<Decoder>(parse_choice("--decoder", kDecoderChoices, word));
 }
 
 std::string_view name_of(Decoder decoder) {

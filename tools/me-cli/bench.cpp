@@ -139,7 +139,7 @@ Latency time_lone_pairs(const Workload& workload, const io::HintFile& hints) {
 BenchResult bench(const Request& request) {
   io::HintFile hints = load_hints(request);
   const Workload workload(request);
-  hold_hints(workload, hints);
+  if (!request.hints.empty()) hold_hints(workload, hints);
   BenchResult result{time_run(workload, hints, nullptr),
                      request.batch > 0 ? request.batch : workload.estimator().batch_size()};
   if (result.run.tally.pairs == 0) {

@@ -103,11 +103,7 @@ io::Image Painter::residual(const io::Image& frame, const io::Image& prediction)
 io::Image Painter::drawn(const Job& job) {
   const io::Image frame = io::on_host(job.frame);
   const io::Image reference = io::on_host(luma_of(job.references[0]));
-  const io::Canvas canvas = io::make_canvas(frame.format, pictures_);
-  for (std::size_t plane = 0; plane < io::plane_count(frame.format); ++plane) {
-    io::pack_plane(frame.view.planes[plane], io::plane_shape(frame.format, plane),
-                   static_cast<std::byte*>(canvas.planes[plane].data));
-  }
+  const io::Canvas canvas = io::packed_copy(frame, pictures_);
   Surface surface = Surface::yuv(frame.format, canvas.planes);
   surface.colour_space = colour_space_of(info_.matrix);
   surface.full_range = io::is_full_range(info_, frame.format);
