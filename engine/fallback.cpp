@@ -61,6 +61,9 @@ class FallbackExecutor final : public Executor {
   void score(const Task& task, const kernels::Scoring& scoring) override;
   void predict(const kernels::Prediction& prediction) const override { cpu_->predict(prediction); }
   kernels::DeviceKernels* device_kernels() override { return gpu_->device_kernels(); }
+  kernels::BlendKernels& blend_kernels(Memory memory) override {
+    return (memory == Memory::device ? gpu_ : cpu_)->blend_kernels(memory);
+  }
 
  private:
   Executor& active() const { return failed_ ? *cpu_ : *gpu_; }

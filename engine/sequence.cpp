@@ -314,6 +314,7 @@ class Driver {
     for (const int offset : options_.offsets) {
       const Slot* slot = references().at(frame->number + offset);
       if (slot == nullptr) continue;
+      if (options_.wants && !options_.wants(frame->number, slot->frame->number)) continue;
       if (fits(frame->format, slot->frame->format)) {
         result.references.push_back({slot->frame});
       } else {

@@ -31,6 +31,7 @@ class Allocation {
 
 namespace mvfield::kernels {
 
+class BlendKernels;
 class DeviceKernels;
 
 /// What a back end is made for. It outlives the back end.
@@ -168,6 +169,8 @@ class Executor {
   virtual void predict(const Prediction& prediction) const = 0;
   /// Null if the back end has no memory of its own.
   virtual DeviceKernels* device_kernels() { return nullptr; }
+  /// For planes on the host or, if it has device_kernels(), in its own memory.
+  virtual BlendKernels& blend_kernels(Memory memory) = 0;
 };
 
 }  // namespace mvfield::kernels

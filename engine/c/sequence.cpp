@@ -2,8 +2,7 @@
 
 #include <bit>
 
-#include "engine/c/boundary.hpp"
-#include "mvfield/sequence.h"
+#include "engine/c/frames.hpp"
 
 using namespace mvfield;
 using namespace mvfield::detail;
@@ -39,31 +38,11 @@ SequenceOptions sequence_options_of(const mvfield_sequence_options* options) {
   return ours;
 }
 
-/// The caller's pixels, which go back to it with this.
-struct Loan {
-  void (*release)(void*) = nullptr;
-  void* tag = nullptr;
-
-  Loan() = default;
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() {
-    if (release != nullptr) release(tag);
-  }
-};
-
 mvfield_status push_with(void (Sequence::*push)(SequenceFrame), mvfield_sequence* sequence,
                          const mvfield_sequence_frame* frame) {
   return guarded([&] {
     Sequence& ours = required(sequence, "sequence").sequence;
-    const mvfield_sequence_frame given = read_struct(frame, "frame");
-    const auto loan = given.release != nullptr ? std::make_shared<Loan>() : nullptr;
-    (ours.*push)({format_of(given.format), picture_of(given.picture, "picture"), loan, given.tag,
-                  given.number, given.skip_search != 0, given.rgb_step});
-    if (!loan) return;
-    // Only now, so that a frame that is refused stays the caller's.
-    loan->release = given.release;
-    loan->tag = given.tag;
+    lend(frame, [&](SequenceFrame lent) { (ours.*push)(std::move(lent)); });
   });
 }
 
@@ -91,30 +70,8 @@ class DescribedResult : public mvfield_result {
   }
 
  private:
-  struct DescribedFrame {
-    mvfield_format format;
-    mvfield_picture picture;
-    mvfield_sequence_frame frame;
-  };
-
   const mvfield_sequence_frame* describe(const SequenceFrame& given) {
-    const auto plane = [](PlaneView view) { return mvfield_plane{view.data, view.stride}; };
-    const auto& [size, depth, chroma, interleaved, high_aligned] = given.format;
-    const auto& [planes, mask, memory] = given.picture;
-    DescribedFrame& ours = frame_storage_.emplace_back();
-    ours.format = {sizeof ours.format,       size.width,  size.height, depth,
-                   static_cast<int>(chroma), interleaved, high_aligned};
-    ours.picture = {sizeof ours.picture,
-                    static_cast<int>(memory),
-                    {plane(planes[0]), plane(planes[1]), plane(planes[2])},
-                    plane(mask)};
-    ours.frame = {.struct_size = sizeof ours.frame,
-                  .format = &ours.format,
-                  .picture = &ours.picture,
-                  .tag = given.tag,
-                  .number = given.number,
-                  .skip_search = given.skip_search};
-    return &ours.frame;
+    return &frame_storage_.emplace_back(given).frame;
   }
 
   const mvfield_field* describe(const Field& field) {

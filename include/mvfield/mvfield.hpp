@@ -10,4 +10,5 @@
 #include "mvfield/options.hpp"
 #include "mvfield/pixels.hpp"
 #include "mvfield/sequence.hpp"
+#include "mvfield/temporal.hpp"
 #include "mvfield/tiles.hpp"

@@ -53,6 +53,8 @@ struct SequenceOptions {
   std::function<std::vector<Hint>(std::int64_t frame, std::int64_t reference)> hints{};
   /// One with the same settings to start with, so that its start-up and its memory are reused.
   std::optional<Estimator> estimator{};
+  /// Asked as `hints` is, of each pair that the offsets give. One that it declines is left out.
+  std::function<bool(std::int64_t frame, std::int64_t reference)> wants{};
 };
 
 /// Everything found for one frame. It keeps its frames alive, and may outlive the sequence.

@@ -5,8 +5,8 @@ if(NOT TARGET PkgConfig::FFMPEG)
 endif()
 
 add_library(mvfield-ffmpeg MODULE
-  codec.cpp demuxer.cpp libav.cpp module.cpp muxer.cpp nvdec.cpp opening.cpp pixels.cpp playback.cpp
-  reader.cpp spans.cpp survey.cpp syntax.cpp writer.cpp)
+  codec.cpp container.cpp demuxer.cpp libav.cpp module.cpp muxer.cpp nvdec.cpp opening.cpp pixels.cpp playback.cpp
+  reader.cpp spans.cpp survey.cpp syntax.cpp tracks.cpp writer.cpp)
 set_target_properties(mvfield-ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(mvfield-ffmpeg PRIVATE mvfield::io PkgConfig::FFMPEG Threads::Threads ${CMAKE_DL_LIBS})

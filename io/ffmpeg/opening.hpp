@@ -25,6 +25,11 @@ Opening raw_opening(const ReadOptions& options);
 /// Whether the file names others, which hold the frames.
 bool is_playlist(const AVFormatContext& file);
 
+/// Whether its clock may leap, at the start of a part that follows at once.
+inline bool has_splices(const AVFormatContext& file) {
+  return (file.iformat->flags & AVFMT_TS_DISCONT) != 0 || is_playlist(file);
+}
+
 /// The video stream to take in place of cover art, or -1 to leave the choice to FFmpeg.
 int moving_stream(const AVFormatContext& file);
 

@@ -1,7 +1,7 @@
 #include "io/ffmpeg/playback.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <span>
 
 #include "io/ffmpeg/module.hpp"
 #include "io/video/display.hpp"
@@ -51,51 +51,112 @@ AVRational time_base_for(const VideoInfo& info, const AVOutputFormat& container,
   return {info.time_base.numerator, info.time_base.denominator};
 }
 
-}  // namespace
-
 // FFmpeg 6.1 moved a stream's side data into its codec parameters.
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
 
-static std::optional<DisplayMatrix> stored_matrix(const AVStream& stream) {
-  const AVPacketSideData* side =
-      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data,
-                              AV_PKT_DATA_DISPLAYMATRIX);
-  if (side == nullptr || side->size < sizeof(DisplayMatrix)) return std::nullopt;
-  return *reinterpret_cast<const DisplayMatrix*>(side->data);
+std::span<const std::uint8_t> side_data_of(const AVStream& stream, AVPacketSideDataType type) {
+  const AVPacketSideData* side = av_packet_side_data_get(stream.codecpar->coded_side_data,
+                                                         stream.codecpar->nb_coded_side_data, type);
+  return side != nullptr ? std::span(side->data, side->size) : std::span<std::uint8_t>();
 }
 
-void set_display_matrix(AVStream& stream, const DisplayMatrix& matrix) {
+std::uint8_t* new_side_data(AVStream& stream, AVPacketSideDataType type, std::size_t size) {
   const AVPacketSideData* side = av_packet_side_data_new(
-      &stream.codecpar->coded_side_data, &stream.codecpar->nb_coded_side_data,
-      AV_PKT_DATA_DISPLAYMATRIX, sizeof matrix, 0);
-  if (side == nullptr) throw std::bad_alloc();
-  std::memcpy(side->data, &matrix, sizeof matrix);
+      &stream.codecpar->coded_side_data, &stream.codecpar->nb_coded_side_data, type, size, 0);
+  return side != nullptr ? side->data : nullptr;
 }
 
 #else
 
-static std::optional<DisplayMatrix> stored_matrix(const AVStream& stream) {
+std::span<const std::uint8_t> side_data_of(const AVStream& stream, AVPacketSideDataType type) {
   std::size_t size = 0;
-  const std::uint8_t* data = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
-  if (size < sizeof(DisplayMatrix)) return std::nullopt;
-  return *reinterpret_cast<const DisplayMatrix*>(data);
+  const std::uint8_t* data = av_stream_get_side_data(&stream, type, &size);
+  return {data, size};
 }
 
-void set_display_matrix(AVStream& stream, const DisplayMatrix& matrix) {
-  std::uint8_t* data = av_stream_new_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, sizeof matrix);
-  if (data == nullptr) throw std::bad_alloc();
-  std::memcpy(data, &matrix, sizeof matrix);
+std::uint8_t* new_side_data(AVStream& stream, AVPacketSideDataType type, std::size_t size) {
+  return av_stream_new_side_data(&stream, type, size);
 }
 
 #endif
 
-std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream, const AVFrame* frame) {
-  std::optional<DisplayMatrix> matrix = stored_matrix(stream);
+/// The stream's, or else the frame's.
+template <class Value>
+std::optional<Value> find_side_data(const AVStream& stream, AVPacketSideDataType in_streams,
+                                    const AVFrame* frame, AVFrameSideDataType in_frames) {
+  std::span<const std::uint8_t> bytes = side_data_of(stream, in_streams);
   const AVFrameSideData* side =
-      frame != nullptr ? av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX) : nullptr;
-  if (!matrix && side != nullptr && side->size >= sizeof(DisplayMatrix)) {
-    matrix = *reinterpret_cast<const DisplayMatrix*>(side->data);
+      frame != nullptr ? av_frame_get_side_data(frame, in_frames) : nullptr;
+  if (bytes.empty() && side != nullptr) bytes = {side->data, side->size};
+  if (bytes.size() < sizeof(Value)) return std::nullopt;
+  return *reinterpret_cast<const Value*>(bytes.data());
+}
+
+void add_side_data(AVStream& stream, AVPacketSideDataType type,
+                   std::span<const std::uint8_t> bytes) {
+  std::uint8_t* data = new_side_data(stream, type, bytes.size());
+  if (data == nullptr) throw std::bad_alloc();
+  std::ranges::copy(bytes, data);
+}
+
+template <class Value>
+void add_side_value(AVStream& stream, AVPacketSideDataType type, const Value& value) {
+  add_side_data(stream, type, {reinterpret_cast<const std::uint8_t*>(&value), sizeof value});
+}
+
+constexpr int kChromaticityUnits = 50000, kLuminanceUnits = 10000;
+
+/// In the order of Mastering::chromaticities.
+AVRational& chromaticity(AVMasteringDisplayMetadata& display, int i) {
+  return i < 6 ? display.display_primaries[(i / 2 + 1) % 3][i % 2] : display.white_point[i % 2];
+}
+
+}  // namespace
+
+void read_light(const AVStream& stream, const AVFrame* frame, VideoInfo& info) {
+  const auto in = [](AVRational value, int units) {
+    return value.den > 0 ? av_rescale(value.num, units, value.den) : 0;
+  };
+  if (auto display = find_side_data<AVMasteringDisplayMetadata>(
+          stream, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, frame,
+          AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+      display && (display->has_primaries != 0 || display->has_luminance != 0)) {
+    info.mastering = {{},
+                      in(display->max_luminance, kLuminanceUnits),
+                      in(display->min_luminance, kLuminanceUnits)};
+    for (int i = 0; int& value : info.mastering->chromaticities) {
+      value = static_cast<int>(in(chromaticity(*display, i++), kChromaticityUnits));
+    }
   }
+  if (const auto light = find_side_data<AVContentLightMetadata>(
+          stream, AV_PKT_DATA_CONTENT_LIGHT_LEVEL, frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+      light && (light->MaxCLL | light->MaxFALL) != 0) {
+    info.light_level = {static_cast<int>(light->MaxCLL), static_cast<int>(light->MaxFALL)};
+  }
+}
+
+void write_side_data(const VideoInfo& info, AVStream& stream) {
+  if (info.display_matrix) add_side_value(stream, AV_PKT_DATA_DISPLAYMATRIX, *info.display_matrix);
+  if (const auto& mastering = info.mastering) {
+    AVMasteringDisplayMetadata display{};
+    for (int i = 0; const int value : mastering->chromaticities) {
+      chromaticity(display, i++) = {value, kChromaticityUnits};
+    }
+    display.max_luminance = {static_cast<int>(mastering->most_luminance), kLuminanceUnits};
+    display.min_luminance = {static_cast<int>(mastering->least_luminance), kLuminanceUnits};
+    display.has_primaries = display.has_luminance = 1;
+    add_side_value(stream, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, display);
+  }
+  if (const auto& light = info.light_level) {
+    add_side_value(stream, AV_PKT_DATA_CONTENT_LIGHT_LEVEL,
+                   AVContentLightMetadata{static_cast<unsigned>(light->content),
+                                          static_cast<unsigned>(light->frame_average)});
+  }
+}
+
+std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream, const AVFrame* frame) {
+  const auto matrix = find_side_data<DisplayMatrix>(stream, AV_PKT_DATA_DISPLAYMATRIX, frame,
+                                                    AV_FRAME_DATA_DISPLAYMATRIX);
   const bool upright =
       matrix && (*matrix)[0] > 0 && (*matrix)[4] > 0 && (*matrix)[1] == 0 && (*matrix)[3] == 0;
   return upright ? std::nullopt : matrix;
@@ -153,7 +214,6 @@ std::vector<std::string> read_back(const std::string& written, const std::string
 }
 
 Timeline::Timeline(const VideoInfo& info, bool splices) : splices_(splices) {
-  constexpr std::int64_t kLongestPauseSeconds = 10;  // As in FFmpeg's own program.
   const AVRational base{info.time_base.numerator, info.time_base.denominator};
   period_ = av_rescale_q(1, period_of(info), base);
   longest_pause_ = av_rescale_q(kLongestPauseSeconds, {1, 1}, base);
@@ -182,6 +242,11 @@ Clock::Clock(const VideoInfo& info, const AVOutputFormat& container, const AVCod
     : source_base_{info.time_base.numerator, info.time_base.denominator},
       time_base_(time_base_for(info, container, codec)),
       period_(std::max<std::int64_t>(av_rescale_q(1, period_of(info), time_base_), 1)) {}
+
+std::optional<std::int64_t> Clock::origin() const {
+  if (!origin_) return std::nullopt;
+  return av_rescale_q(*origin_, source_base_, kMicroseconds);
+}
 
 Clock::Slot Clock::place(const Timing& time) {
   Slot slot{last_ ? last_->start + last_->duration : 0, period_};

@@ -10,7 +10,10 @@ using DisplayMatrix = std::array<std::int32_t, 9>;
 
 /// The stream's or else the frame's, which may be null. None if it leaves the picture as it is.
 std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream, const AVFrame* frame);
-void set_display_matrix(AVStream& stream, const DisplayMatrix& matrix);
+/// Fills in the HDR data, from the same places.
+void read_light(const AVStream& stream, const AVFrame* frame, VideoInfo& info);
+/// Gives a stream the rotation and the HDR data.
+void write_side_data(const VideoInfo& info, AVStream& stream);
 
 /// As in VideoInfo.
 char interlacing_of(const AVFrame& frame);
@@ -24,6 +27,11 @@ std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& codec);
 /// file at `written`, and notes what it lacks of `meant`.
 std::vector<std::string> read_back(const std::string& written, const std::string& path,
                                    const Format& format, const VideoInfo& meant);
+
+inline constexpr AVRational kMicroseconds{1, AV_TIME_BASE};
+
+/// A longer leap of a clock is a splice, as in FFmpeg's own program.
+inline constexpr std::int64_t kLongestPauseSeconds = 10;
 
 /// The times of a video's frames as it is read.
 class Timeline {
@@ -65,6 +73,8 @@ class Clock {
   Clock(const VideoInfo& info, const AVOutputFormat& container, const AVCodec* codec);
 
   AVRational time_base() const { return time_base_; }
+  /// The source's time for 0, in microseconds, once a frame has had a time.
+  std::optional<std::int64_t> origin() const;
   /// A frame with no time, or with one that does not rise, follows the frame before it.
   Slot place(const Timing& time);
 

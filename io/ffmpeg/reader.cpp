@@ -5,6 +5,7 @@
 #include "io/ffmpeg/nvdec.hpp"
 #include "io/ffmpeg/playback.hpp"
 #include "io/ffmpeg/spans.hpp"
+#include "io/ffmpeg/tracks.hpp"
 #include "io/files/text.hpp"
 #include "io/video/uncompressed.hpp"
 
@@ -49,6 +50,8 @@ VideoInfo info_of(AVFormatContext& file, AVStream& stream, const AVFrame* first)
   // Players go by the frame, and a stream's order may be only the parser's guess.
   if (first != nullptr && interlacing_of(*first) != 'p') info.interlacing = interlacing_of(*first);
   if (lacks_luma(static_cast<AVPixelFormat>(codec.format))) info.matrix = AVCOL_SPC_BT470BG;
+  read_light(stream, first, info);
+  info.extras = extras_of(file, stream, first);
   if (info.display_matrix) {
     info.notes.emplace_back("vectors are of the frames as stored, before the rotation tag");
   }
@@ -288,7 +291,8 @@ class Reader final : public VideoReader {
     AVFormatContext& file = pass_->demuxer().file();
     mutable_info() =
         info_of(file, pass_->demuxer().stream(), first_ ? first_->facts.get() : nullptr);
-    timeline_.emplace(info(), (file.iformat->flags & AVFMT_TS_DISCONT) != 0 || is_playlist(file));
+    if (is_local()) mutable_info().extras.source = name_;
+    timeline_.emplace(info(), has_splices(file));
     if (first_) full_range_ = is_full_range(*first_->facts);
     if (first_ && cuda_ && !first_->by_nvdec) nvdec_fault_ = "NVDEC did not start";
   }

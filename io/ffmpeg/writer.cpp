@@ -5,9 +5,8 @@
 #include <functional>
 #include <map>
 
+#include "io/ffmpeg/container.hpp"
 #include "io/ffmpeg/pixels.hpp"
-#include "io/ffmpeg/playback.hpp"
-#include "io/files/output_file.hpp"
 #include "io/files/text.hpp"
 #include "io/video/display.hpp"
 
@@ -241,7 +240,9 @@ class ImageWriter final : public VideoWriter {
   void finish() override { files_.finish(); }
   void commit() override { files_.commit(); }
   std::vector<std::string> notes() const override {
-    return notes_.value_or(std::vector<std::string>());
+    std::vector<std::string> all = notes_.value_or(std::vector<std::string>());
+    std::ranges::move(note_extras(path_, info_.extras, false), std::back_inserter(all));
+    return all;
   }
 
  private:
@@ -254,21 +255,16 @@ class ImageWriter final : public VideoWriter {
 
 class ContainerWriter final : public VideoWriter {
  public:
-  ContainerWriter(const std::string& path, const AVOutputFormat& container, const AVCodec& codec,
+  ContainerWriter(const std::string& path, const AVOutputFormat& kind, const AVCodec& codec,
                   VideoInfo info)
-      : output_(path), codec_(codec), info_(std::move(info)), clock_(info_, container, &codec) {
-    const std::string url = "file:" + output_.working_path();
-    AVFormatContext* file = nullptr;
-    check_written(avformat_alloc_output_context2(&file, &container, nullptr, url.c_str()), path);
-    file_.reset(file);
-  }
+      : container_(path, kind, std::move(info), &codec), codec_(codec) {}
   ContainerWriter(const ContainerWriter&) = delete;
   ContainerWriter& operator=(const ContainerWriter&) = delete;
 
-  /// Leaves a partial file that plays, if it can. The failure that led here is the one to report.
+  /// A partial file gets every frame. The failure that led here is the one to report.
   ~ContainerWriter() override {
     try {
-      close();
+      flush();
     } catch (const std::exception&) {
       return;
     }
@@ -277,69 +273,53 @@ class ContainerWriter final : public VideoWriter {
   Ending encode(std::int64_t /*frame*/, const Image& image) override {
     return [this, image] {
       if (!encoder_) start(image.format);
-      const auto [start, duration] = clock_.place(image.time);
+      const auto [start, duration] = container_.clock().place(image.time);
       durations_[start] = duration;
       encoder_->encode(image, start, [&](AVPacket& packet) { mux(packet); });
     };
   }
 
   void finish() override {
-    close();
-    if (encoder_) notes_ = encoder_->notes(output_.working_path());
+    flush();
+    const std::vector<std::string> extras = container_.finish();
+    if (encoder_) notes_ = encoder_->notes(container_.output().working_path());
+    notes_.insert(notes_.end(), extras.begin(), extras.end());
   }
-  void commit() override { output_.commit(); }
+  void commit() override { container_.commit(); }
   std::vector<std::string> notes() const override { return notes_; }
 
  private:
   void start(const Format& format) {
-    const bool global_header = (file_->oformat->flags & AVFMT_GLOBALHEADER) != 0;
-    const bool browser =
-        info_.codec.empty() && av_match_name(file_->oformat->name, "mp4,ipod") != 0;
+    const AVOutputFormat& kind = container_.kind();
+    const VideoInfo& info = container_.info();
+    const std::string& path = container_.output().path();
     encoder_ = std::make_unique<Encoder>(
-        Destination{.path = output_.path(),
-                    .codec = codec_,
-                    .image = av_match_name(file_->oformat->name, "apng,gif") != 0,
-                    .browser = browser,
-                    .time_base = clock_.time_base(),
-                    .flags = global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0},
-        format, info_);
-    const AVCodecContext& context = encoder_->context();
-    AVStream* stream = avformat_new_stream(file_.get(), nullptr);
-    if (stream == nullptr) throw std::bad_alloc();
-    stream->time_base = context.time_base;
-    stream->avg_frame_rate = context.framerate;
-    stream->sample_aspect_ratio = context.sample_aspect_ratio;
-    check_written(avcodec_parameters_from_context(stream->codecpar, &context), output_.path());
-    if (info_.display_matrix) set_display_matrix(*stream, *info_.display_matrix);
-    // A browser can start before the whole file has come only if the index is at the front.
-    if (browser) av_opt_set(file_.get(), "movflags", "+faststart", AV_OPT_SEARCH_CHILDREN);
-    output_.begin();
-    check_written(avio_open(&file_->pb, file_->url, AVIO_FLAG_WRITE), output_.path());
-    check_written(avformat_write_header(file_.get(), nullptr), output_.path());
-    open_ = true;
+        Destination{
+            .path = path,
+            .codec = codec_,
+            .image = av_match_name(kind.name, "apng,gif") != 0,
+            .browser = info.codec.empty() && av_match_name(kind.name, "mp4,ipod") != 0,
+            .time_base = container_.clock().time_base(),
+            .flags = (kind.flags & AVFMT_GLOBALHEADER) != 0 ? AV_CODEC_FLAG_GLOBAL_HEADER : 0},
+        format, info);
+    check_written(avcodec_parameters_from_context(&container_.video(), &encoder_->context()), path);
   }
 
   void mux(AVPacket& packet) {
     if (const auto known = durations_.extract(packet.pts)) packet.duration = known.mapped();
-    av_packet_rescale_ts(&packet, encoder_->context().time_base, file_->streams[0]->time_base);
-    check_written(av_interleaved_write_frame(file_.get(), &packet), output_.path());
+    container_.write(packet);
   }
 
-  void close() {
-    if (!std::exchange(open_, false)) return;
+  void flush() {
+    if (!encoder_ || std::exchange(flushed_, true)) return;
     encoder_->flush([&](AVPacket& packet) { mux(packet); });
-    check_written(av_write_trailer(file_.get()), output_.path());
-    check_written(avio_closep(&file_->pb), output_.path());
   }
 
-  OutputFile output_;
+  Container container_;
   const AVCodec& codec_;
-  VideoInfo info_;
-  Clock clock_;
   std::map<std::int64_t, std::int64_t> durations_;  ///< By start, of the frames in the encoder.
-  Owned<AVFormatContext> file_;
   std::unique_ptr<Encoder> encoder_;
-  bool open_ = false;
+  bool flushed_ = false;
   std::vector<std::string> notes_;
 };
 

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cerrno>
 #include <charconv>
+#include <cmath>
 #include <system_error>
 
 namespace mvfield::io {
@@ -53,6 +54,22 @@ std::string one_line(std::string_view words) {
 std::string describe_frames(std::int64_t first, std::int64_t end) {
   if (end <= first) return "no frame";
   return end == first + 1 ? text("frame {}", first) : text("frames {} to {}", first, end - 1);
+}
+
+std::string listed(const std::vector<std::string>& words) {
+  std::string list;
+  for (const std::string& word : words) list += (list.empty() ? "" : ", ") + word;
+  return list;
+}
+
+std::optional<double> parse_number(std::string_view entry) {
+  std::string word(entry.substr(entry.starts_with('+') ? 1 : 0));
+  std::ranges::replace(word, ',', '.');
+  double value = 0;
+  const char* const end = word.data() + word.size();
+  const auto [stop, error] = std::from_chars(word.data(), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
 }
 
 std::string lower_case(std::string_view word) {

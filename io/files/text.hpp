@@ -26,6 +26,9 @@ std::string one_line(std::string_view words);
 /// Such as "frames 3 to 9", for those from `first` up to `end`.
 std::string describe_frames(std::int64_t first, std::int64_t end);
 
+/// With commas between them.
+std::string listed(const std::vector<std::string>& words);
+
 std::string lower_case(std::string_view word);
 /// A path's extension in lower case, with its dot.
 std::string extension_of(std::string_view path);
@@ -34,6 +37,9 @@ std::vector<std::string_view> split(std::string_view line, char separator);
 
 /// Empty unless the whole word is a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view word);
+
+/// The same for a finite number, with a decimal point or comma.
+std::optional<double> parse_number(std::string_view entry);
 
 /// The place of `word` among `choices`, which have bars between them. Throws InvalidArgument.
 int parse_choice(std::string_view option, std::string_view choices, std::string_view word);

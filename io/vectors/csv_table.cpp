@@ -1,10 +1,8 @@
-
 #include "io/vectors/csv_table.hpp"
 
 #include <iconv.h>
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 #include <cmath>
 #include <memory>
@@ -64,16 +62,6 @@ std::string_view unquoted(std::string_view entry) {
 /// NumPy puts "# " before a header.
 std::string heading(std::string_view entry) {
   return lower_case(entry.starts_with('#') ? trimmed(entry.substr(1)) : entry);
-}
-
-std::optional<double> parse_number(std::string_view entry) {
-  std::string word(entry.substr(entry.starts_with('+') ? 1 : 0));
-  std::ranges::replace(word, ',', '.');
-  double value = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, value);
-  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
-  return value;
 }
 
 /// Such as 1,024 or 1.000: a whole number with its thousands grouped, or a fraction?

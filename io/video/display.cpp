@@ -41,8 +41,25 @@ std::vector<std::string> note_losses(const std::string& path, const Format& form
         "colour primaries");
   check(!is_ordinary_gamma(source.transfer) && kept.transfer != source.transfer, "transfer curve");
   check(loses_siting(format, source.siting, kept.siting), "chroma position");
+  check((source.mastering && !kept.mastering) || (source.light_level && !kept.light_level),
+        "HDR mastering data");
   if (lost.empty()) return {};
   return {text("{} does not record the source's {}, so it may show differently", path, lost)};
+}
+
+std::vector<std::string> note_extras(const std::string& path, const Extras& extras,
+                                     bool holds_tracks) {
+  std::vector<std::string> notes;
+  if (!extras.wanted) return notes;
+  if (!extras.kinds.empty() && (!holds_tracks || extras.source.empty())) {
+    notes.push_back(text("{} lacks the source's {}; {}", path, listed(extras.kinds),
+                         holds_tracks ? "only a local file can be read twice, so name one"
+                                      : "it holds only pictures, unlike .mkv or .mp4"));
+  }
+  if (!extras.uncopiable.empty()) {
+    notes.push_back(text("{} lacks the source's {}", path, listed(extras.uncopiable)));
+  }
+  return notes;
 }
 
 void Cadence::add(const Timing& time) {

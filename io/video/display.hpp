@@ -21,6 +21,10 @@ inline bool is_bt601(int matrix) { return matrix == kUnspecified || matrix == 5 
 std::vector<std::string> note_losses(const std::string& path, const Format& format,
                                      const VideoInfo& source, const VideoInfo& kept);
 
+/// A note, or none, of the wanted extras that no output gets. `holds_tracks` is for a container.
+std::vector<std::string> note_extras(const std::string& path, const Extras& extras,
+                                     bool holds_tracks);
+
 /// For an output that holds a frame rate at most, and no time for each frame.
 class Cadence {
  public:

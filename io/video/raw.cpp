@@ -108,6 +108,7 @@ class RawWriter final : public VideoWriter {
 
   std::vector<std::string> notes() const override {
     std::vector<std::string> notes = note_losses(file_.path(), format_, info_, {});
+    std::ranges::move(note_extras(file_.path(), info_.extras, false), std::back_inserter(notes));
     cadence_.note_drift(file_.path(), notes);
     return notes;
   }

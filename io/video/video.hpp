@@ -30,6 +30,31 @@ enum class Siting : std::uint8_t { unknown, left, centre, top_left, top, bottom_
 /// H.273's code for a matrix, primaries or a transfer curve that is not stated.
 inline constexpr int kUnspecified = 2;
 
+/// HDR10's static metadata, in the units of HEVC's messages.
+struct Mastering {
+  std::array<int, 8> chromaticities{};  ///< x and y of green, blue, red and white, in 50,000ths.
+  std::int64_t most_luminance = 0;      ///< In 10,000ths of a candela a square metre.
+  std::int64_t least_luminance = 0;
+};
+
+struct LightLevel {
+  int content = 0;  ///< MaxCLL and MaxFALL.
+  int frame_average = 0;
+};
+
+/// What a file holds besides its pictures: sound, subtitles, chapters and tags.
+struct Extras {
+  std::string source{};              ///< Where they can be read again. Empty for a stream.
+  std::vector<std::string> kinds{};  ///< Such as "sound". Tags are not listed.
+  std::vector<std::string>
+      uncopiable{};  ///< What comes with the frames, such as "closed captions".
+
+  // The job sets these three.
+  bool wanted = false;  ///< Whether a writer copies them, or else notes their loss.
+  std::int64_t first_frame = 0;
+  std::optional<std::int64_t> frames{};  ///< Empty for all.
+};
+
 /// What a writer needs to keep a video looking and playing as its source did.
 struct VideoInfo {
   Ratio frame_rate{25, 1};
@@ -47,6 +72,9 @@ struct VideoInfo {
   /// A writer that holds one format may convert later frames to it, since they are only looked at.
   bool for_viewing = false;
   std::vector<std::string> notes{};  ///< What a reader assumed when it opened the file.
+  std::optional<Mastering> mastering{};
+  std::optional<LightLevel> light_level{};
+  Extras extras{};
 };
 
 /// Where nothing is stated, FFmpeg takes grey as full and colour as limited.

@@ -296,6 +296,7 @@ class Y4mWriter final : public VideoWriter {
          .interlacing = info_.interlacing,
          .siting = format.depth == 8 ? siting_tag(info_.siting).siting : Siting::unknown,
          .range = info_.range});
+    std::ranges::move(note_extras(file_.path(), info_.extras, false), std::back_inserter(notes_));
     if (format.depth == given.depth && format.chroma == given.chroma) return;
     notes_.push_back(text("{} is widened to {}, since FFmpeg misreads Y4M of {}", file_.path(),
                           describe(format), describe(given)));

@@ -134,6 +134,8 @@ void CpuKernels::predict(const Prediction& prediction) const {
                [&](const auto& kernels) { predict_block(kernels, prediction); });
 }
 
+void CpuKernels::blend(const TileRow& row) const { set_.blend(row); }
+
 Weight CpuKernels::weigh(const search::StageView& view) const {
   return with_kernels(set_, view.rules->depth > 8,
                       [&](const auto& kernels) { return weigh_pair(kernels, view); });

@@ -18,6 +18,7 @@ class CpuKernels final : public HostKernels {
   std::uint64_t search(const Share& share) const override;
   void score(const Share& share, const Scoring& scoring, int first, int end) const override;
   void predict(const Prediction& prediction) const override;
+  void blend(const TileRow& row) const override;
   Weight weigh(const search::StageView& view) const override;
   std::string slow_path(const search::Plan& plan) const override;
   bool fuses_tree(const search::StageView& view) const override;

@@ -111,6 +111,7 @@ using TunedStage = std::uint64_t (*)(const InstructionSet& set, const Share& sha
 struct InstructionSet {
   const char* name;
   KernelTable table;
+  void (*blend)(const TileRow& row) = blend_tiles;
   // The rest is null in the portable set.
   BySample<TunedKernels> tuned{};
   TunedStage steps = nullptr;

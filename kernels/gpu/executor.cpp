@@ -6,6 +6,7 @@
 #include "kernels/cpu/cpu.hpp"
 #include "kernels/gpu/batch.hpp"
 #include "kernels/gpu/pictures.hpp"
+#include "kernels/host/blender.hpp"
 
 namespace mvfield::kernels::gpu {
 namespace {
@@ -87,11 +88,16 @@ class GpuExecutor final : public Executor {
   /// Host memory is predicted where it lies, which is quicker than two trips over the bus.
   void predict(const Prediction& prediction) const override { host_->predict(prediction); }
   DeviceKernels* device_kernels() override { return &pictures_; }
+  BlendKernels& blend_kernels(Memory memory) override {
+    if (memory == Memory::device) return pictures_;
+    return blender_;
+  }
 
  private:
   Pipeline pipeline_;
   Runtime& runtime_;
   std::unique_ptr<const HostKernels> host_ = cpu_kernels(Simd::automatic);
+  HostBlender blender_{*host_, pipeline_.workers};
   GpuPlaneKernels pictures_;
   detail::Pool<GpuBatch> scorings_;
 };

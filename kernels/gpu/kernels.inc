@@ -43,4 +43,6 @@ MVFIELD_KERNEL(digest,               kGroupThreads, TakeDigest<Isa>)
 MVFIELD_KERNEL(squared_error,        kOneWave,      SquaredError<Isa>)
 MVFIELD_KERNEL(sum_squares,          kGroupThreads, SumSquares<Isa>)
 MVFIELD_KERNEL(compensate,           kGroupThreads, Compensate<Isa>)
+MVFIELD_KERNEL(blend,                kGroupThreads, BlendPlane<Isa>)
+MVFIELD_KERNEL(probe_noise,          kGroupThreads, ProbeNoise<Isa>)
 // clang-format on

@@ -1,8 +1,8 @@
 // What the host tells the kernels that work on the caller's whole planes.
 #pragma once
 
+#include "kernels/blend.hpp"
 #include "kernels/gpu/launches.hpp"
-#include "kernels/planes.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -34,6 +34,18 @@ struct SquaresLaunch {
 struct CompensateLaunch {
   Compensation what;
   const Vector* vectors;
+};
+
+/// A workgroup of the temporal filter has a square of cells, and finishes all but its border.
+inline constexpr int kBlendCells = 16;
+inline constexpr int kBlendedSide = (kBlendCells - 2) * kTileStep;
+static_assert(kBlendCells * kBlendCells == kGroupThreads);
+
+inline constexpr int kProbesInAGroup = kGroupThreads / 4;
+
+struct ProbeLaunch {
+  Probing what;
+  NoiseProbe* probes;
 };
 
 }  // namespace mvfield::kernels::gpu

@@ -45,6 +45,16 @@ void unpack(const Queue& queue, const PlaneCopy& copy, std::byte* scratch) {
   queue.runtime.copy(copy.to, {launch.to, plain_bytes(copy.from)}, queue.stream);
 }
 
+std::size_t vector_bytes(const Neighbourhood& around) {
+  return sizeof(Vector) * around.count * around.block_count();
+}
+
+template <class T>
+const T* upload(const Queue& queue, const T* values, std::size_t bytes, void* to) {
+  if (bytes > 0) queue.runtime.copy(to, {values, bytes}, queue.stream);
+  return static_cast<const T*>(to);
+}
+
 /// Calls visit(index of the first, run) on runs of at most `most`.
 template <class T, class Visit>
 void in_runs(std::span<const T> all, std::size_t most, const Visit& visit) {
@@ -70,11 +80,12 @@ void GpuPlaneKernels::at_a_desk(std::size_t scratch_bytes, const Work& work) {
   runtime_.wait(desk->queue.stream);
 }
 
-/// Calls work(queue, where the results go on the device), and brings them to the host.
+/// Calls work(queue, where the results go on the device), and brings them to the host. The spare
+/// bytes follow the results.
 template <class T, class Work>
-void GpuPlaneKernels::fetch(std::span<T> results, const Work& work) {
+void GpuPlaneKernels::fetch(std::span<T> results, const Work& work, std::size_t spare_bytes) {
   if (results.empty()) return;
-  at_a_desk(results.size_bytes(), [&](const Queue& queue, std::byte* scratch) {
+  at_a_desk(results.size_bytes() + spare_bytes, [&](const Queue& queue, std::byte* scratch) {
     work(queue, reinterpret_cast<T*>(scratch));
     // A copy to pageable memory would hold up other threads' calls while it waits for the kernel.
     runtime_.wait(queue.stream);
@@ -134,6 +145,39 @@ void GpuPlaneKernels::compensate(std::span<const Compensation> components,
                    CompensateLaunch{component, reinterpret_cast<const Vector*>(scratch)});
     }
   });
+}
+
+void GpuPlaneKernels::blend(std::span<const Blend> planes) {
+  const Neighbourhood& around = planes[0].around;
+  const std::size_t bytes = vector_bytes(around),
+                    tuning_bytes = sizeof(BlendTuning) * around.block_count();
+  at_a_desk(bytes + planes.size() * tuning_bytes, [&](const Queue& queue, std::byte* scratch) {
+    const Vector* vectors = upload(queue, around.vectors, bytes, scratch);
+    for (std::byte* next = scratch + bytes; Blend plane : planes) {
+      plane.around.vectors = vectors;
+      plane.tunings = upload(queue, plane.tunings, tuning_bytes, next);
+      next += tuning_bytes;
+      queue.launch(Kernel::blend,
+                   {search::divide_up(plane.to.size.width, kBlendedSide),
+                    search::divide_up(plane.to.size.height, kBlendedSide)},
+                   plane);
+    }
+  });
+}
+
+void GpuPlaneKernels::probe(std::span<const Probing> planes, std::span<NoiseProbe> probes) {
+  const Neighbourhood& around = planes[0].around;
+  const auto launch = [&](const Queue& queue, NoiseProbe* next) {
+    const Vector* vectors =
+        upload(queue, around.vectors, vector_bytes(around), next + probes.size());
+    for (Probing plane : planes) {
+      plane.around.vectors = vectors;
+      queue.launch(Kernel::probe_noise, {search::divide_up(plane.count(), kProbesInAGroup)},
+                   ProbeLaunch{plane, next});
+      next += plane.count();
+    }
+  };
+  fetch(probes, launch, vector_bytes(around));
 }
 
 }  // namespace mvfield::kernels::gpu

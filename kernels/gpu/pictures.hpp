@@ -1,13 +1,13 @@
 // Work on the caller's whole planes. Each call has a stream to itself, so that calls overlap.
 #pragma once
 
+#include "kernels/blend.hpp"
 #include "kernels/gpu/resources.hpp"
-#include "kernels/planes.hpp"
 #include "kernels/pool.hpp"
 
 namespace mvfield::kernels::gpu {
 
-class GpuPlaneKernels final : public DeviceKernels {
+class GpuPlaneKernels final : public DeviceKernels, public BlendKernels {
  public:
   /// The work of each call follows that on the caller's stream.
   GpuPlaneKernels(Runtime& runtime, Stream callers) : runtime_(runtime), callers_(callers) {}
@@ -19,6 +19,8 @@ class GpuPlaneKernels final : public DeviceKernels {
                    std::span<std::uint32_t> sums) override;
   void compensate(std::span<const Compensation> components,
                   std::span<const Vector> vectors) override;
+  void blend(std::span<const Blend> planes) override;
+  void probe(std::span<const Probing> planes, std::span<NoiseProbe> probes) override;
 
  private:
   struct Desk {
@@ -38,7 +40,7 @@ class GpuPlaneKernels final : public DeviceKernels {
   template <class Work>
   void at_a_desk(std::size_t scratch_bytes, const Work& work);
   template <class T, class Work>
-  void fetch(std::span<T> results, const Work& work);
+  void fetch(std::span<T> results, const Work& work, std::size_t spare_bytes = 0);
 
   Runtime& runtime_;
   Stream callers_;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <fstream>
 
+#include "kernels/host/blender.hpp"
 #include "kernels/host/frame.hpp"
 
 namespace mvfield::kernels {
@@ -225,11 +226,13 @@ class HostExecutor final : public Executor {
   }
 
   void predict(const Prediction& prediction) const override { kernels_->predict(prediction); }
+  BlendKernels& blend_kernels(Memory /*memory*/) override { return blender_; }
 
  private:
   const Setup& setup_;
   std::unique_ptr<const HostKernels> kernels_;
   Workers workers_;
+  HostBlender blender_{*kernels_, workers_};
 };
 
 std::string read_processor_name() {

@@ -9,6 +9,8 @@
 
 namespace mvfield::kernels {
 
+struct Blend;
+
 /// A rectangle of one stage's patches.
 struct Share {
   const search::StageView& view;
@@ -17,6 +19,24 @@ struct Share {
   std::uint64_t job_serial;
   std::span<const std::uint64_t, 2> references;  ///< Task::serials.
 };
+
+/// A row of the temporal filter's tiles. All rows start with its first tile, and go on for
+/// kBlendSlack samples after its last.
+struct TileRow {
+  static constexpr int kBlendSlack = 128;
+
+  const Blend& blend;
+  int tiles;
+  const std::uint16_t* tolerances;  ///< For each tile. Those of the slack are 1.
+  const std::uint16_t* emphases;
+  const void* samples;        ///< Eight rows of the frame. Each prediction's come later,
+  std::ptrdiff_t plane_step;  ///< by this many samples.
+  std::int16_t* changes;      ///< Eight rows, which are added to.
+  std::ptrdiff_t stride;      ///< Of both, in samples.
+};
+
+/// By the rules of blend_rules.hpp, a tile at a time.
+void blend_tiles(const TileRow& row);
 
 class HostKernels {
  public:
@@ -33,6 +53,7 @@ class HostKernels {
   /// Scores the candidates from `first` up to `end`. The share has no patches.
   virtual void score(const Share& share, const Scoring& scoring, int first, int end) const = 0;
   virtual void predict(const Prediction& prediction) const = 0;
+  virtual void blend(const TileRow& row) const { blend_tiles(row); }
   /// StageKind::weigh.
   virtual Weight weigh(const search::StageView& view) const = 0;
   /// As Estimator::slow_path().

@@ -7,8 +7,10 @@
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define MVFIELD_SHARED __attribute__((host, device, always_inline)) constexpr
+#define MVFIELD_UNROLL _Pragma("unroll")
 #else
 #define MVFIELD_SHARED __attribute__((always_inline)) constexpr
+#define MVFIELD_UNROLL
 #endif
 
 namespace mvfield::search {

@@ -12,5 +12,5 @@ endif()
 
 mvfield_python_tests(cli TOPICS
   commands contract damage display failures features inputs limits long_jobs nvdec oracles
-  pictures real_files spans)
+  pictures real_files spans temporal tracks)
 set_tests_properties(cli.nvdec PROPERTIES LABELS gpu)

@@ -10,7 +10,16 @@ from pathlib import Path
 import pytest
 from support import ME_CLI, ROOT, csv, me_cli, pan, refusal, summary, write_y4m
 
-COMMANDS = ["estimate", "compensate", "bench", "verify", "convert", "devices"]
+COMMANDS = [
+    "estimate",
+    "compensate",
+    "denoise",
+    "prefilter",
+    "bench",
+    "verify",
+    "convert",
+    "devices",
+]
 
 
 def test_the_summary_says_what_ran(clip):
@@ -106,7 +115,7 @@ def test_help_has_examples(command):
 
 
 def test_the_manual_lists_exactly_the_options_of_the_help():
-    manual = (ROOT / "docs" / "cli.md").read_text()
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("cli.md", "temporal.md"))
     offered = set(re.findall(r"(?m)^  (?:-o,)?(--[\w-]+)", "".join(map(help_of, COMMANDS))))
     assert set(re.findall(r"(?m)^\| `(?:-o, )?(--[\w-]+)", manual)) == offered - {"--help"}
 

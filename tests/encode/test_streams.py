@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bd_rate import bd_rate
 from encoding import decoded, encode, luma_psnr, me_encode, moving, output_of
 from support import needs_ffmpeg, texture, write_y4m
 
@@ -113,11 +112,6 @@ def test_neither_threads_nor_back_end_change_the_stream():
     encode(f"{clip} -o two.hevc --preset ultrafast --threads 2 --backend reference")
     piped = me_encode("- -o - --preset ultrafast --threads 4", input=clip.read_bytes())
     assert piped.stdout == Path("two.hevc").read_bytes()
-
-
-def test_bd_rate_is_the_change_in_size_at_equal_quality():
-    psnr = np.array([30.0, 33, 36, 39])
-    assert bd_rate((2**psnr, psnr), (0.8 * 2 ** (psnr + 1), psnr + 1)) == pytest.approx(-20)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: install.sh mvfield|sample|x264|mestimate|vapoursynth|opencv FOLDER
+# usage: install.sh mvfield|sample|x264|x265|mestimate|vapoursynth|opencv FOLDER
 #
 # Installs one thing that the benchmark needs, in FOLDER unless it is a package of Debian's.
 # If it cannot, the last line on standard error says why.
@@ -56,6 +56,7 @@ case $1 in
     ;;
   sample) extract_cockatoo "$work" || die "the sample clip is not available; name a video" ;;
   x264) install_x264 ;;
+  x265) install_packages x265 ;;
   mestimate) install_packages python3-av ;;
   vapoursynth) install_vapoursynth ;;
   opencv) install_packages python3-opencv ;;

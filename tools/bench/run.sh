@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs mvfield beside its peers, installing what is missing. See --help.
+# Runs mvfield beside its peers, installing what is missing. See --help, and for whole jobs,
+# --job denoise --help.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -7,4 +8,5 @@ here=$(dirname "$(realpath "$0")")
 source "$here/../scripts/setup.sh"
 
 install_packages ffmpeg python3-matplotlib python3-numpy
-exec /usr/bin/python3 -B "$here/benchmark.py" "$@"
+[[ ${1-} == --job* ]] && script=jobs.py || script=benchmark.py
+exec /usr/bin/python3 -B "$here/$script" "$@"

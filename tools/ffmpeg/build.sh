@@ -2,7 +2,7 @@
 # usage: tools/ffmpeg/build.sh [TREE [CONFIGURE_OPTION...]]
 #        tools/ffmpeg/build.sh --patch-only TREE
 #
-# Builds build/bin/ffmpeg-mvfield: FFmpeg with the mvfield filter. It installs what is missing, and
+# Builds build/bin/ffmpeg-mvfield: FFmpeg with mvfield's filters. It installs what is missing, and
 # fetches Debian's source without a change to the system's apt sources.
 #   TREE          Uses this source of FFmpeg 5.1 to 8 instead. The filter is added to it, and it is
 #                 built in place. Options for its configure replace the everyday formats.
@@ -50,20 +50,27 @@ check_tree() {
 # Leaves an unchanged file alone, so that make does not rebuild what includes it.
 update_file() { cmp -s "$1" "$2" || cp "$1" "$2"; }
 
+# usage: declare_filter LIBAVFILTER NAME OBJECT
+# Copies of mestimate's lines have the right form in every release.
+declare_filter() {
+  grep -q "ff_vf_$2" "$1/allfilters.c" ||
+    sed -i "/ff_vf_mestimate;/{p;s/mestimate/$2/}" "$1/allfilters.c"
+  grep -q "CONFIG_${2^^}_FILTER" "$1/Makefile" ||
+    sed -i "/CONFIG_MESTIMATE_FILTER/{p;s/MESTIMATE/${2^^}/;s/+=.*/+= $3/}" "$1/Makefile"
+  grep -q "ff_vf_$2" "$1/allfilters.c" ||
+    die "$1/allfilters.c has no line for mestimate to copy; declare ff_vf_$2 there."
+}
+
 patch_tree() {
   local filters=$1/libavfilter file
   cc -I"$root/include" "$here/list_options.c" -L"$build/lib" "${libraries[@]}" -o "$work/list_options"
   "$work/list_options" >"$work/mvfield_options.h"
-  for file in "$here"/{vf_mvfield.c,mvfield_*.h} "$work/mvfield_options.h"; do
+  for file in "$here"/{vf_mv*.c,mvfield_*.h} "$work/mvfield_options.h"; do
     update_file "$file" "$filters/${file##*/}"
   done
-  # Copies of mestimate's lines have the right form in every release.
-  grep -q ff_vf_mvfield "$filters/allfilters.c" ||
-    sed -i '/ff_vf_mestimate;/{p;s/mestimate/mvfield/}' "$filters/allfilters.c"
-  grep -q CONFIG_MVFIELD_FILTER "$filters/Makefile" ||
-    sed -i '/CONFIG_MESTIMATE_FILTER/{p;s/MESTIMATE/MVFIELD/;s/+=.*/+= vf_mvfield.o/}' "$filters/Makefile"
-  grep -q ff_vf_mvfield "$filters/allfilters.c" ||
-    die "$filters/allfilters.c has no line for mestimate to copy; declare ff_vf_mvfield there."
+  declare_filter "$filters" mvfield vf_mvfield.o
+  declare_filter "$filters" mvdenoise vf_mvtemporal.o
+  declare_filter "$filters" mvprefilter vf_mvtemporal.o
 }
 
 everyday_options() {
@@ -124,7 +131,7 @@ $patch_only || install_packages make nasm xz-utils pkg-config
 [[ -e $tree/configure || $tree != "$work/source" ]] || fetch_source "$tree"
 patch_tree "$tree"
 
-needed=(--enable-filter=mvfield "--extra-cflags=-I$root/include" "--extra-ldflags=-L$build/lib"
+needed=("--enable-filter=mvfield,mvdenoise,mvprefilter" "--extra-cflags=-I$root/include" "--extra-ldflags=-L$build/lib"
   "--extra-libs=${libraries[*]}")
 if $patch_only; then
   echo "${needed[@]@Q}"

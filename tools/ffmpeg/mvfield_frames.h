@@ -1,31 +1,41 @@
-// Between FFmpeg's frames and the library's pictures, for vf_mvfield.c.
+// Between FFmpeg's frames and the library's pictures.
 #ifndef AVFILTER_MVFIELD_FRAMES_H
 #define AVFILTER_MVFIELD_FRAMES_H
 
 #include "libavutil/avstring.h"
 #include "libavutil/frame.h"
 #include "libavutil/hwcontext.h"
+#include "libavutil/imgutils.h"
 #include "libavutil/pixdesc.h"
 #include "mvfield/draw.h"
 
-static int is_on_gpu(const AVFrame* frame) { return frame->format == AV_PIX_FMT_CUDA; }
+static inline int is_on_gpu(const AVFrame* frame) { return frame->format == AV_PIX_FMT_CUDA; }
 
-static const AVPixFmtDescriptor* layout_of(const AVFrame* frame) {
+static inline const AVPixFmtDescriptor* layout_of(const AVFrame* frame) {
   return av_pix_fmt_desc_get(is_on_gpu(frame)
                                  ? ((const AVHWFramesContext*)frame->hw_frames_ctx->data)->sw_format
                                  : frame->format);
 }
 
-static int is_rgb(const AVPixFmtDescriptor* layout) {
+static inline int row_bytes_of(const AVFrame* frame, int plane) {
+  return av_image_get_linesize(av_pix_fmt_desc_get_id(layout_of(frame)), frame->width, plane);
+}
+
+static inline int rows_of(const AVFrame* frame, int plane) {
+  const int shift = plane == 1 || plane == 2 ? layout_of(frame)->log2_chroma_h : 0;
+  return AV_CEIL_RSHIFT(frame->height, shift);
+}
+
+static inline int is_rgb(const AVPixFmtDescriptor* layout) {
   return (layout->flags & AV_PIX_FMT_FLAG_RGB) != 0;
 }
 
-static int sample_bytes(const AVPixFmtDescriptor* layout) {
+static inline int sample_bytes(const AVPixFmtDescriptor* layout) {
   return layout->comp[0].depth > 8 ? 2 : 1;
 }
 
 /// An mvfield_chroma, or -1 for a subsampling that the library lacks.
-static int chroma_of(const AVPixFmtDescriptor* layout) {
+static inline int chroma_of(const AVPixFmtDescriptor* layout) {
   static const int by_shift[2][3] = {{MVFIELD_CHROMA_444, MVFIELD_CHROMA_422, MVFIELD_CHROMA_411},
                                      {-1, MVFIELD_CHROMA_420, -1}};
   if (layout->nb_components < 3) return MVFIELD_CHROMA_NONE;
@@ -34,7 +44,7 @@ static int chroma_of(const AVPixFmtDescriptor* layout) {
 }
 
 /// RGB whose samples are whole bytes or words, and YUV or grey whose luma is a plane of its own.
-static int is_supported(const AVPixFmtDescriptor* layout) {
+static inline int is_supported(const AVPixFmtDescriptor* layout) {
   const uint64_t allowed = AV_PIX_FMT_FLAG_PLANAR | AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_ALPHA;
   const AVComponentDescriptor* first = &layout->comp[0];
   const int bytes = sample_bytes(layout);
@@ -45,7 +55,7 @@ static int is_supported(const AVPixFmtDescriptor* layout) {
          (first->shift == 0 || first->shift + first->depth == 16);
 }
 
-static mvfield_format format_of(const AVFrame* frame) {
+static inline mvfield_format format_of(const AVFrame* frame) {
   const AVPixFmtDescriptor* layout = layout_of(frame);
   return (mvfield_format){.struct_size = sizeof(mvfield_format),
                           .width = frame->width,
@@ -57,14 +67,14 @@ static mvfield_format format_of(const AVFrame* frame) {
                           .high_aligned = layout->comp[0].shift != 0};
 }
 
-static mvfield_component component_of(const AVFrame* frame, int index) {
+static inline mvfield_component component_of(const AVFrame* frame, int index) {
   const AVPixFmtDescriptor* layout = layout_of(frame);
   const AVComponentDescriptor* where = &layout->comp[index];
   return (mvfield_component){frame->data[where->plane] + where->offset,
                              frame->linesize[where->plane], where->step / sample_bytes(layout)};
 }
 
-static int colour_space_of(const AVFrame* frame) {
+static inline int colour_space_of(const AVFrame* frame) {
   if (is_rgb(layout_of(frame))) return MVFIELD_COLOUR_RGB;
   switch (frame->colorspace) {
     case AVCOL_SPC_BT470BG:
@@ -77,13 +87,13 @@ static int colour_space_of(const AVFrame* frame) {
 }
 
 /// Where a frame does not say, FFmpeg takes grey and the yuvj formats as full.
-static int is_full_range(const AVFrame* frame) {
+static inline int is_full_range(const AVFrame* frame) {
   const AVPixFmtDescriptor* layout = layout_of(frame);
   if (frame->color_range != AVCOL_RANGE_UNSPECIFIED) return frame->color_range == AVCOL_RANGE_JPEG;
   return layout->nb_components < 3 || av_strstart(layout->name, "yuvj", NULL);
 }
 
-static mvfield_surface surface_of(const AVFrame* frame, const mvfield_format* format) {
+static inline mvfield_surface surface_of(const AVFrame* frame, const mvfield_format* format) {
   mvfield_surface surface = {.struct_size = sizeof surface,
                              .format = format,
                              .colour_space = colour_space_of(frame),
@@ -95,7 +105,7 @@ static mvfield_surface surface_of(const AVFrame* frame, const mvfield_format* fo
 }
 
 /// The planes of YUV or grey, or the red, green and blue samples of RGB.
-static mvfield_picture picture_of(const AVFrame* frame) {
+static inline mvfield_picture picture_of(const AVFrame* frame) {
   const int rgb = is_rgb(layout_of(frame));
   mvfield_picture picture = {
       .struct_size = sizeof picture,

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libavutil/opt.h"
 #include "mvfield/draw.h"
+#include "mvfield_filter.h"
 
 enum { kMostReferences = 16, kFarthestReference = 64 };
 
@@ -31,7 +31,6 @@ typedef struct Settings {
   int offset_count;
 } Settings;
 
-#define FLAGS (AV_OPT_FLAG_VIDEO_PARAM | AV_OPT_FLAG_FILTERING_PARAM)
 #define TEXT_OPTION(name, member, help, fallback) \
   {name, help, offsetof(Settings, member), AV_OPT_TYPE_STRING, {.str = fallback}, .flags = FLAGS},
 #define STATS_CHOICE(name, value, help) \
@@ -58,20 +57,6 @@ static const AVOption mvfield_av_options[] = {
 #undef SEARCH_OPTION
   {NULL}};
 // clang-format on
-
-#define TRY(call)                  \
-  do {                             \
-    const int error_ = (call);     \
-    if (error_ < 0) return error_; \
-  } while (0)
-
-/// Logs a failure of the library, and returns its AVERROR; or 0.
-static int checked(void* log, mvfield_status status) {
-  if (status == MVFIELD_OK) return 0;
-  av_log(log, AV_LOG_ERROR, "%s\n", mvfield_last_error());
-  if (status == MVFIELD_INVALID_ARGUMENT) return AVERROR(EINVAL);
-  return status == MVFIELD_OUT_OF_MEMORY ? AVERROR(ENOMEM) : AVERROR_EXTERNAL;
-}
 
 static int parse_refs(void* log, Settings* settings) {
   const char* next = settings->refs != NULL ? settings->refs : "";

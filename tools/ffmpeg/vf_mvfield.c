@@ -1,16 +1,8 @@
 // The mvfield filter, for libavfilter of FFmpeg 5.1 to 8. build.sh copies it into a source tree.
-#include "avfilter.h"
-#include "filters.h"
-#include "formats.h"
-#include "libavutil/fifo.h"
 #include "mvfield_cuda.h"
 #include "mvfield_frames.h"
 #include "mvfield_results.h"
 #include "mvfield_settings.h"
-#include "version.h"
-#if LIBAVFILTER_VERSION_INT < AV_VERSION_INT(10, 4, 100)  // Before FFmpeg 7.1.
-#include "internal.h"
-#endif
 
 typedef struct Filter {
   Settings settings;
@@ -123,11 +115,6 @@ static int send_finished(AVFilterContext* context) {
   }
 }
 
-static void release_frame(void* tag) {
-  AVFrame* frame = tag;
-  av_frame_free(&frame);
-}
-
 static int start_sequence(AVFilterContext* context) {
   Filter* filter = context->priv;
   const Settings* settings = &filter->settings;
@@ -138,13 +125,6 @@ static int start_sequence(AVFilterContext* context) {
                                             .batch = settings->batch};
   mvfield_sequence_free(filter->sequence);
   return checked(context, mvfield_sequence_create(settings->options, &options, &filter->sequence));
-}
-
-static int set_integer(AVFilterContext* context, const char* option, int value) {
-  const Filter* filter = context->priv;
-  char text[16];
-  snprintf(text, sizeof text, "%d", value);
-  return checked(context, mvfield_options_set(filter->settings.options, option, text));
 }
 
 /// They are searched on the GPU that holds them, and pass through unchanged.
@@ -159,8 +139,7 @@ static int take_cuda_frames(AVFilterContext* context, const AVFrame* first) {
     av_log(context, AV_LOG_INFO, "CUDA frames get vectors and metadata, but no drawing\n");
   }
   filter->takes_cuda = 1;
-  TRY(checked(context, mvfield_options_set(filter->settings.options, "backend", "cuda")));
-  TRY(set_integer(context, "device", cuda_device_of(first)));
+  TRY(choose_cuda(context, filter->settings.options, first));
   return start_sequence(context);
 }
 
@@ -224,40 +203,23 @@ static int request_frame(AVFilterLink* link) {
 }
 
 static int config_input(AVFilterLink* link) {
-  TRY(set_integer(link->dst, "threads", ff_filter_get_nb_threads(link->dst)));
+  const Filter* filter = link->dst->priv;
+  TRY(set_integer(link->dst, filter->settings.options, "threads",
+                  ff_filter_get_nb_threads(link->dst)));
   return start_sequence(link->dst);
 }
 
-static int query_formats(AVFilterContext* context) {
-  AVFilterFormats* formats = NULL;
-  for (const AVPixFmtDescriptor* layout = NULL; (layout = av_pix_fmt_desc_next(layout));) {
-    if (is_supported(layout)) TRY(ff_add_format(&formats, av_pix_fmt_desc_get_id(layout)));
-  }
-  if (CONFIG_CUDA) TRY(ff_add_format(&formats, AV_PIX_FMT_CUDA));
-  return ff_set_common_formats(context, formats);
-}
+static int query_formats(AVFilterContext* context) { return offer_formats(context, is_supported); }
 
 static av_cold int init(AVFilterContext* context) {
   Filter* filter = context->priv;
-  filter->held = av_fifo_alloc2(16, sizeof(AVFrame*), AV_FIFO_FLAG_AUTO_GROW);
-  if (filter->held == NULL) return AVERROR(ENOMEM);
-  av_fifo_auto_grow_limit(filter->held, SIZE_MAX);
+  TRY(make_held(&filter->held));
   return parse_settings(context, &filter->settings);
 }
 
 static av_cold void uninit(AVFilterContext* context) {
   Filter* filter = context->priv;
-  int held = 0;
-  for (AVFrame* frame; filter->held != NULL && av_fifo_read(filter->held, &frame, 1) >= 0; ++held) {
-    av_frame_free(&frame);
-  }
-  av_fifo_freep2(&filter->held);
-  if (held > 0) {
-    av_log(context, AV_LOG_WARNING,
-           "the graph was closed with %d frames inside; if that was at a change of size, add "
-           "-reinit_filter 0\n",
-           held);
-  }
+  free_held(context, &filter->held);
   mvfield_sequence_free(filter->sequence);
   mvfield_analyser_free(filter->analyser);
   mvfield_options_free(filter->settings.options);
@@ -274,15 +236,8 @@ static const AVFilterPad inputs[] = {{.name = "default",
 static const AVFilterPad outputs[] = {
     {.name = "default", .type = AVMEDIA_TYPE_VIDEO, .request_frame = request_frame}};
 
-// FFmpeg 8 moved the public members of a filter into a struct of their own.
 // clang-format off
-#if LIBAVFILTER_VERSION_MAJOR >= 11
-#define PUBLIC(member) .p.member
-const FFFilter ff_vf_mvfield = {
-#else
-#define PUBLIC(member) .member
-const AVFilter ff_vf_mvfield = {
-#endif
+const FILTER_TYPE ff_vf_mvfield = {
     PUBLIC(name) = "mvfield",
     PUBLIC(description) = NULL_IF_CONFIG_SMALL("Estimate motion vectors, and draw them."),
     PUBLIC(priv_class) = &mvfield_class,

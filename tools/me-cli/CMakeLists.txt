@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(me-cli
-  bench.cpp estimate.cpp jobs.cpp main.cpp outputs.cpp pictures.cpp report.cpp request.cpp
+  bench.cpp estimate.cpp filter.cpp jobs.cpp main.cpp outputs.cpp pictures.cpp report.cpp request.cpp
   resume.cpp verify.cpp command_line.cpp json.cpp)
 target_link_libraries(me-cli PRIVATE
   mvfield::io CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)

@@ -37,6 +37,11 @@ constexpr auto kCommands = std::to_array<CommandHelp>({
     {Command::compensate, "compensate", "Write the prediction that the vectors give", R"(
   me-cli compensate clip.y4m -o prediction.y4m
   me-cli compensate clip.mp4 --refs=-1,1 --bi --residual -o residual.mkv)"},
+    {Command::denoise, "denoise", "Write the video with its noise removed", R"(
+  me-cli denoise clip.mp4 -o clean.mkv
+  me-cli denoise clip.mov -o clean.mp4 --sigma 4 --radius 5)"},
+    {Command::prefilter, "prefilter", "Write the video so that it encodes smaller", R"(
+  me-cli prefilter clip.mp4 --crf 23 -o - | x264 --demuxer y4m --crf 23 -o clip.264 -)"},
     {Command::bench, "bench", "Time the search on frames that are already in memory", R"(
   me-cli bench clip.y4m --preset fast --threads 1 --json
   me-cli bench clip.y4m --backend cuda --resident
@@ -69,8 +74,11 @@ class CommandOptions {
   CommandOptions(CLI::App& app, Request& request) : app_(app), request_(request) {}
 
   void declare(Command command) {
+    if (command == Command::denoise || command == Command::prefilter)
+      return declare_filter(command);
     const bool searches = command != Command::devices && command != Command::convert;
     if (searches) declare_input();
+    if (searches) declare_other_inputs();
     if (command == Command::convert) declare_parts();
     group_ = "Output";
     if (command == Command::estimate || command == Command::bench) declare_field_output();
@@ -119,6 +127,12 @@ class CommandOptions {
     });
   }
 
+  static double number(const char* name, const std::string& word, const char* others = "") {
+    if (const auto parsed = io::parse_number(word)) return *parsed;
+    reject("{} cannot be '{}'; give {}a number, such as 4 or 23.5", name, io::printable(word),
+           others);
+  }
+
   CLI::Option* flag(const std::string& name, const std::string& help, bool& target) {
     return app_.add_flag(name, target, help)->group(group_);
   }
@@ -135,8 +149,6 @@ class CommandOptions {
     path("INPUT", "A video or an image, or - for standard input", request_.input)
         ->type_name("")
         ->required();
-    path("--reference", "Match frame n in frame n of this second video or image",
-         request_.reference);
     value("--size", "WxH", "The size of raw frames (default: from the file's name)",
           [&request = request_](const std::string& word) { request.size = io::parse_size(word); });
     value("--pix-fmt", "NAME", "The layout of raw frames, as FFmpeg names it (default: yuv420p)",
@@ -151,11 +163,46 @@ class CommandOptions {
           [&damage = request_.damage](const std::string& word) {
             damage = io::parse_on_damage(word);
           });
-    integer("--start", 0, "The first frame to search, counted from 0", request_.start);
-    integer("--frames", 1, "How many frames to search (default: all)", request_.frames);
+    integer("--start", 0, "The first frame to take, counted from 0", request_.start);
+    integer("--frames", 1, "How many frames to take (default: all)", request_.frames);
+  }
+
+  void declare_other_inputs() {
+    path("--reference", "Match frame n in frame n of this second video or image",
+         request_.reference);
     path("--hints", "Vectors to try, as .csv or .mvf", request_.hints);
     path("--mask", "An image or video, white or transparent where samples are ignored",
          request_.mask);
+  }
+
+  void declare_filter(Command command) {
+    declare_input();
+    group_ = "Output";
+    declare_video_output(command);
+    flag("--video-only", "Copy no sound, subtitles, chapters or tags", request_.video_only);
+    flag("--json", "Print the summary as JSON", request_.json);
+    group_ = "Filter";
+    command == Command::denoise ? declare_denoising() : declare_prefiltering();
+    group_ = "Machine";
+    declare_table(OptionGroup::machine);
+  }
+
+  void declare_denoising() {
+    value("--sigma", "auto|N", "The noise's standard deviation in 8-bit levels (default: auto)",
+          [&sigma = request_.temporal.sigma](const std::string& word) {
+            sigma =
+                word == "auto" ? std::nullopt : std::optional(number("--sigma", word, "auto or "));
+          });
+    integer("--radius", 1, "Frames to blend each way, up to 8 (default: 3)",
+            request_.temporal.radius);
+  }
+
+  void declare_prefiltering() {
+    value("--crf", "N", "The encoder's CRF or QP, on x264's scale",
+          [&crf = request_.temporal.crf](const std::string& word) { crf = number("--crf", word); })
+        ->required();
+    integer("--period", 1, "Frames from one P frame to the next (default: 4)",
+            request_.temporal.period);
   }
 
   void declare_parts() {
@@ -265,6 +312,7 @@ class CommandOptions {
 /// Fills in what depends on more than one option.
 void complete(Request& request) {
   if (request.offsets.empty()) request.offsets = {request.reference.empty() ? -1 : 0};
+  if (request.command == Command::prefilter) request.temporal.purpose = Purpose::prefilter;
   if (request.all_partitions) request.settings.partitions = true;
 }
 
@@ -308,9 +356,8 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     }
     if (find_command(first) != nullptr) reject("{}; see 'me-cli {} --help'", error.what(), first);
     reject(
-        "{}; start with estimate, draw, compensate, bench, verify, convert or devices, or see "
-        "'me-cli "
-        "--help'",
+        "{}; start with estimate, draw, compensate, denoise, prefilter, bench, verify, convert or "
+        "devices, or see 'me-cli --help'",
         first.empty() ? "no command is given" : text("'{}' is no command", io::printable(first)));
   }
   const CLI::App& command = *app.get_subcommands().front();

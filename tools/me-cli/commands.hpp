@@ -107,6 +107,16 @@ struct VerifyResult {
   }
 };
 
+struct FilterResult {
+  Run run;  ///< Its pairs are the neighbours that were blended.
+  std::int64_t filtered = 0;
+  std::int64_t scene_cuts = 0;
+  std::array<double, 3> sigma{};  ///< The mean over the frames.
+};
+
+/// Runs `denoise` or `prefilter`.
+FilterResult filter(const Request& request);
+
 /// Runs `estimate`, `draw` or `compensate`, which differ only in their outputs.
 EstimateResult estimate(const Request& request);
 

@@ -105,7 +105,10 @@ SequenceOptions sequence_options(const Request& request, const io::HintFile& hin
           .estimator = clips.estimator ? clips.estimator : options.estimator};
 }
 
-/// The clip's next frame, which owns its image.
+const io::Image& image_of(const SharedFrame& frame) { return *static_cast<io::Image*>(frame->tag); }
+
+}  // namespace
+
 std::optional<SequenceFrame> read_from(Clip& clip) {
   auto read = clip.reader->read();
   if (!read) return std::nullopt;
@@ -113,9 +116,18 @@ std::optional<SequenceFrame> read_from(Clip& clip) {
   return SequenceFrame{image->format, image->view, image, image.get(), clip.next++};
 }
 
-const io::Image& image_of(const SharedFrame& frame) { return *static_cast<io::Image*>(frame->tag); }
+void check_start(const Request& request, const Clip& input) {
+  if (input.next == 0) io::fail("the input has no frames; check the program that wrote it");
+  if (input.next > request.start) return;
+  io::fail("--start {} is past the end of the input; its last frame is {}{}", request.start,
+           input.next - 1,
+           request.damage == io::OnDamage::error ? "" : ", or damage ends it there");
+}
 
-}  // namespace
+void warn_of(const BackendInfo& backend) {
+  if (!backend.warning.empty())
+    std::fprintf(stderr, "me-cli: warning: %s\n", backend.warning.c_str());
+}
 
 Clips open_clips(const Request& request) {
   const io::ReadOptions options{
@@ -199,12 +211,7 @@ Jobs::Jobs(const Request& request, const io::HintFile& hints, Clips clips,
       sequence_(request.settings, options.execution,
                 sequence_options(request, hints, options, clips_)) {
   while (!ended_ && clips_.input.next <= request.start) feed();
-  if (clips_.input.next == 0) io::fail("the input has no frames; check the program that wrote it");
-  if (clips_.input.next <= request.start) {
-    io::fail("--start {} is past the end of the input; its last frame is {}{}", request.start,
-             clips_.input.next - 1,
-             request.damage == io::OnDamage::error ? "" : ", or damage ends it there");
-  }
+  check_start(request, clips_.input);
   first_estimator_ = sequence_.estimator();
 }
 
@@ -292,9 +299,8 @@ Job Jobs::job_of(FrameResult& result) const {
 }
 
 void Jobs::warn_of_fallback(const Estimator& estimator) {
-  const std::string& warning = estimator.backend().warning;
-  if (warning.empty() || std::exchange(warned_, true)) return;
-  std::fprintf(stderr, "me-cli: warning: %s\n", warning.c_str());
+  if (!estimator.backend().warning.empty() && !std::exchange(warned_, true))
+    warn_of(estimator.backend());
 }
 
 }  // namespace mvfield::cli

@@ -31,6 +31,15 @@ struct Clips {
 /// Each clip is read ahead on a thread of its own, and ends after the last frame that is needed.
 Clips open_clips(const Request& request);
 
+/// The clip's next frame. Its tag is the io::Image, which it owns.
+std::optional<SequenceFrame> read_from(Clip& clip);
+
+/// Throws if the input ended before the request's first frame.
+void check_start(const Request& request, const Clip& input);
+
+/// Prints the back end's warning, if it has one.
+void warn_of(const BackendInfo& backend);
+
 /// What the user should know of how the clips are read.
 std::vector<std::string> notes_on(const Clips& clips);
 

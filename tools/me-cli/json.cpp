@@ -77,6 +77,19 @@ std::string as_json(const Request& request, const EstimateResult& result) {
   return line(json);
 }
 
+std::string as_json(const Request& request, const FilterResult& result) {
+  Json json = describe_run(request, result.run);
+  for (const char* key :
+       {"pairs_of_another_size", "blocks", "skipped_hints", "settings", "candidates_per_block"}) {
+    json.erase(key);
+  }
+  json["frames_per_second"] = static_cast<double>(result.run.tally.frames) / result.run.seconds;
+  json["filtered_frames"] = result.filtered;
+  json["scene_cuts"] = result.scene_cuts;
+  if (request.command == Command::denoise) json["sigma"] = result.sigma;
+  return line(json);
+}
+
 std::string as_json(const Request& /*request*/, const io::Conversion& result) {
   Json json = {{"start", result.first}, {"frames", result.frames}, {"notes", result.notes}};
   for (const auto& [key, value] : result.header.entries()) json["header"][key] = value;

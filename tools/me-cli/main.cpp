@@ -25,6 +25,8 @@ void run(const Request& request) {
     case Command::estimate:
     case Command::draw:
     case Command::compensate: return report(request, estimate(request));
+    case Command::denoise:
+    case Command::prefilter: return report(request, filter(request));
     case Command::bench: return report(request, bench(request));
     case Command::convert: return report(request, io::convert_mvf(request.parts, request.outputs));
     case Command::devices: return report(request, devices());

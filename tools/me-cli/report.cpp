@@ -48,6 +48,12 @@ std::string describe(const Settings& settings) {
   return words;
 }
 
+std::string describe_reading(const Run& run) {
+  const auto& [decoder, manner] = run.decoding;
+  return (manner.empty() ? "" : line("decoder", text("{}, {}", name_of(decoder), manner))) +
+         each_line("note", run.notes);
+}
+
 std::string describe_work(const Request& request, const Run& run) {
   const Tally& tally = run.tally;
   std::string lines =
@@ -57,10 +63,7 @@ std::string describe_work(const Request& request, const Run& run) {
     lines += line(
         "", text("{} left out: the reference has another size", counted(tally.misfits, "pair")));
   }
-  if (const auto& [decoder, manner] = run.decoding; !manner.empty()) {
-    lines += line("decoder", text("{}, {}", name_of(decoder), manner));
-  }
-  lines += each_line("note", run.notes);
+  lines += describe_reading(run);
   lines += line("search", describe(run.settings));
   if (!request.hints.empty()) {
     lines +=
@@ -121,6 +124,28 @@ std::string as_text(const Request& request, const EstimateResult& result) {
   if (result.psnr) lines += line("luma PSNR", describe(*result.psnr));
   if (request.resume) lines += line("resumed", text("after {}", counted(result.resumed, "frame")));
   return lines + each_line("wrote", request.outputs) + each_line("wrote", {request.stats});
+}
+
+std::string as_text(const Request& request, const FilterResult& result) {
+  const Run& run = result.run;
+  std::string lines =
+      line("input", text("{}, {}, {}", io::describe(run.format), counted(run.tally.frames, "frame"),
+                         counted(result.scene_cuts, "scene cut")));
+  lines += describe_reading(run);
+  if (request.command == Command::denoise) {
+    const auto [y, cb, cr] = result.sigma;
+    const std::string chroma =
+        run.format.chroma == Chroma::none ? "" : text(", {:.1f} and {:.1f} in chroma", cb, cr);
+    lines += line("noise",
+                  text("sigma {:.1f} in luma{} ({})", y, chroma,
+                       request.temporal.sigma ? "as given" : "measured; the mean of the frames"));
+  }
+  lines += line("filtered", text("{}, from {}", counted(result.filtered, "frame"),
+                                 counted(run.tally.pairs, "neighbour")));
+  lines += line("back end", describe(run.backend));
+  lines += line("speed", text("{:.1f} frames/s, {:.3g} s, reading and writing included",
+                              static_cast<double>(run.tally.frames) / run.seconds, run.seconds));
+  return lines + each_line("wrote", request.outputs);
 }
 
 std::string as_text(const Request& request, const io::Conversion& result) {

@@ -14,12 +14,14 @@
 namespace mvfield::cli {
 
 std::string as_text(const Request& request, const EstimateResult& result);
+std::string as_text(const Request& request, const FilterResult& result);
 std::string as_text(const Request& request, const BenchResult& result);
 std::string as_text(const Request& request, const VerifyResult& result);
 std::string as_text(const Request& request, const io::Conversion& result);
 std::string as_text(const Request& request, const std::vector<Device>& devices);
 
 std::string as_json(const Request& request, const EstimateResult& result);
+std::string as_json(const Request& request, const FilterResult& result);
 std::string as_json(const Request& request, const BenchResult& result);
 std::string as_json(const Request& request, const VerifyResult& result);
 std::string as_json(const Request& request, const io::Conversion& result);

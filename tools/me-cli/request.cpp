@@ -59,6 +59,7 @@ std::vector<int> parse_offsets(const std::string& list) {
 
 void check(const Request& request) {
   resolved(request.settings);
+  if (request.filters()) TemporalFilter(request.temporal, request.execution).finish();
   if (request.reference.empty() && std::ranges::count(request.offsets, 0) > 0) {
     reject("--refs has 0, which matches a frame with itself; drop it, or give --reference");
   }

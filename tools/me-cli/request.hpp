@@ -12,11 +12,21 @@
 #include "io/video/nvdec.hpp"
 #include "mvfield/draw.hpp"
 #include "mvfield/picture.hpp"
-#include "mvfield/settings.hpp"
+#include "mvfield/temporal.hpp"
 
 namespace mvfield::cli {
 
-enum class Command : std::uint8_t { estimate, draw, compensate, bench, verify, convert, devices };
+enum class Command : std::uint8_t {
+  estimate,
+  draw,
+  compensate,
+  bench,
+  verify,
+  convert,
+  devices,
+  denoise,
+  prefilter
+};
 
 /// Beyond every video, and far enough from overflow to add offsets to.
 inline constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max() / 4;
@@ -52,13 +62,19 @@ struct Request {
   std::string stats;
   std::optional<int> psnr_every;
 
+  TemporalOptions temporal;
+  bool video_only = false;
+
   Memory memory = Memory::host;
   bool latency = false;
 
   bool audit = false;
   int audit_blocks = 256;
 
-  bool writes_video() const { return command == Command::draw || command == Command::compensate; }
+  bool filters() const { return command == Command::denoise || command == Command::prefilter; }
+  bool writes_video() const {
+    return command == Command::draw || command == Command::compensate || filters();
+  }
   io::FieldLayout layout() const { return {settings, joint, all_partitions, offsets.size() > 1}; }
   io::Source source() const { return {input, reference, mask, hints, offsets}; }
   /// The first .mvf output, or "".

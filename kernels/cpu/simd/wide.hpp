@@ -1,6 +1,7 @@
 // The kernels and stages that gain from every wider vector.
 #pragma once
 
+#include "kernels/cpu/simd/blend.hpp"
 #include "kernels/cpu/simd/exhaustive.hpp"
 #include "kernels/cpu/simd/lane_stepper.hpp"
 #include "kernels/cpu/simd/planes.hpp"
@@ -19,6 +20,7 @@ inline InstructionSet with_wide_kernels(InstructionSet set) {
   add_sliding(set);
   add_tiles(set.tuned.shallow);
   add_tiles(set.tuned.deep);
+  set.blend = blending::run;
   set.steps = run_steps;
   set.exhaustive = run_exhaustive;
   return set;

@@ -2,6 +2,7 @@
 // run(launch, shared).
 #pragma once
 
+#include "kernels/gpu/device/blend.hpp"
 #include "kernels/gpu/device/candidates.hpp"
 #include "kernels/gpu/device/column_scan.hpp"
 #include "kernels/gpu/device/fades.hpp"

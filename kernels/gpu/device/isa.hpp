@@ -30,11 +30,9 @@
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define MVFIELD_DEVICE __attribute__((device, always_inline)) inline
-#define MVFIELD_UNROLL _Pragma("unroll")
 #define MVFIELD_KEEP_LOOP _Pragma("unroll 1")
 #else
 #define MVFIELD_DEVICE inline
-#define MVFIELD_UNROLL
 #define MVFIELD_KEEP_LOOP
 #endif
 

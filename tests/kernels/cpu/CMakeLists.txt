@@ -1,6 +1,6 @@
 mvfield_test(cpu_kernels_test LIBRARIES mvfield_test_support SOURCES
   blends_test.cpp choice_test.cpp filters_test.cpp half_pixel_cache_test.cpp metrics_test.cpp
-  stages_test.cpp tree_test.cpp tuned_test.cpp)
+  stages_test.cpp temporal_test.cpp tree_test.cpp tuned_test.cpp)
 set_target_properties(cpu_kernels_test PROPERTIES UNITY_BUILD ON)
 
 get_property(sets GLOBAL PROPERTY MVFIELD_INSTRUCTION_SETS)

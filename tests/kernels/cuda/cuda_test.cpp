@@ -8,6 +8,8 @@
 #include "mvfield/error.hpp"
 #include "tests/kernels/gpu/picture_cases.hpp"
 #include "tests/kernels/gpu/shortcut_cases.hpp"
+#include "tests/support/blend_cases.hpp"
+#include "tests/support/filtering.hpp"
 #include "tests/support/parity.hpp"
 
 namespace mvfield::test {
@@ -56,6 +58,11 @@ TEST_F(Cuda, WorksOnPicturesAsTheHostDoes) {
   for (std::uint64_t seed = seeds.first; seed < seeds.end; ++seed) {
     expect_the_hosts_picture_work(random_case(seed), on(kCuda));
   }
+}
+
+TEST_F(Cuda, BlendsAsTheReferenceDoes) {
+  sweep_blends(on(kCuda)({{16, 16}}, {}), Memory::device, 200, 200);
+  expect_the_references_filter(kCuda);
 }
 
 // Small enough for compute-sanitizer's racecheck.

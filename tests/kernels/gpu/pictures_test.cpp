@@ -2,6 +2,7 @@
 #include "engine/pixels.hpp"
 #include "tests/kernels/gpu/host_runtime.hpp"
 #include "tests/kernels/gpu/picture_cases.hpp"
+#include "tests/support/blend_cases.hpp"
 
 namespace mvfield::test {
 namespace {
@@ -15,6 +16,13 @@ TEST(GpuPictures, AreCopiedSummedAndPredictedAsOnTheHost) {
                                          ? on_fibers(wave32_kernels(), Order::ascending)
                                          : on_fibers(wave64_kernels(), Order::descending));
   }
+}
+
+TEST(GpuPictures, AreBlendedAsByTheReference) {
+  sweep_blends(on_fibers(wave32_kernels(), Order::ascending)({{16, 16}}, {}), Memory::device, 10,
+               70);
+  sweep_blends(on_fibers(wave64_kernels(), Order::descending)({{16, 16}}, {}), Memory::device, 4,
+               60);
 }
 
 TEST(GpuPictures, ManyWideOnesHaveTheHostsFingerprintsAndSums) {

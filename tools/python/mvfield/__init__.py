@@ -13,6 +13,7 @@ from ._files import MvfFile, convert, estimate_to_file, estimate_video
 from ._keywords import DrawOptions, SearchOptions
 from ._native import BackendError, Error, InvalidArgument
 from ._options import Device, Option, devices, draw_options, options
+from ._temporal import denoise, denoise_video, prefilter, prefilter_video
 
 __version__ = _native.version()
 
@@ -29,10 +30,14 @@ __all__ = [
     "Option",
     "SearchOptions",
     "convert",
+    "denoise",
+    "denoise_video",
     "devices",
     "draw_options",
     "estimate",
     "estimate_to_file",
     "estimate_video",
     "options",
+    "prefilter",
+    "prefilter_video",
 ]

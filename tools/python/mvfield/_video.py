@@ -58,6 +58,18 @@ class Video:
         with python_spelling():
             yield from read(frames, options, way, note)
 
+    def whole(
+        self, options: _native.Options, note: Note
+    ) -> tuple["_native.VideoInfo", Generator[_native.Picture, None, None]]:
+        """What a writer needs to know of the file, and all its frames with their times."""
+        if self._needs_pyav():
+            raise _native.Error(
+                f"copying the times and sound of {self.path} needs FFmpeg's libraries, not PyAV; "
+                "install them with their headers, and then mvfield"
+            )
+        reader = self._open(range(2**62), options, self.decoder, None)
+        return reader.info, _read(reader, 0, False, note)
+
     def survey(self) -> tuple[int, Callable[[range], Way]]:
         """About how many frames there are, and the way to any of them."""
         if self._needs_pyav():
@@ -98,17 +110,7 @@ class Video:
     ) -> Iterator[_native.Picture]:
         decoder = "cpu" if self.decoder == "pyav" else self.decoder
         reader = self._open(frames, options, decoder, way.landmark)
-        opening = reader.notes
-        for words in opening:
-            note(words)
-        try:
-            landed = reader.seek(frames.start) if way.seek else 0
-            if all(reader.skip() for _ in itertools.repeat(None, frames.start - landed)):
-                yield from iter(reader.read, None)
-        finally:
-            for words in reader.notes:
-                if words not in opening:
-                    note(words)
+        return _read(reader, frames.start, way.seek, note)
 
     def _open(
         self,
@@ -121,6 +123,22 @@ class Video:
         return _native.Video(
             self.path, options, self.size, self.pix_fmt or "", self.damage, decoder, ends, landmark
         )
+
+
+def _read(
+    reader: _native.Video, start: int, seek: bool, note: Note
+) -> Generator[_native.Picture, None, None]:
+    opening = reader.notes
+    for words in opening:
+        note(words)
+    try:
+        landed = reader.seek(start) if seek else 0
+        if all(reader.skip() for _ in itertools.repeat(None, start - landed)):
+            yield from iter(reader.read, None)
+    finally:
+        for words in reader.notes:
+            if words not in opening:
+                note(words)
 
 
 def _pyav(path: str) -> ModuleType:

@@ -48,6 +48,9 @@ struct Result {
   Field field;
 };
 
+/// Arrays on a GPU are worked on there.
+Execution execution_for(Execution execution, Place place);
+
 /// The bytes of a frame's rows, as an .npy file holds them.
 nb::bytes rows_of(const Result& result, std::int64_t frame, std::int64_t reference);
 /// The names and the NumPy types of those rows' columns.
@@ -58,5 +61,6 @@ void bind_pictures(nb::module_& module);
 void bind_estimators(nb::module_& module);
 void bind_fields(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_temporal(nb::module_& module);
 
 }  // namespace mvfield::python

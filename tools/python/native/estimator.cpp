@@ -11,22 +11,6 @@ using HintArray = nb::ndarray<const float, nb::shape<-1, -1, 2>, nb::c_contig, n
 
 using Request = std::tuple<const Picture*, const Picture*, std::optional<HintArray>>;
 
-/// Arrays on a GPU are searched there.
-Execution execution_for(Execution execution, Place place) {
-  if (place == Place{}) return execution;
-  if (execution.backend != Backend::automatic && execution.backend != place.gpu) {
-    io::reject("the arrays are on a {} device, but the back end is {}; move them, or name none",
-               name_of(place.gpu), name_of(execution.backend));
-  }
-  if (execution.device != 0 && execution.device != place.device) {
-    io::reject("the arrays are on device {}, not {}; move them, or name none", place.device,
-               execution.device);
-  }
-  execution.backend = place.gpu;
-  execution.device = place.device;
-  return execution;
-}
-
 std::int16_t quarter_pixels(float pixels) {
   if (!(std::abs(pixels) <= 8191)) io::reject("a hint is {}; expected pixels within 8191", pixels);
   return static_cast<std::int16_t>(std::lround(4 * pixels));
@@ -125,6 +109,21 @@ class Frames {
 };
 
 }  // namespace
+
+Execution execution_for(Execution execution, Place place) {
+  if (place == Place{}) return execution;
+  if (execution.backend != Backend::automatic && execution.backend != place.gpu) {
+    io::reject("the arrays are on a {} device, but the back end is {}; move them, or name none",
+               name_of(place.gpu), name_of(execution.backend));
+  }
+  if (execution.device != 0 && execution.device != place.device) {
+    io::reject("the arrays are on device {}, not {}; move them, or name none", place.device,
+               execution.device);
+  }
+  execution.backend = place.gpu;
+  execution.device = place.device;
+  return execution;
+}
 
 void bind_estimators(nb::module_& module) {
   nb::class_<Engine>(module, "Estimator")

@@ -72,6 +72,7 @@ class Video {
   }
 
   std::vector<std::string> notes() const { return reader_->notes(); }
+  io::VideoInfo info() const { return reader_->info(); }
   std::int64_t seek(std::int64_t frame) { return reader_->seek(frame); }
   bool skip() { return reader_->skip(); }
 
@@ -79,7 +80,9 @@ class Video {
     const std::optional<io::Image> image = reader_->read();
     if (!image) return std::nullopt;
     if (image->on_device()) return Picture{*image, {Backend::cuda, device_}, true};
-    return Picture{io::planar(*image, pool_)};
+    Picture picture{io::planar(*image, pool_)};
+    picture.image.time = image->time;
+    return picture;
   }
 
   /// About how many frames there are, and the landmarks.
@@ -239,6 +242,7 @@ nb::bytes rows_of(const Result& result, std::int64_t frame, std::int64_t referen
 
 void bind_files(nb::module_& module) {
   using Paths = std::vector<std::string>;
+  nb::class_<io::VideoInfo>(module, "VideoInfo").def_ro("frames", &io::VideoInfo::frames);
   nb::class_<Video>(module, "Video")
       .def(nb::init<const std::string&, const Options&, Sides, const std::string&, std::string_view,
                     std::string_view, std::pair<std::int64_t, std::int64_t>,
@@ -249,6 +253,7 @@ void bind_files(nb::module_& module) {
       .def("survey", &Video::survey, WithoutGil())
       .def("seek", &Video::seek, WithoutGil())
       .def_prop_ro("notes", &Video::notes)
+      .def_prop_ro("info", &Video::info)
       .def("read", &Video::read, WithoutGil())
       .def("skip", &Video::skip, WithoutGil());
   nb::class_<Writer>(module, "Writer")

@@ -63,4 +63,5 @@ NB_MODULE(_native, module) {
   bind_fields(module);
   bind_estimators(module);
   bind_files(module);
+  bind_temporal(module);
 }

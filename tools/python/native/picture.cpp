@@ -133,20 +133,33 @@ void write_luma(const nb::ndarray<nb::ro, nb::shape<-1, -1, 3>, nb::device::cpu>
   rgb_to_luma({size, 8 * static_cast<int>(bytes)}, view, 3, {luma.data(), size.width * bytes});
 }
 
-/// Views of the planes, which keep the picture alive.
-nb::list planes_of(nb::pointer_and_handle<Picture> picture) {
+/// Views of the planes, which keep the picture alive. Those on a GPU are for DLPack.
+nb::list arrays_of(nb::pointer_and_handle<Picture> picture) {
   const io::Image& image = picture.p->image;
-  if (picture.p->place != Place{}) io::reject("the picture is on a GPU; give a copy on the host");
+  const Place place = picture.p->place;
   nb::list planes;
   for (std::size_t i = 0; i < io::plane_count(image.format); ++i) {
     const auto [samples, rows, bytes] = io::plane_shape(image.format, i);
-    planes.append(nb::ndarray<nb::numpy, nb::ro>(
-        image.view.planes[i].data,
-        {static_cast<std::size_t>(rows), static_cast<std::size_t>(samples)}, picture.h,
-        {image.view.planes[i].stride / bytes, 1},
-        bytes == 1 ? nb::dtype<std::uint8_t>() : nb::dtype<std::uint16_t>()));
+    const auto view = [&,
+                       shape = std::array<std::size_t, 2>{static_cast<std::size_t>(rows),
+                                                          static_cast<std::size_t>(samples)},
+                       size = bytes]<class View>(int device) {
+      const std::int64_t strides[] = {image.view.planes[i].stride / size, 1};
+      return View(const_cast<void*>(image.view.planes[i].data), 2, shape.data(), picture.h, strides,
+                  size == 1 ? nb::dtype<std::uint8_t>() : nb::dtype<std::uint16_t>(), device,
+                  place.device);
+    };
+    const int gpu = place.gpu == Backend::hip ? nb::device::rocm::value : nb::device::cuda::value;
+    place == Place{}
+        ? planes.append(view.operator()<nb::ndarray<nb::numpy, nb::ro>>(nb::device::cpu::value))
+        : planes.append(view.operator()<nb::ndarray<nb::array_api>>(gpu));
   }
   return planes;
+}
+
+nb::list planes_of(nb::pointer_and_handle<Picture> picture) {
+  if (picture.p->place != Place{}) io::reject("the picture is on a GPU; give a copy on the host");
+  return arrays_of(picture);
 }
 
 /// Pictures with the same one can share an estimator.
@@ -171,6 +184,7 @@ void bind_pictures(nb::module_& module) {
       .def(nb::new_(&picture_of), nb::arg("planes"), nb::arg("mask").none(),
            nb::arg("depth").none(), nb::arg("name"))
       .def("planes", &planes_of)
+      .def("arrays", &arrays_of)
       .def(
           "fetched",
           [](const Picture& self) {
