@@ -132,6 +132,9 @@ std::vector<kernels::BlendTuning> FrameBlend::tunings_for(const Blending& blendi
   if (!(level >= 0 && level <= 1000)) reject("a plane's level is {}; give 0 to 1000", level);
   const auto tolerance =
       static_cast<int>(level * recipe_for(blending.purpose).tolerance * kUnitsInALevel);
+  if (!(blending.emphasis >= 0 && blending.emphasis <= 1))
+    reject("the emphasis is {}; give 0 to 1", blending.emphasis);
+  const auto emphasis = static_cast<int>(kEmphasis * blending.emphasis);
   const kernels::Neighbourhood& around = planes_[plane].around;
   std::vector<kernels::BlendTuning> tunings(around.block_count());
   for (int block = 0; kernels::BlendTuning & tuning : tunings) {
@@ -142,7 +145,7 @@ std::vector<kernels::BlendTuning> FrameBlend::tunings_for(const Blending& blendi
     for (int i = 0; blending.purpose == Purpose::prefilter && i < around.count; ++i) {
       interpolated += search::is_whole(vectors_[i * tunings.size() + block]) ? 0 : 1;
     }
-    if (interpolated > 0) tuning.emphasis = kEmphasis * interpolated / around.count;
+    if (interpolated > 0) tuning.emphasis = emphasis * interpolated / around.count;
     ++block;
   }
   return tunings;

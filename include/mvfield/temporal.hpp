@@ -98,6 +98,9 @@ struct Blending {
   /// quantiser's step. 0 leaves the plane as it is.
   std::array<double, 3> levels{};
   std::span<const std::uint8_t> strengths{};
+  /// To prefilter: how much detail is raised against the codec's softening, from 0 to 1, which
+  /// suits H.264.
+  double emphasis = 1;
 };
 
 /// The neighbours that the prefilter takes for a key frame or a P frame, and what each one weighs.

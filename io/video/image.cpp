@@ -43,6 +43,10 @@ template <typename From, typename To>
 void resample_plane(const Image& image, std::size_t plane, const Canvas& to) {
   const Format& format = to.image.format;
   const PlaneShape had = plane_shape(image.format, plane), shape = plane_shape(format, plane);
+  const auto at_depth = [from = image.format.depth, depth = format.depth](unsigned sample) {
+    return static_cast<To>(
+        std::min(((sample << depth) + (1U << from >> 1)) >> from, (1U << depth) - 1));
+  };
   const bool made_up = plane >= plane_count(image.format);
   for (int y = 0; y < shape.rows; ++y) {
     auto* out = row_of<To>(to.planes[plane], y);
@@ -51,10 +55,11 @@ void resample_plane(const Image& image, std::size_t plane, const Canvas& to) {
       continue;
     }
     const From* in = row_of<From>(image.view.planes[plane], y * had.rows / shape.rows);
-    for (int x = 0; x < shape.samples; ++x) {
-      const unsigned sample = in[x * had.samples / shape.samples];
-      out[x] = static_cast<To>(sample << format.depth >> image.format.depth);
+    if (had.samples == shape.samples) {
+      std::transform(in, in + shape.samples, out, at_depth);
+      continue;
     }
+    for (int x = 0; x < shape.samples; ++x) out[x] = at_depth(in[x * had.samples / shape.samples]);
   }
 }
 

@@ -1,5 +1,5 @@
 import pytest
-from support import BUILD, HAS_FFMPEG, ffmpeg, pan, write_y4m
+from support import cockatoo, ffmpeg, pan, write_y4m  # noqa: F401 (A fixture.)
 
 
 @pytest.fixture(autouse=True)
@@ -14,15 +14,7 @@ def clip():
 
 
 @pytest.fixture(scope="module")
-def cockatoo():
-    path = BUILD / "cockatoo.mp4"
-    if not (HAS_FFMPEG and path.exists()):
-        pytest.skip("needs FFmpeg, and the cockatoo.mp4 that ./check extracts")
-    return path
-
-
-@pytest.fixture(scope="module")
-def footage(cockatoo, tmp_path_factory):
+def footage(cockatoo, tmp_path_factory):  # noqa: F811
     """Four small frames of real motion."""
     path = tmp_path_factory.mktemp("footage") / "footage.y4m"
     ffmpeg(f"-an -vf scale=250:142 -frames:v 4 -pix_fmt yuv420p {path}", cockatoo)

@@ -24,6 +24,14 @@ HAS_FFMPEG = (BUILD / "lib" / "libmvfield-ffmpeg.so").exists() and shutil.which(
 needs_ffmpeg = pytest.mark.skipif(not HAS_FFMPEG, reason="needs FFmpeg and a build with it")
 
 
+@pytest.fixture(scope="module")
+def cockatoo():
+    path = BUILD / "cockatoo.mp4"
+    if not (HAS_FFMPEG and path.exists()):
+        pytest.skip("needs FFmpeg, and the cockatoo.mp4 that ./check extracts")
+    return path
+
+
 def me_cli(*words, status=0, program=(ME_CLI,), **options):
     command = [str(word) for word in (*program, *words)]
     result = subprocess.run(command, capture_output=True, timeout=600, check=False, **options)

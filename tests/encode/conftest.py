@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 sys.path.append(str(Path(__file__).parents[1] / "cli"))
-sys.path.append(str(Path(__file__).parents[2] / "tools" / "me-encode"))
+
+from support import cockatoo  # noqa: F401 (A fixture.)
 
 
 @pytest.fixture(autouse=True)

@@ -55,6 +55,7 @@ TEST(Checker, NamesEachFault) {
       {"reference", [](Coding& c) { c.units[0].mode.motion[1].reference = 0; }},
       {"range", [](Coding& c) { c.units[0].mode.motion[0].vector.y = INT16_MIN; }},
       {"candidate", [](Coding& c) { c.units[0].mode.index[0] = 2; }},
+      {"halved", [](Coding& c) { c.units[0].shape = Shape::wide_halves; }},
       {"weight", [](Coding& c) { c.weight.offset = 128; }},
       {"order", [](Coding& c) { c.number = 0; }},
       {"order", [](Coding& c) { c.number = 5; }},

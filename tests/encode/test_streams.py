@@ -24,11 +24,11 @@ def frame_types():
 @pytest.mark.parametrize(
     ("options", "types"),
     [
-        ("--preset ultrafast --tune psnr", "IBBBPBBBPBBBP"),
-        ("--preset medium", "IBBBPBBBPBBBP"),
-        ("--preset veryslow --keyint 6", "IBBBPPIBBBPPI"),
+        ("--preset ultrafast --tune psnr --x265-params bframes=3", "IBBBPBBBPBBBP"),
+        ("--preset medium", "IBBBBBBBPBBBP"),
+        ("--preset veryslow --keyint 6", "IBBBBPIBBBBPI"),
         ("--tune zerolatency", "IPPPPPPPPPPPP"),
-        ("--tune grain", "IBBBPBBBPBBBP"),
+        ("--tune grain", "IBBBBBBBPBBBP"),
         ("--keyint 1 --frames 3", "III"),
     ],
 )
@@ -48,6 +48,9 @@ def test_ffmpeg_decodes_the_reconstruction(options, types):
         ((66, 67), "yuv422p12le", 2, "ultrafast"),
         ((71, 65), "yuv444p", 3, "medium"),
         ((67, 81), "gray", 1, "medium"),
+        ((64, 64), "yuv420p", 1.5, "slow"),
+        ((32, 130), "yuv420p", 1.5, "medium"),
+        ((130, 46), "yuv420p", 1.5, "ultrafast"),
     ],
 )
 def test_sizes_depths_and_layouts(size, layout, samples, preset):
@@ -107,11 +110,66 @@ def test_a_frame_that_others_copy_is_coded_more_finely():
     assert quality[8] > quality[0] + 2
 
 
-def test_neither_threads_nor_back_end_change_the_stream():
-    clip = write_y4m("clip.y4m", moving(9, 160, 128))
-    encode(f"{clip} -o two.hevc --preset ultrafast --threads 2 --backend reference")
-    piped = me_encode("- -o - --preset ultrafast --threads 4", input=clip.read_bytes())
-    assert piped.stdout == Path("two.hevc").read_bytes()
+@pytest.mark.parametrize(
+    "options",
+    ["--preset ultrafast", "--preset slow --bitrate 90 --vbv-maxrate 99 --vbv-bufsize 60"],
+)
+def test_neither_threads_nor_back_end_change_the_stream(options):
+    clip = write_y4m("clip.y4m", moving(21, 160, 96))
+    encode(f"{clip} -o two.hevc {options} --threads 2 --backend reference")
+    assert me_encode(f"{clip} -o - {options} --threads 4").stdout == Path("two.hevc").read_bytes()
+
+
+@needs_ffmpeg
+def test_the_prefilter_makes_noisy_video_smaller_and_no_worse():
+    noise = np.random.default_rng(0).normal(0, 3, (17, 96, 128))
+    frames = (np.array(moving(17, step=(1, 1))) + noise).clip(0, 255).astype(np.uint8)
+    line = f"{write_y4m('clip.y4m', frames)} --crf 26 --tune psnr"
+    plain = round_trip(f"{line} --prefilter off")
+    psnr = luma_psnr("recon.yuv", frames)
+    filtered = round_trip(line)
+    assert (plain["filtered_frames"], filtered["filtered_frames"]) == (0, 17 - filtered["b_frames"])
+    assert filtered["bytes"] < plain["bytes"]
+    assert luma_psnr("recon.yuv", frames) > psnr
+    for options, filters in (
+        ("grain", False),
+        ("zerolatency", False),
+        ("grain --prefilter on", True),
+    ):
+        assert (encode(f"{line} -o out.hevc --tune {options}")["filtered_frames"] > 0) == filters
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        "rect=1:max-merge=5:ref=5:b-intra=1",
+        "rect=1:ctu=16:qg-size=16:ref=1:b-pyramid=0:bframes=16",
+        "no-sao:deblock=-2,-2:aq-mode=3:psy-rd=1:tskip=1:hash=1:aud=1:repeat-headers=1",
+        "aq-mode=1:cutree=0:weightp=0:min-cu-size=16:keyint=-1:constrained-intra=1:nr-inter=100",
+    ],
+)
+def test_the_parameters_that_are_allowed_keep_the_stream_sound(parameters):
+    frames = moving(13)
+    round_trip(f"{write_y4m('clip.y4m', frames)} --crf 22 --x265-params {parameters}")
+    assert luma_psnr("recon.yuv", frames) > 30
+
+
+def test_a_parameter_that_does_nothing_gets_a_note():
+    clip = write_y4m("clip.y4m", moving(2))
+    (note,) = encode(f"{clip} -o out.mkv --x265-params me=star:subme=5")["notes"]
+    assert note.endswith("ignores x265's me, subme")
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(("depth", "coded"), [(8, 10), (10, 8)])
+def test_the_depth_can_be_chosen(depth, coded):
+    frames = np.array(moving(3))
+    clip = write_y4m("clip.y4m", frames.astype(np.uint16) << 2 if depth > 8 else frames, depth)
+    summary = round_trip(f"{clip} --crf 10 --output-depth {coded}")
+    assert f"{depth} bits are encoded as {coded}" in summary["notes"][0]
+    luma = np.fromfile("recon.yuv", np.uint16 if coded > 8 else np.uint8)[: frames[0].size]
+    assert np.abs(luma / 2 ** (coded - 8) - frames[0].ravel()).mean() < 1.5
 
 
 @pytest.mark.parametrize(

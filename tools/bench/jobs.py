@@ -3,12 +3,12 @@
 denoise    me-cli denoise, hqdn3d and Degrain3, on clips with added noise
 prefilter  an encoder with and without me-cli prefilter
 encode     me-encode and the x265 program
+x265       the x265 program with and without some --options
 """
 
 import argparse
 import sys
 import tempfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -44,8 +44,7 @@ class Jobs:
         if name == "x265":
             alone = ["--pools", "none", "--frame-threads", "1", "--no-info", "--log-level", "error"]
             search = WIDE_SEARCH if self.options.pans else ()
-            extra = *search, *self.options.x265_options.split()
-            return [self.options.x265, *alone, *extra, *self.tuning(crf), video, "-o", stream]
+            return [self.options.x265, *alone, *search, *self.tuning(crf), video, "-o", stream]
         tuning = [str(word).replace("--", "-") for word in self.tuning(crf)]
         bare = ["-threads", "1", "-bsf:v", "filter_units=remove_types=6", "-f", "h264"]
         return ["ffmpeg", "-y", "-i", video, "-c:v", "libx264", *tuning, *bare, stream]
@@ -67,13 +66,21 @@ class Jobs:
             point(clip, stream, [*ours, *ONE_THREAD, *self.options.options.split()]),
         )
 
+    def x265(self, clip: Footage, crf: int, folder: Path) -> tuple[Point, Point]:
+        stream = folder / "stream.hevc"
+        plain = self.encoder("x265", clip.path, crf, stream)
+        return point(clip, stream, plain), point(
+            clip, stream, [*plain, *self.options.options.split()]
+        )
+
     def row(self, clip: Footage) -> tuple[str, list[float]]:
         """The two sides take turns, so that a drift in the machine's speed falls on both."""
         with tempfile.TemporaryDirectory() as name:
             if self.options.job == "denoise":
                 return clip.path.stem, denoisers.measure(self.bench, clip, Path(name))
-            pair: Callable[[Footage, int, Path], tuple[Point, Point]]
-            pair = self.prefilter if self.options.job == "prefilter" else self.encode
+            pair = {"prefilter": self.prefilter, "encode": self.encode, "x265": self.x265}[
+                self.options.job
+            ]
             theirs, ours = zip(*(pair(clip, crf, Path(name)) for crf in CRFS), strict=True)
             return clip.path.stem, compare(theirs, ours)
 
@@ -104,7 +111,7 @@ def parse_arguments() -> argparse.Namespace:
         "tools/bench/run.sh", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     add = parser.add_argument
-    add("--job", required=True, choices=("denoise", "prefilter", "encode"))
+    add("--job", required=True, choices=("denoise", "prefilter", "encode", "x265"))
     add("clips", nargs="+", type=Path, metavar="VIDEO")
     add("--frames", type=int, default=49, help="of each clip (default: %(default)s)")
     add("--preset", default="medium", help="the encoder's (default: %(default)s)")
@@ -112,7 +119,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--encoder", default="x264", choices=("x264", "x265"), help="after the prefilter")
     add("--options", default="", help="more for our side, as in --options='--prefilter off'")
     add("--x265", default="x265", help="the program")
-    add("--x265-options", default="", help="more for it")
     add("--pans", action="store_true", help="measure fast pans over the clips instead")
     add("--jobs", type=int, default=1, help="clips at a time")
     add("--bin", type=Path, default=Workbench.me_cli.parent, help="use these, and build nothing")

@@ -23,3 +23,8 @@ add_executable(encoder-calls encoder_calls.cpp)
 target_link_libraries(encoder-calls PRIVATE mvfield::io)
 target_compile_options(encoder-calls PRIVATE -O1)
 mvfield_warnings(encoder-calls)
+
+add_executable(denoise-speed denoise_speed.cpp)
+target_link_libraries(denoise-speed PRIVATE mvfield::io)
+target_compile_options(denoise-speed PRIVATE -O1)
+mvfield_warnings(denoise-speed)

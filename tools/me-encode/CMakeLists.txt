@@ -13,12 +13,14 @@ find_package(Threads REQUIRED)
 
 # What we decide, which needs no x265.
 add_library(mvfield_decisions STATIC lookahead/cu_tree.cpp lookahead/motion_search.cpp
-  lookahead/planner.cpp lookahead/references.cpp decide/blocks.cpp decide/decider.cpp
-  decide/modes.cpp decide/neighbours.cpp decide/quadtree.cpp decide/residual.cpp x265/checker.cpp)
+  lookahead/planner.cpp lookahead/prefilter.cpp lookahead/references.cpp decide/blocks.cpp decide/chroma.cpp decide/decider.cpp
+  decide/modes.cpp decide/neighbours.cpp decide/quadtree.cpp decide/quarter_planes.cpp
+  decide/residual.cpp rate/bound.cpp rate/control.cpp x265/checker.cpp)
 target_link_libraries(mvfield_decisions PUBLIC mvfield::io Threads::Threads)
 
 add_executable(me-encode
-  encode.cpp outputs.cpp x265/parameters.cpp x265/records.cpp x265/x265.cpp
+  coder.cpp encode.cpp outputs.cpp x265/options.cpp x265/parameters.cpp x265/records.cpp
+  x265/tags.cpp x265/x265.cpp
   command_line.cpp main.cpp)
 target_link_libraries(me-encode PRIVATE
   mvfield_decisions PkgConfig::X265 CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)

@@ -10,6 +10,26 @@
 
 namespace mvfield::encode {
 
+/// How hard we look for a good decision.
+struct Effort {
+  int weighed_merges = 1;  ///< How many of the best by SAD have their residuals priced.
+  int p_references = 2;    ///< How many of a list are searched. The rest serve only for merging.
+  int b_references = 1;
+  int polishes = 1;    ///< Rounds of quarter-pixel steps.
+  bool joint = false;  ///< Whether the vectors of a bi-prediction are fitted to each other.
+  int filter_neighbours = 0;
+  bool exact_quarters = false;  ///< Whether predictions are HEVC's own.
+  float haste = 1;              ///< Scales the costs below which a square is left as it is.
+};
+
+/// Rates are in bits a second, and 0 sets none.
+struct RateTarget {
+  double mean = 0;
+  double most = 0;
+  double buffer = 0;          ///< In bits.
+  double initial_fill = 0.9;  ///< As a fraction of that.
+};
+
 /// What x265's preset and tune allow. Every decision stays within them.
 struct Rules {
   Size size;  ///< Of the coded picture: the source's, rounded up to `min_unit`.
@@ -24,8 +44,13 @@ struct Rules {
   int merge_candidates = 2;
   bool weights = false;
   bool intra_in_b = false;
-  double adaptive_strength = 0;  ///< How far texture raises the QP.
-  double base_qp = 0;            ///< Of a P frame's block that nothing refers to.
+  bool rectangles = false;
+  int adaptive_mode = 0;            ///< As x265's aq-mode.
+  double adaptive_strength = 0;     ///< How far texture raises the QP.
+  double propagation_strength = 2;  ///< Steps of QP for each doubling of what depends on a block.
+  double base_qp = 0;               ///< Of a P frame's block that nothing refers to.
+  Effort effort{};
+  RateTarget rate{};
 };
 
 inline constexpr int kHighestQp = 51;
@@ -78,6 +103,9 @@ struct Mode {
   std::array<std::uint8_t, 2> index{};
 };
 
+/// How a unit is cut into parts with a motion each, in x265's order.
+enum class Shape : std::uint8_t { whole, wide_halves, tall_halves };
+
 struct Square {
   int x = 0;
   int y = 0;
@@ -85,6 +113,11 @@ struct Square {
 
   constexpr Square quadrant(int i) const {
     return {x + i % 2 * side / 2, y + i / 2 * side / 2, side / 2};
+  }
+  constexpr Rect part(Shape shape = Shape::whole, int i = 0) const {
+    if (shape == Shape::wide_halves) return {x, y + i * side / 2, side, side / 2};
+    return shape == Shape::whole ? Rect{x, y, side, side}
+                                 : Rect{x + i * side / 2, y, side / 2, side};
   }
   friend constexpr bool operator==(Square, Square) = default;
 };
@@ -94,6 +127,11 @@ struct Unit {
   Square square;
   int qp = 0;
   Mode mode{};
+  Shape shape = Shape::whole;
+  Mode second{};  ///< Of the lower or right half.
+
+  constexpr int parts() const { return shape == Shape::whole ? 1 : 2; }
+  constexpr const Mode& mode_of(int part) const { return part == 0 ? mode : second; }
 };
 
 /// One frame's decisions.

@@ -1,4 +1,5 @@
-// The whole job, as the command line asks for it: read, plan, propagate, decide, code, write.
+// The whole job, as the command line asks for it: read, plan, propagate, filter, decide, code,
+// write.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +17,9 @@ namespace mvfield::encode {
 /// The last two spoil the vectors, to show that x265 depends on them.
 enum class Vectors : std::uint8_t { searched, zero, random };
 
+inline constexpr int kLongestLookahead = 250;
+inline constexpr int kMostKilobits = 800'000;  ///< That of HEVC's highest level.
+
 struct Request {
   std::string input;
   std::optional<Size> size;
@@ -27,13 +31,16 @@ struct Request {
 
   std::string output;
   std::string reconstruction;
+  std::optional<int> depth;
+  bool video_only = false;
   bool json = false;
 
   std::string preset = "medium";
   std::string tune;
-  double crf = 28;
-  std::optional<int> key_interval;
+  /// x265's, by name. Those that our own options stand for come first.
+  std::vector<std::pair<std::string, std::string>> parameters;
   std::optional<int> lookahead;
+  std::optional<bool> prefilter;  ///< Empty leaves it to the tune.
   Vectors vectors = Vectors::searched;
   Execution execution;
 
@@ -50,8 +57,10 @@ struct Summary {
   std::int64_t key_frames = 0;
   std::int64_t b_frames = 0;
   std::int64_t weighted_frames = 0;
+  std::int64_t filtered_frames = 0;
   std::size_t bytes = 0;  ///< Of HEVC, without any container.
   double kilobits_per_second = 0;
+  double seconds = 0;  ///< That the job took.
   BackendInfo backend;
   std::vector<std::string> notes{};  ///< What was assumed of the input, or lost of it.
 };

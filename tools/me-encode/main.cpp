@@ -18,19 +18,30 @@ namespace {
 std::string as_text(const Summary& summary) {
   std::string notes;
   for (const std::string& note : summary.notes) notes += io::text("\nnote: {}", io::one_line(note));
-  return io::text("{} frames ({} key, {} P, {} B), {} bytes, {:.1f} kb/s, searched on {}{}",
-                  summary.frames, summary.key_frames,
-                  summary.frames - summary.key_frames - summary.b_frames, summary.b_frames,
-                  summary.bytes, summary.kilobits_per_second, summary.backend.device, notes);
+  return io::text(
+      "{} frames ({} key, {} P, {} B), {} bytes, {:.1f} kb/s, {} filtered\n{:.1f} s, {:.1f} "
+      "frames/s, searched on {}{}",
+      summary.frames, summary.key_frames, summary.frames - summary.key_frames - summary.b_frames,
+      summary.b_frames, summary.bytes, summary.kilobits_per_second, summary.filtered_frames,
+      summary.seconds, static_cast<double>(summary.frames) / summary.seconds,
+      summary.backend.device, notes);
 }
 
 std::string as_json(const Summary& summary) {
   const nlohmann::ordered_json object{
-      {"frames", summary.frames},         {"key_frames", summary.key_frames},
-      {"b_frames", summary.b_frames},     {"weighted_frames", summary.weighted_frames},
-      {"bytes", summary.bytes},           {"kilobits_per_second", summary.kilobits_per_second},
-      {"notes", summary.notes},           {"backend", name_of(summary.backend.backend)},
-      {"device", summary.backend.device}, {"backend_warning", summary.backend.warning}};
+      {"frames", summary.frames},
+      {"key_frames", summary.key_frames},
+      {"b_frames", summary.b_frames},
+      {"weighted_frames", summary.weighted_frames},
+      {"bytes", summary.bytes},
+      {"kilobits_per_second", summary.kilobits_per_second},
+      {"filtered_frames", summary.filtered_frames},
+      {"seconds", summary.seconds},
+      {"frames_per_second", static_cast<double>(summary.frames) / summary.seconds},
+      {"notes", summary.notes},
+      {"backend", name_of(summary.backend.backend)},
+      {"device", summary.backend.device},
+      {"backend_warning", summary.backend.warning}};
   return object.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }
 
@@ -71,6 +82,7 @@ int main(int argc, char** argv) {
   using namespace mvfield;
   std::set_new_handler(encode::end_for_lack_of_memory);
   return io::run_program("me-encode", "use fewer --threads, or a shorter --lookahead", [&] {
+    io::recycle_freed_memory();
     if (const auto request = encode::parse_command_line(argc, argv)) encode::run(*request);
   });
 }

@@ -26,6 +26,7 @@ class BareWriter final : public io::PacketWriter {
       : file_(path),
         cadence_(stream.info),
         notes_(io::note_losses(path, stream.format, stream.info, signalled(stream.info))) {
+    std::ranges::move(io::note_extras(path, stream.info.extras, false), std::back_inserter(notes_));
     file_.append_later(stream.headers);
   }
 
@@ -72,7 +73,9 @@ void check_stream_path(const std::string& path) {
 
 Outputs::Outputs(const Request& request, const io::HevcStream& stream) {
   if (!request.reconstruction.empty()) {
-    reconstruction_ = io::create_video(request.reconstruction, stream.info);
+    io::VideoInfo info = stream.info;
+    info.extras = {};
+    reconstruction_ = io::create_video(request.reconstruction, info);
   }
   stream_ = create_stream(request.output, stream);
 }

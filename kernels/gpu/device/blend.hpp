@@ -6,38 +6,30 @@
 
 namespace mvfield::kernels::gpu {
 
+inline constexpr int kCellReach = kTileStep + search::kTaps - 1;
+
 struct PredictedCell {
   int values[kTileStep][kTileStep];
 };
 
-/// The cell from (x, y), as search::separable_sample() gives it.
-template <class Sample>
-MVFIELD_DEVICE PredictedCell predict_cell_of(const Component& plane, const search::Taps& taps,
-                                             int x, int y) {
-  constexpr int kReach = kTileStep + search::kTaps - 1;
-  int across[search::kTaps], down[search::kTaps], columns[kReach];
+/// As search::separable_sample(). first_pass(row, sums) filters four samples of a row of the plane.
+template <class FirstPass>
+MVFIELD_DEVICE PredictedCell filter_cell(const Component& plane, const search::Taps& taps, int y,
+                                         const FirstPass& first_pass) {
+  int down[search::kTaps];
   MVFIELD_UNROLL
-  for (int i = 0; i < search::kTaps; ++i) across[i] = +taps.across[i], down[i] = +taps.down[i];
-  MVFIELD_UNROLL
-  for (int i = 0; i < kReach; ++i) {
-    columns[i] = search::clamp(x + i - search::kTapsBefore, 0, plane.size.width - 1);
-  }
+  for (int i = 0; i < search::kTaps; ++i) down[i] = +taps.down[i];
   PredictedCell cell{};
   MVFIELD_UNROLL
-  for (int j = 0; j < kReach; ++j) {
-    const auto* row = reinterpret_cast<const Sample*>(
-        plane.row(search::clamp(y + j - search::kTapsBefore, 0, plane.size.height - 1)));
+  for (int j = 0; j < kCellReach; ++j) {
+    int sums[kTileStep] = {};
+    first_pass(plane.row(search::clamp(y + j - search::kTapsBefore, 0, plane.size.height - 1)),
+               sums);
     MVFIELD_UNROLL
-    for (int column = 0; column < kTileStep; ++column) {
-      int sum = 0;
-      MVFIELD_UNROLL
-      for (int i = 0; i < search::kTaps; ++i) sum += across[i] * row[columns[column + i]];
-      if constexpr (sizeof(Sample) > 1) sum = taps.first_pass(sum);
-      MVFIELD_UNROLL
-      for (int line = 0; line < kTileStep; ++line) {
-        if (j >= line && j - line < search::kTaps)
-          cell.values[line][column] += down[j - line] * sum;
-      }
+    for (int i = 0; i < kTileStep * kTileStep; ++i) {
+      const int line = i / kTileStep, column = i % kTileStep;
+      if (j >= line && j - line < search::kTaps)
+        cell.values[line][column] += down[j - line] * sums[column];
     }
   }
   MVFIELD_UNROLL
@@ -48,13 +40,62 @@ MVFIELD_DEVICE PredictedCell predict_cell_of(const Component& plane, const searc
   return cell;
 }
 
+/// Anywhere, a sample at a time.
+template <class Sample>
+MVFIELD_DEVICE PredictedCell filter_samples(const Component& plane, const search::Taps& taps, int x,
+                                            int y) {
+  int across[search::kTaps], columns[kCellReach];
+  MVFIELD_UNROLL
+  for (int i = 0; i < search::kTaps; ++i) across[i] = +taps.across[i];
+  MVFIELD_UNROLL
+  for (int i = 0; i < kCellReach; ++i)
+    columns[i] = search::clamp(x + i - search::kTapsBefore, 0, plane.size.width - 1);
+  return filter_cell(plane, taps, y, [&](const Byte* row, int* sums) {
+    MVFIELD_UNROLL
+    for (int column = 0; column < kTileStep; ++column) {
+      MVFIELD_UNROLL
+      for (int i = 0; i < search::kTaps; ++i)
+        sums[column] += across[i] * reinterpret_cast<const Sample*>(row)[columns[column + i]];
+      sums[column] = taps.first_pass(sums[column]);
+    }
+  });
+}
+
+/// For bytes, four at a time. The words around them must lie within the plane's rows.
+template <class Isa>
+MVFIELD_DEVICE PredictedCell filter_words(const Component& plane, const search::Taps& taps, int x,
+                                          int y) {
+  Word across[2] = {};
+  MVFIELD_UNROLL
+  for (int i = 0; i < search::kTaps; ++i)
+    across[i / 4] |= Word{static_cast<Byte>(taps.across[i])} << i % 4 * 8;
+  return filter_cell(plane, taps, y, [&](const Byte* row, int* sums) {
+    const Byte* first = row + x - search::kTapsBefore;
+    const auto skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(first) % 4);
+    const auto* aligned = reinterpret_cast<const Word*>(first - skew);
+    Word words[3];
+    MVFIELD_UNROLL
+    for (int i = 0; i < 3; ++i) words[i] = Isa::funnel(aligned[i], aligned[i + 1], 8 * skew);
+    MVFIELD_UNROLL
+    for (int i = 0; i < 2 * kTileStep; ++i) {
+      const int column = i / 2, half = i % 2;
+      sums[column] = Isa::signed_dot(Isa::funnel(words[half], words[half + 1], 8 * column),
+                                     across[half], sums[column]);
+    }
+  });
+}
+
+/// The cell from (x, y).
+template <class Isa>
 MVFIELD_DEVICE PredictedCell predict_cell(const Neighbourhood& around, int neighbour, int x, int y,
                                           Vector v) {
   const search::Taps taps = search::taps_for(around.rules, {kBlendBlock, kBlendBlock}, v);
   const Component& plane = around.neighbours[neighbour];
   x += v.x >> 2, y += v.y >> 2;
-  return plane.bytes == 1 ? predict_cell_of<Byte>(plane, taps, x, y)
-                          : predict_cell_of<Deep>(plane, taps, x, y);
+  if (plane.bytes > 1) return filter_samples<Deep>(plane, taps, x, y);
+  const int first = x - search::kTapsBefore;
+  return first >= 3 && first + 16 <= plane.size.width ? filter_words<Isa>(plane, taps, x, y)
+                                                      : filter_samples<Byte>(plane, taps, x, y);
 }
 
 /// Calls visit(x, y) for each sample of a square.
@@ -124,7 +165,7 @@ class BlendPlane {
   MVFIELD_DEVICE void stage_difference(int neighbour, Square& frame, Square& differences) const {
     const Neighbourhood& around = blend_.around;
     const PredictedCell cell =
-        predict_cell(around, neighbour, x_, y_, around.vector_at(neighbour, x_, y_));
+        predict_cell<Isa>(around, neighbour, x_, y_, around.vector_at(neighbour, x_, y_));
     for_each_sample<kTileStep>([&](int x, int y) {
       const int difference = cell.values[y][x] * scale_ - at(frame, x, y);
       at(differences, x, y) = static_cast<std::int16_t>(is_inside(x, y) ? difference : 0);
@@ -194,8 +235,9 @@ struct ProbeNoise {
     if (predicts) {
       const int neighbour = probe / what.place_count();
       const int left = Isa::thread() % 2 * kTileStep, top = Isa::thread() / 2 % 2 * kTileStep;
-      const PredictedCell cell = predict_cell(what.around, neighbour, tile.x + left, tile.y + top,
-                                              what.around.vector_at(neighbour, tile.x, tile.y));
+      const PredictedCell cell =
+          predict_cell<Isa>(what.around, neighbour, tile.x + left, tile.y + top,
+                            what.around.vector_at(neighbour, tile.x, tile.y));
       for_each_sample<kTileStep>([&](int x, int y) {
         prediction[top + y][left + x] = static_cast<std::int16_t>(cell.values[y][x]);
       });

@@ -1,4 +1,4 @@
-// The samples of one square. The sides are constants, so that the compiler vectorises each loop.
+// The samples of one block. The sides are constants, so that the compiler vectorises each loop.
 #pragma once
 
 #include <algorithm>
@@ -10,10 +10,10 @@
 
 namespace mvfield::encode {
 
-template <int Side>
-struct alignas(16) Samples : std::array<std::uint8_t, std::size_t{Side} * Side> {
-  std::uint8_t* row(int y) { return &(*this)[y * Side]; }
-  const std::uint8_t* row(int y) const { return &(*this)[y * Side]; }
+template <int Width, int Height = Width>
+struct alignas(16) Samples : std::array<std::uint8_t, std::size_t{Width} * Height> {
+  std::uint8_t* row(int y) { return &(*this)[y * Width]; }
+  const std::uint8_t* row(int y) const { return &(*this)[y * Width]; }
 };
 
 inline void average(const std::uint8_t* __restrict first, const std::uint8_t* __restrict second,
@@ -21,22 +21,23 @@ inline void average(const std::uint8_t* __restrict first, const std::uint8_t* __
   for (int i = 0; i < count; ++i) to[i] = (first[i] + second[i] + 1) >> 1;
 }
 
-template <int Side>
-void average(const Samples<Side>& first, const Samples<Side>& second, Samples<Side>& to) {
-  average(first.data(), second.data(), to.data(), Side * Side);
+template <int Width, int Height>
+void average(const Samples<Width, Height>& first, const Samples<Width, Height>& second,
+             Samples<Width, Height>& to) {
+  average(first.data(), second.data(), to.data(), Width * Height);
 }
 
-template <int Side>
-int sad(const Samples<Side>& first, const Samples<Side>& second) {
+template <int Width, int Height>
+int sad(const Samples<Width, Height>& first, const Samples<Width, Height>& second) {
   int sum = 0;
-  for (int i = 0; i < Side * Side; ++i) sum += std::abs(first[i] - second[i]);
+  for (int i = 0; i < Width * Height; ++i) sum += std::abs(first[i] - second[i]);
   return sum;
 }
 
-template <int Side>
-void load(PlaneView plane, int x, int y, Samples<Side>& to) {
-  for (int row = 0; row < Side; ++row) {
-    std::memcpy(to.row(row), io::row_of<std::uint8_t>(plane, y + row) + x, Side);
+template <int Width, int Height>
+void load(PlaneView plane, int x, int y, Samples<Width, Height>& to) {
+  for (int row = 0; row < Height; ++row) {
+    std::memcpy(to.row(row), io::row_of<std::uint8_t>(plane, y + row) + x, Width);
   }
 }
 
@@ -59,8 +60,8 @@ int predict_intra(PlaneView plane, int x, int y, const Samples<Side>& current, S
   return *best;
 }
 
-/// The luma at a size that covers the image, with its edges extended. It keeps the top 8 bits,
-/// which are enough to decide by.
-io::Image copy_luma(const io::Image& image, Size size, io::BufferPool& pool);
+/// The luma at a size that covers the image, with its edges extended, and its first sample
+/// `border` in. It has 8 bits, which are enough to decide by.
+io::Image copy_luma(const io::Image& image, Size size, io::BufferPool& pool, int border = 0);
 
 }  // namespace mvfield::encode

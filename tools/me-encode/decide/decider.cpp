@@ -1,7 +1,6 @@
 #include "tools/me-encode/decide/decider.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace mvfield::encode {
 
@@ -11,9 +10,9 @@ MotionMap::MotionMap(const Rules& rules)
       columns_(size_.width / 8),
       blocks_(static_cast<std::size_t>(columns_) * (size_.height / 8)) {}
 
-void MotionMap::fill(Square square, const Prediction& prediction) {
-  for (int y = square.y; y < square.y + square.side; y += 8) {
-    std::fill_n(&blocks_[y / 8 * columns_ + square.x / 8], square.side / 8, prediction);
+void MotionMap::fill(Rect part, const Prediction& prediction) {
+  for (int y = part.y; y < part.bottom(); y += 8) {
+    std::fill_n(&blocks_[y / 8 * columns_ + part.x / 8], part.width / 8, prediction);
   }
 }
 
@@ -24,42 +23,49 @@ int MotionMap::coding_order(int x, int y) const {
   return ((y & -tree_) * columns_ + (x & -tree_)) * 8 + spread(x) + 2 * spread(y);
 }
 
-Surroundings MotionMap::around(Square square) const {
-  const int left = square.x - 1;
-  const int top = square.y - 1;
-  const int own = coding_order(square.x, square.y);
+Surroundings MotionMap::around(Rect part, Square unit, const Prediction& first) const {
+  const int own = coding_order(unit.x, unit.y);
   const auto coded = [&](int x, int y) {
+    if (x >= unit.x && y >= unit.y && x < unit.x + unit.side && y < unit.y + unit.side)
+      return first;
     const bool inside = x >= 0 && y >= 0 && x < size_.width && y < size_.height;
     return inside && coding_order(x, y) < own ? at(x, y) : Prediction{};
   };
-  return {coded(left, top + square.side + 1), coded(left, top + square.side),
-          coded(left + square.side + 1, top), coded(left + square.side, top), coded(left, top)};
+  const int left = part.x - 1, top = part.y - 1;
+  return {coded(left, part.bottom()), coded(left, part.bottom() - 1), coded(part.right(), top),
+          coded(part.right() - 1, top), coded(left, top)};
 }
 
-Coding Decider::decide(const Picture& picture) {
-  const std::int64_t number = picture.source->number;
-  references_ = window_.advance(number, picture.type);
-  Scene scene{rules_, grid_, picture, predictor_};
+Scene Decider::begin(const Picture& picture) {
+  std::erase_if(decoded_, [&](const auto& entry) { return !window_.holds(entry.first); });
+  references_ = window_.advance(picture.source->number, picture.type);
+  Scene scene{rules_, grid_, picture};
   for (int list = 0; list < 2; ++list) {
     for (const std::int64_t frame : references_[list])
       scene.lists[list].push_back(&decoded_.at(frame));
   }
-  const double total = std::accumulate(picture.qps.begin(), picture.qps.end(), 0.0);
-  return {.number = number,
+  return scene;
+}
+
+Coding Decider::decide(const Scene& scene) {
+  const Picture& picture = scene.picture;
+  return {.number = picture.source->number,
           .type = picture.type,
-          .qp = rounded_qp(total / grid_.count()),
+          .qp = rounded_qp(picture.mean_qp() + scene.qp_offset),
           .weight = picture.type == FrameType::p ? picture.lists[0].front().weight : Weight{},
           .units = build_trees(scene, motion_, threads_)};
 }
 
 void Decider::remember(const Picture& picture, io::Image reconstruction) {
   if (picture.type == FrameType::b) return;
-  std::erase_if(decoded_, [&](const auto& entry) { return !window_.holds(entry.first); });
+  const io::Image kept =
+      rules_.rate.buffer > 0 ? io::packed_copy(reconstruction, pictures_).image : io::Image{};
   reconstruction.format.size = rules_.size;  // x265's planes include its padding.
   const std::int64_t number = picture.source->number;
-  const io::Image luma = copy_luma(reconstruction, rules_.size, pool_);
-  decoded_.emplace(number,
-                   Decoded{number, references_, motion_, luma, predictor_.prepare(luma.view)});
+  decoded_.emplace(number, Decoded{number, references_, motion_, picture.source, kept,
+                                   std::make_unique<QuarterPlanes>(predictor_, reconstruction,
+                                                                   rules_.effort.exact_quarters,
+                                                                   lumas_, fractions_)});
 }
 
 }  // namespace mvfield::encode

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "tools/me-encode/coding.hpp"
-#include "tools/me-encode/decide/blocks.hpp"
+#include "tools/me-encode/decide/quarter_planes.hpp"
 #include "tools/me-encode/lookahead/planner.hpp"
 
 namespace mvfield::encode {
@@ -19,9 +19,10 @@ class MotionMap {
  public:
   explicit MotionMap(const Rules& rules);
 
-  void fill(Square square, const Prediction& prediction);
+  void fill(Rect part, const Prediction& prediction);
   const Prediction& at(int x, int y) const { return blocks_[(y >> 3) * columns_ + (x >> 3)]; }
-  Surroundings around(Square square) const;
+  /// Those of a part of a unit. Within the unit, only an earlier part has motion, which is `first`.
+  Surroundings around(Rect part, Square unit, const Prediction& first) const;
 
  private:
   int coding_order(int x, int y) const;
@@ -37,16 +38,17 @@ struct Decoded {
   std::int64_t number = 0;
   ReferenceNumbers references;
   MotionMap motion;
-  io::Image luma;
-  Frame frame;  ///< Of `luma`.
+  std::shared_ptr<const Source> source;
+  io::Image picture;  ///< Only if there is a buffer to keep within.
+  std::unique_ptr<QuarterPlanes> luma;
 };
 
 struct Scene {
   const Rules& rules;
   const Grid& grid;
   const Picture& picture;
-  const Estimator& predictor;
   std::array<std::vector<const Decoded*>, 2> lists{};
+  double qp_offset = 0;  ///< The rate control's. Past the highest QP, it only makes bits dearer.
 
   /// In frames. It is negative for a later reference.
   int distance(int list, int reference) const {
@@ -64,23 +66,24 @@ class Decider {
   Decider(const Rules& rules, const Grid& grid, int threads)
       : rules_(rules), grid_(grid), threads_(threads), window_(rules), motion_(rules) {}
 
-  /// Takes the next picture in coding order, with its QPs.
-  Coding decide(const Picture& picture);
-  /// Takes what x265 made of that picture.
+  /// Takes the next picture in coding order, with its QPs. Its references must be remembered.
+  Scene begin(const Picture& picture);
+  /// For that scene, any number of times.
+  Coding decide(const Scene& scene);
+  /// Takes what x265 made of the last picture to be decided, if that is a reference.
   void remember(const Picture& picture, io::Image reconstruction);
 
  private:
   const Rules& rules_;
   const Grid& grid_;
   int threads_;
-  /// H.264's quarter pixels are near enough to HEVC's, and several times as quick. The method has
-  /// no pyramid, so a frame costs nothing to prepare.
-  Estimator predictor_{
-      {rules_.size}, {.method = Method::ds}, {.backend = Backend::cpu, .threads = 1}};
+  Estimator predictor_ = QuarterPlanes::predictor_for(rules_.size);
   ReferenceWindow window_;
   ReferenceNumbers references_;  ///< Of the picture in hand.
   MotionMap motion_;
-  io::BufferPool pool_;
+  io::BufferPool pictures_;
+  io::BufferPool lumas_;
+  io::BufferPool fractions_;
   std::map<std::int64_t, Decoded> decoded_;
 };
 

@@ -73,20 +73,23 @@ Vector Neighbours::Span::scaled_to(int wanted) const {
   return {scale(vector.x), scale(vector.y)};
 }
 
-Neighbours::Neighbours(const Scene& scene, const MotionMap& map, Square square)
-    : scene_(scene), square_(square), around_(map.around(square)), temporal_(collocated()) {}
+Neighbours::Neighbours(const Scene& scene, const MotionMap& map, const Part& part)
+    : scene_(scene),
+      part_(part),
+      around_(map.around(part.area(), part.unit, part.first)),
+      temporal_(collocated()) {}
 
 // x265 points to the nearest later reference, or in a P frame to the nearest earlier one. Either
 // way, that frame's list 0 comes first.
 std::optional<Neighbours::Span> Neighbours::collocated() const {
   const Decoded& frame = *scene_.lists[is_b(scene_.picture.type) ? 1 : 0].front();
   const Rules& rules = scene_.rules;
-  const auto [x, y, side] = square_;
+  const Rect area = part_.area();
   const auto stored = [&](int column, int row) { return frame.motion.at(column & -16, row & -16); };
-  const bool has_corner = x + side < rules.size.width && y + side < rules.size.height &&
-                          ((y + side) & (rules.max_unit - 1)) != 0;
-  Prediction found = has_corner ? stored(x + side, y + side) : Prediction{};
-  if (!has_motion(found)) found = stored(x + side / 2, y + side / 2);
+  const bool has_corner = area.right() < rules.size.width && area.bottom() < rules.size.height &&
+                          (area.bottom() & (rules.max_unit - 1)) != 0;
+  Prediction found = has_corner ? stored(area.right(), area.bottom()) : Prediction{};
+  if (!has_motion(found)) found = stored(area.x + area.width / 2, area.y + area.height / 2);
   if (!has_motion(found)) return std::nullopt;
   const int list = found[0].used() ? 0 : 1;
   return Span{found[list].vector,
@@ -96,7 +99,10 @@ std::optional<Neighbours::Span> Neighbours::collocated() const {
 std::array<Prediction, kMostMerges> Neighbours::merge_candidates() const {
   const bool both = is_b(scene_.picture.type);
   MergeList merges(scene_.rules.merge_candidates);
-  merges.add_spatial(around_);
+  // A second half does not merge with the first, since the unit could then be whole.
+  Surroundings around = around_;
+  if (part_.index == 1) around[part_.shape == Shape::wide_halves ? kAbove : kLeft] = {};
+  merges.add_spatial(around);
   if (temporal_ && !merges.full()) {
     const auto into = [&](int list) {
       return Motion{temporal_->scaled_to(scene_.distance(list, 0)), 0};

@@ -10,9 +10,19 @@ namespace mvfield::encode {
 
 inline constexpr int kMostMerges = 5;
 
+/// A part of a unit that has a motion of its own.
+struct Part {
+  Square unit;
+  Shape shape = Shape::whole;
+  int index = 0;
+  Prediction first{};  ///< The motion of the part before it.
+
+  Rect area() const { return unit.part(shape, index); }
+};
+
 class Neighbours {
  public:
-  Neighbours(const Scene& scene, const MotionMap& map, Square square);
+  Neighbours(const Scene& scene, const MotionMap& map, const Part& part);
 
   /// The first Rules::merge_candidates are filled.
   std::array<Prediction, kMostMerges> merge_candidates() const;
@@ -32,7 +42,7 @@ class Neighbours {
                                      bool may_scale) const;
 
   const Scene& scene_;
-  Square square_;
+  Part part_;
   Surroundings around_;
   std::optional<Span> temporal_;
 };

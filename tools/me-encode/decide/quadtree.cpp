@@ -10,8 +10,12 @@ namespace mvfield::encode {
 namespace {
 
 /// A square that costs less than these bits is not worth cutting. Four 8x8 units seldom all skip.
-constexpr float kUncutBits = 12;
-constexpr float kUncutBits16 = 24;
+constexpr float kUncutBits = 20;
+constexpr float kUncutBits16 = 40;
+/// Halves are tried if the quarters cost less than this many times the whole.
+constexpr float kWorthHalves = 1.05F;
+/// Nor are they if more than one quarter is cut again.
+constexpr std::size_t kMostUnitsForHalves = 7;
 
 class TreeBuilder {
  public:
@@ -29,45 +33,53 @@ class TreeBuilder {
     } else if (key) {
       add_leaf(square, {});  // x265 takes only the QPs of a key frame.
     } else {
-      add_cheapest(square, Prices(qp_of(square)));
+      add_cheapest(square, Prices(std::max(qp_of(square), 0.0)), {});
     }
   }
 
  private:
-  void add_leaf(Square square, const Mode& mode) {
-    map_.fill(square, mode.motion);
-    units_.push_back({square, qp_of(square), mode});
+  void add_leaf(Square square, const Choice& choice) {
+    const Unit& unit = units_.emplace_back(square, rounded_qp(qp_of(square)), choice.mode,
+                                           choice.shape, choice.second);
+    for (int i = 0; i < unit.parts(); ++i)
+      map_.fill(square.part(unit.shape, i), unit.mode_of(i).motion);
   }
 
   /// A doubtful skip goes as a merge, which x265 may still skip once it has seen the residual. So
   /// does any in a P frame, where small errors of colour would add up.
   Mode confirmed(Mode mode, Square square, const Prices& prices) const {
-    if (mode.kind != Kind::skip) return mode;
-    const Picture& picture = scene_.picture;
-    if (!is_b(picture.type) || !chroma_is_quiet(picture, square, mode.motion, prices)) {
+    if (mode.kind != Kind::skip || qp_of(square) > kHighestQp) return mode;
+    if (!is_b(scene_.picture.type) || !chroma_is_quiet(scene_, square, mode.motion, prices)) {
       mode.kind = Kind::merge;
     }
     return mode;
   }
 
   /// Returns the cost. A whole tree has one set of prices, so that its costs can be compared.
-  float add_cheapest(Square square, const Prices& prices) {
-    const Choice whole = choose_mode(scene_, map_, square, prices);
-    const float cheap = (square.side == 16 ? kUncutBits16 : kUncutBits) * prices.bit;
-    if (square.side > rules_.min_unit && whole.cost > cheap) {
+  float add_cheapest(Square square, const Prices& prices, const Prediction& seed) {
+    Choice best = choose_mode(scene_, map_, square, prices, seed);
+    const float cheap =
+        (square.side == 16 ? kUncutBits16 : kUncutBits) * rules_.effort.haste * prices.bit;
+    if (square.side > rules_.min_unit && best.cost > cheap) {
       const std::size_t first = units_.size();
+      const float limit = rules_.rectangles ? kWorthHalves * best.cost : best.cost;
       float parts = prices.bit;
-      for (int i = 0; i < 4 && parts < whole.cost; ++i)
-        parts += add_cheapest(square.quadrant(i), prices);
-      if (parts < whole.cost) return parts;
+      for (int i = 0; i < 4 && parts < limit; ++i)
+        parts += add_cheapest(square.quadrant(i), prices, best.mode.motion);
+      if (rules_.rectangles && parts < limit && units_.size() - first <= kMostUnitsForHalves) {
+        best =
+            std::ranges::min(best, choose_halves(scene_, map_, square, prices), {}, &Choice::cost);
+      }
+      if (parts < best.cost) return parts;
       units_.resize(first);
     }
-    add_leaf(square, confirmed(whole.mode, square, prices));
-    return whole.cost;
+    best.mode = confirmed(best.mode, square, prices);
+    add_leaf(square, best);
+    return best.cost;
   }
 
   /// The mean over the square, or over the QP group that it lies in.
-  int qp_of(Square square) const {
+  double qp_of(Square square) const {
     const Grid& grid = scene_.grid;
     const int side = std::max({square.side, rules_.qp_group, kMacroblock});
     const int left = (square.x & -side) / kMacroblock;
@@ -79,7 +91,7 @@ class TreeBuilder {
       for (int column = left; column < right; ++column)
         sum += scene_.picture.qps[row * grid.columns + column];
     }
-    return rounded_qp(sum / ((right - left) * (bottom - top)));
+    return sum / ((right - left) * (bottom - top)) + scene_.qp_offset;
   }
 
   const Scene& scene_;

@@ -1,4 +1,3 @@
-
 #include "tools/me-encode/decide/residual.hpp"
 
 #include <cmath>
@@ -9,13 +8,13 @@ namespace {
 
 // The price of a bit, for a quantiser step of 1. They are close to x265's own.
 constexpr float kBitInSquares = 0.1F;
-constexpr float kBitInSad = 0.4F;
+constexpr float kBitInSad = 0.32F;
 
 /// In steps. A smaller coefficient is dropped, and costs its square.
-constexpr float kDeadZone = 0.8F;
+constexpr float kDeadZone = 0.77F;
 /// A larger one costs bits, which grow slowly: by this squared error for each step more.
 constexpr float kSlope = 0.2F;
-constexpr float kTransformBits = 3;
+constexpr float kTransformBits = 6;
 
 /// Prices::quiet(), in squared steps.
 constexpr float kQuiet = 3;
@@ -75,8 +74,10 @@ void transpose(const Lanes* from, Lanes* to) {
   to[3] = __builtin_shufflevector(b, d, 2, 3, 6, 7);
 }
 
-template <int N>
-float transform_cost(const std::array<std::int16_t, N * N>& errors, const Prices& prices) {
+/// Calls visit(the sizes of some coefficients), with the gain of transform() in both directions.
+template <int N, class Visit>
+[[gnu::always_inline]] inline void for_each_coefficient(
+    const std::array<std::int16_t, N * N>& errors, const Visit& visit) {
   std::array<float, N * N> samples;
   std::ranges::copy(errors, samples.begin());
   std::array<Line<N>, N / kLanes> rows;
@@ -86,19 +87,24 @@ float transform_cost(const std::array<std::int16_t, N * N>& errors, const Prices
     transform<N>(column);
     for (int y = 0; y < N; y += kLanes) transpose(&column[y], &rows[y / kLanes][x]);
   }
+  for (Line<N>& row : rows) {
+    transform<N>(row);
+    for (const Lanes coefficient : row)
+      visit(coefficient > -coefficient ? coefficient : -coefficient);
+  }
+}
+
+template <int N>
+float transform_cost(const std::array<std::int16_t, N * N>& errors, const Prices& prices) {
   constexpr float kGain = N / 2.0F;
   const Lanes dead_zone = Lanes{} + kDeadZone * kGain * prices.step;
   Lanes squares{};
   Lanes excess{};
-  for (Line<N>& row : rows) {
-    transform<N>(row);
-    for (const Lanes coefficient : row) {
-      const Lanes size = coefficient > -coefficient ? coefficient : -coefficient;
-      const Lanes lost = size < dead_zone ? size : dead_zone;
-      squares += lost * lost;
-      excess += size - lost;
-    }
-  }
+  for_each_coefficient<N>(errors, [&](Lanes size) {
+    const Lanes lost = size < dead_zone ? size : dead_zone;
+    squares += lost * lost;
+    excess += size - lost;
+  });
   const Lanes sum = squares / (kGain * kGain) + excess * (kSlope * prices.step / kGain);
   return sum[0] + sum[1] + sum[2] + sum[3] + kTransformBits * prices.bit;
 }
@@ -114,7 +120,7 @@ ResidualCost cost_of(const std::array<std::int16_t, N * N>& errors, const Prices
 
 }  // namespace
 
-Prices::Prices(int qp)
+Prices::Prices(double qp)
     : step(std::exp2(static_cast<float>(qp - 4) / 6)),
       bit(kBitInSquares * step * step),
       bit_for_sad(kBitInSad * step) {}
@@ -145,6 +151,19 @@ ResidualCost residual_cost(const Samples<Side>& current, const Samples<Side>& pr
     }
   }
   return sum;
+}
+
+float bits_at_most(const std::array<std::int16_t, 64>& errors, float step) {
+  constexpr float kGain = 4, kLeastCoded = 0.6F, kBitsOfOne = 4.5F, kBitsOfADoubling = 1.5F;
+  float bits = 0;
+  for_each_coefficient<8>(errors, [&](Lanes sizes) {
+    for (int i = 0; i < kLanes; ++i) {
+      const float level = sizes[i] / (kGain * step);
+      if (level > kLeastCoded)
+        bits += kBitsOfOne + kBitsOfADoubling * std::log2(level + 1 - kLeastCoded);
+    }
+  });
+  return bits;
 }
 
 template ResidualCost residual_cost(const Samples<8>&, const Samples<8>&, const Prices&);

@@ -7,7 +7,7 @@ namespace mvfield::encode {
 
 /// What one QP makes things worth.
 struct Prices {
-  explicit Prices(int qp);
+  explicit Prices(double qp);
 
   /// The squared error of a block, below which none of it will be coded.
   float quiet(int samples) const;
@@ -27,5 +27,8 @@ struct ResidualCost {
 template <int Side>
 ResidualCost residual_cost(const Samples<Side>& current, const Samples<Side>& prediction,
                            const Prices& prices);
+
+/// Seldom less than HEVC spends on the coefficients of an 8x8 block.
+float bits_at_most(const std::array<std::int16_t, 64>& errors, float step);
 
 }  // namespace mvfield::encode

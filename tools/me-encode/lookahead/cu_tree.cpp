@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <ranges>
 
 namespace mvfield::encode {
 namespace {
 
-/// Steps of QP for each doubling of the error that depends on a macroblock.
-constexpr float kStrength = 2;
-/// Steps of QP for a B frame, as in x265. One that others refer to takes half.
-constexpr double kBOffset = 2.27;
+/// Steps of QP for a B frame, and for one that others refer to.
+constexpr double kBOffset = 2.7;
+constexpr double kReferencedBOffset = 2;
 /// How far the last group is trusted to show what follows it.
-constexpr float kTrust = 0.8F;
+constexpr float kTrust = 0.9F;
 /// A macroblock of a B frame averages both references, unless one costs this many times the other.
 constexpr float kLopsided = 1.3F;
 /// What such an average leaves of the better one's cost.
@@ -92,21 +90,57 @@ class Propagator {
 };
 
 float frame_qp(const Rules& rules, FrameType type) {
-  const double offset = type == FrameType::b ? kBOffset : kBOffset / 2;
+  const double offset = type == FrameType::b ? kBOffset : kReferencedBOffset;
   return static_cast<float>(rules.base_qp + (is_b(type) ? offset : 0));
 }
 
-/// Errors show less in texture, so it gives up bits to flat areas.
-void mask_by_texture(Picture& picture, double strength) {
-  std::vector<double> energies;
-  for (const int cost : picture.source->intra_costs) {
-    energies.push_back(2 * std::log2(cost + kMacroblock * kMacroblock));
+/// The sum of each macroblock's squared differences from its mean.
+std::vector<double> energies_of(const Source& source, const Grid& grid) {
+  std::vector<double> energies(grid.count());
+  for (int i = 0; double& energy : energies) {
+    const Rect area = grid.area(i++);
+    int sum = 0, squares = 0;
+    for (int y = area.y; y < area.bottom(); ++y) {
+      for (const int sample : std::span(
+               io::row_of<std::uint8_t>(source.luma.view.planes[0], y) + area.x, area.width)) {
+        sum += sample, squares += sample * sample;
+      }
+    }
+    const double samples = area.width * area.height;
+    energy = (squares - 1.0 * sum * sum / samples) * kMacroblock * kMacroblock / samples + 1;
   }
-  const double mean =
-      std::accumulate(energies.begin(), energies.end(), 0.0) / static_cast<double>(energies.size());
-  for (std::size_t i = 0; i < energies.size(); ++i) {
-    picture.qps[i] += static_cast<float>(strength * (energies[i] - mean));
+  return energies;
+}
+
+/// Errors show less in texture, so it gives up bits to flat areas. The curves are those of x265's
+/// modes, since a CRF would otherwise mean another quality.
+void mask_by_texture(Picture& picture, const Rules& rules, const Grid& grid) {
+  constexpr double kUsualLogEnergy = 14.427, kUsualSquare = 11;
+  std::vector<double> levels = energies_of(*picture.source, grid);
+  double mean = 0, mean_square = 0;
+  for (double& level : levels) {
+    level = rules.adaptive_mode == 1 ? std::log2(level) : std::pow(level, 0.1);
+    mean += level / grid.count(), mean_square += level * level / grid.count();
   }
+  for (int i = 0; const double level : levels) {
+    double offset = mean * (level - mean) + (mean_square - kUsualSquare) / 2;
+    if (rules.adaptive_mode == 1) offset = 1.04 * (level - kUsualLogEnergy);
+    if (rules.adaptive_mode == 3) offset += 1 - kUsualSquare / (level * level);
+    picture.qps[i++] += static_cast<float>(rules.adaptive_strength * offset);
+  }
+}
+
+double load_of(const Picture& picture) {
+  constexpr int kCostOfAMode = 32;
+  double load = 0;
+  for (std::size_t i = 0; i < picture.qps.size(); ++i) {
+    int cost = picture.source->intra_costs[i];
+    for (const std::vector<Link>& list : picture.lists) {
+      if (!list.empty()) cost = std::min(cost, list.front().costs[i]);
+    }
+    load += static_cast<float>(cost + kCostOfAMode) * std::exp2((4 - picture.qps[i]) / 6);
+  }
+  return load;
 }
 
 }  // namespace
@@ -119,12 +153,20 @@ void assign_qps(const Rules& rules, const Grid& grid, std::deque<Group>& groups,
       for (const Picture& picture : group | std::views::reverse) propagator.pass_on(picture);
     }
   }
-  for (Picture& picture : groups.front()) {
-    const float qp = frame_qp(rules, picture.type);
-    for (const float inherited : propagator.of(*picture.source)) {
-      picture.qps.push_back(qp - kStrength * std::log2(1 + inherited));
+  const bool targeted = rules.rate.mean > 0 || rules.rate.buffer > 0;
+  for (Group& group : groups | std::views::take(targeted ? groups.size() : 1)) {
+    for (Picture& picture : group) {
+      picture.inherited = propagator.of(*picture.source);
+      picture.qps.assign(grid.count(), frame_qp(rules, picture.type));
+      for (int i = 0; const float inherited : picture.inherited) {
+        picture.qps[i++] -=
+            static_cast<float>(rules.propagation_strength) * std::log2(1 + inherited);
+      }
+      if (targeted) picture.load = load_of(picture);
     }
-    if (rules.adaptive_strength > 0) mask_by_texture(picture, rules.adaptive_strength);
+  }
+  for (Picture& picture : groups.front()) {
+    if (rules.adaptive_strength > 0) mask_by_texture(picture, rules, grid);
   }
 }
 

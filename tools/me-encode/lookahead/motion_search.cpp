@@ -27,9 +27,14 @@ Settings quick_settings(const Rules& rules) {
   return settings;
 }
 
+/// As TemporalFilter searches.
+Settings true_motion_settings() {
+  return {
+      .preset = Preset::smooth, .block = Size{kMacroblock, kMacroblock}, .overlap = 0, .lambda = 4};
+}
+
 Field estimate(const Estimator& estimator, const Source& frame, const Source& reference) {
-  return estimator.estimate(
-      {estimator.prepare(frame.luma.view), estimator.prepare(reference.luma.view)});
+  return estimator.estimate({frame.prepared, reference.prepared});
 }
 
 double mean_of(const io::Image& luma) {
@@ -76,11 +81,12 @@ MotionSearch::MotionSearch(const Rules& rules, const Request& request)
       quick_(format_, quick_settings(rules), request.execution),
       search_(format_, search_settings(rules, false), request.execution),
       fades_(format_, search_settings(rules, true), request.execution),
+      true_motion_(format_, true_motion_settings(), request.execution),
       scenes_(format_, request.execution),
       grid_(search_.grid()) {}
 
 const BackendInfo& MotionSearch::backend() const {
-  for (const Estimator* estimator : {&quick_, &fades_}) {
+  for (const Estimator* estimator : {&quick_, &fades_, &true_motion_}) {
     if (!estimator->backend().warning.empty()) return estimator->backend();
   }
   return search_.backend();
@@ -91,21 +97,32 @@ io::Image MotionSearch::coded_luma(const io::Image& image) {
   return io::luma_only(image.format) == format_ ? image : copy_luma(image, format_.size, pool_);
 }
 
-std::shared_ptr<const Source> MotionSearch::prepare(std::int64_t number, io::Image image) {
+std::shared_ptr<const Source> MotionSearch::prepare(std::int64_t number, io::Image image,
+                                                    double seconds) {
   auto source = std::make_shared<Source>();
   source->number = number;
+  source->seconds = seconds;
   source->image = std::move(image);
   source->luma = coded_luma(source->image);
-  source->prepared = quick_.prepare(source->luma.view);
+  source->prepared = search_.prepare(source->luma.view);
   source->brightness = mean_of(source->luma);
   source->intra_costs = intra_costs(source->luma, grid_);
   return source;
 }
 
+std::shared_ptr<const Source> MotionSearch::replace(const Source& source, io::Image image) {
+  auto other = std::make_shared<Source>(source);
+  other->prepared = {};
+  other->image = std::move(image);
+  other->image.time = source.image.time;
+  other->luma = coded_luma(other->image);
+  return other;
+}
+
 Link MotionSearch::search_quickly(const Source& frame,
                                   std::shared_ptr<const Source> reference) const {
   Link link{.reference = std::move(reference)};
-  take(quick_.estimate({frame.prepared, link.reference->prepared}), frame, link);
+  take(estimate(quick_, frame, *link.reference), frame, link);
   return link;
 }
 
@@ -113,6 +130,21 @@ Link MotionSearch::search(const Source& frame, std::shared_ptr<const Source> ref
   Link link{.reference = std::move(reference)};
   take(estimate(search_, frame, *link.reference), frame, link);
   return link;
+}
+
+std::vector<Link> MotionSearch::find_true_motion(
+    const Source& frame, std::span<const std::shared_ptr<const Source>> references) const {
+  std::vector<Pair> pairs(references.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+    pairs[i] = {frame.prepared, references[i]->prepared};
+  std::vector<Field> fields(pairs.size());
+  true_motion_.estimate(pairs, fields);
+  std::vector<Link> links(pairs.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    links[i].reference = references[i];
+    take(fields[i], frame, links[i]);
+  }
+  return links;
 }
 
 void MotionSearch::follow_fade(const Source& frame, Link& link) const {

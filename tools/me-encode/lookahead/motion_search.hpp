@@ -19,8 +19,9 @@ struct Source {
   std::int64_t number = 0;
   io::Image image;
   io::Image luma;                ///< At 8 bits, and at the coded size.
-  Frame prepared;                ///< For the quick search.
+  Frame prepared;                ///< For every search.
   double brightness = 0;         ///< The mean of its luma.
+  double seconds = 0;            ///< Since the frame before.
   std::vector<int> intra_costs;  ///< For each macroblock.
 };
 
@@ -37,15 +38,21 @@ class MotionSearch {
   MotionSearch(const Rules& rules, const Request& request);
 
   const Grid& grid() const { return grid_; }
+  const Estimator& estimator() const { return search_; }
   /// That of a search which the CPU took over, if there is one.
   const BackendInfo& backend() const;
 
-  std::shared_ptr<const Source> prepare(std::int64_t number, io::Image image);
+  std::shared_ptr<const Source> prepare(std::int64_t number, io::Image image, double seconds);
+  /// The same frame, with other pixels to be coded in its place.
+  std::shared_ptr<const Source> replace(const Source& source, io::Image image);
   /// At whole pixels, for all but a P frame's nearest reference. The units find the fractions for
   /// themselves.
   Link search_quickly(const Source& frame, std::shared_ptr<const Source> reference) const;
   /// For a P frame, whose costs also set the QPs of all that went before.
   Link search(const Source& frame, std::shared_ptr<const Source> reference) const;
+  /// For the temporal filter.
+  std::vector<Link> find_true_motion(
+      const Source& frame, std::span<const std::shared_ptr<const Source>> references) const;
   /// Searches again with a weight, if the brightness has changed and a weight helps.
   void follow_fade(const Source& frame, Link& link) const;
   bool is_cut(const Source& frame, const Source& previous) const;
@@ -59,9 +66,10 @@ class MotionSearch {
   Estimator quick_;
   Estimator search_;
   Estimator fades_;
+  Estimator true_motion_;
   SceneAnalyser scenes_;
   Grid grid_;
-  io::BufferPool pool_;
+  io::BufferPool pool_;  ///< Any thread may take from it.
 };
 
 }  // namespace mvfield::encode

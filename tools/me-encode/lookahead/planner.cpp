@@ -1,4 +1,3 @@
-
 #include "tools/me-encode/lookahead/planner.hpp"
 
 #include <algorithm>
@@ -11,8 +10,11 @@ constexpr double kPoorMatch = 0.75;
 /// A group is halved if its end matches poorly, and this much worse than its first frame does.
 constexpr double kDecay = 0.3;
 
-/// x265's lists have room for one B frame that others refer to, which serves three best.
-constexpr int kLongestGroup = 4;
+/// x265's lists have room for one B frame that others refer to, which serves three best. A longer
+/// group pays only if its fourth frame and its last match this well.
+constexpr int kUsualGroup = 4;
+constexpr double kLastingMatch = 0.43;
+constexpr double kLastingMatchAtTheEnd = 0.5;
 /// The others, and a B frame's, are reached only by merging.
 constexpr std::size_t kReferencesOfP = 2;
 
@@ -22,8 +24,11 @@ Group Planner::next_group() {
   const int length = choose_length();
   Group group;
   if (length == 0) {
+    const bool is_due = next_key_ == waiting_.front()->number;
     next_key_ = waiting_.front()->number + rules_.key_interval;
     group.push_back(settle(0, FrameType::key));
+    group.back().starts_shot =
+        !is_due || !anchor_ || motion_search_.is_cut(*waiting_.front(), *anchor_);
   } else {
     const int middle = rules_.pyramid && length > 2 ? (length - 1) / 2 : -1;
     group.push_back(settle(length - 1, FrameType::p));
@@ -43,9 +48,13 @@ Group Planner::next_group() {
 /// searches that this makes.
 int Planner::choose_length() {
   const std::int64_t until_key = next_key_ - waiting_.front()->number;
-  int length = static_cast<int>(std::min<std::int64_t>(
-      {std::ssize(waiting_), rules_.b_frames + 1, until_key, kLongestGroup}));
+  int length = static_cast<int>(
+      std::min<std::int64_t>({std::ssize(waiting_), rules_.b_frames + 1, until_key}));
   if (length == 0) return 0;
+  if (length > kUsualGroup &&
+      (unexplained(kUsualGroup) > kLastingMatch || unexplained(length) > kLastingMatchAtTheEnd)) {
+    length = kUsualGroup;
+  }
   const auto poor = [&](int frames) { return unexplained(frames) > kPoorMatch; };
   if (poor(length) && poor(1) && motion_search_.is_cut(*waiting_.front(), *anchor_)) return 0;
   // A cut further on shortens the groups too, until it comes first.

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <numeric>
 
 #include "tools/me-encode/lookahead/motion_search.hpp"
 #include "tools/me-encode/lookahead/references.hpp"
@@ -15,6 +16,15 @@ struct Picture {
   FrameType type = FrameType::key;
   std::array<std::vector<Link>, 2> lists{};  ///< The start of each of x265's reference lists.
   std::vector<float> qps{};                  ///< For each macroblock. assign_qps() sets them.
+  /// For each, how many other macroblocks' worth of error depends on its own.
+  std::vector<float> inherited{};
+  double load = 0;  ///< Its bits at those QPs are about in proportion to this.
+  bool starts_shot = false;
+
+  double mean_qp() const {
+    return std::accumulate(qps.begin(), qps.end(), 0.0) /
+           static_cast<double>(std::max<std::size_t>(qps.size(), 1));
+  }
 };
 
 /// A key frame, or a P frame and the B frames before it, in coding order.
@@ -48,8 +58,8 @@ class Planner {
   std::int64_t next_key_ = 0;
 };
 
-/// Sets the QPs of the first group's pictures, from the motion of all. `ends` says that no frame
-/// follows the last group.
+/// Sets the QPs of the first group's pictures, or with a target rate of all, from the motion of
+/// all. `ends` says that no frame follows the last group.
 void assign_qps(const Rules& rules, const Grid& grid, std::deque<Group>& groups, bool ends);
 
 }  // namespace mvfield::encode

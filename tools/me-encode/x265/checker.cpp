@@ -45,7 +45,13 @@ class TreeChecker {
     require(x + side <= rules_.size.width && y + side <= rules_.size.height, coding_,
             "has a unit across the picture's edge");
     require(within(unit.qp, 0, kHighestQp), coding_, "has a unit with no such QP");
-    check_mode(unit.mode, side);
+    for (int i = 0; i < unit.parts(); ++i) {
+      const Kind kind = unit.mode_of(i).kind;
+      const bool may_halve =
+          rules_.rectangles && side > 8 && (kind == Kind::inter || kind == Kind::merge);
+      require(unit.shape == Shape::whole || may_halve, coding_, "has a unit that cannot be halved");
+      check_mode(unit.mode_of(i), side);
+    }
   }
 
   void check_mode(const Mode& mode, int side) const {

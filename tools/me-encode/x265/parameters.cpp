@@ -2,7 +2,10 @@
 #include "tools/me-encode/x265/parameters.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <climits>
 #include <cmath>
+#include <utility>
 
 #include "io/files/text.hpp"
 
@@ -20,16 +23,21 @@ int colour_space(const Format& format) {
   io::fail("HEVC cannot hold {}; convert the video to 4:2:2", io::describe(format));
 }
 
-void check_size(const Format& format, int tree) {
+/// x265 codes a picture that is one tree wide wrongly, and a lower one not at all.
+void fit_trees(const Format& format, x265_param& parameters) {
+  constexpr int kLeastTree = 16;
   const auto [width, height] = format.size;
   if (width % (1 << format.chroma_shift_x()) != 0 || height % (1 << format.chroma_shift_y()) != 0) {
     io::fail("HEVC cannot hold {}; crop the video to even sides, or convert it to 4:4:4",
              io::describe(format));
   }
-  if (std::min(width, height) < tree) {
-    io::fail("x265 cannot code {} with this preset; pad the video to {}x{} or more",
-             io::describe(format), tree, tree);
+  const int room = std::min(width - 1, height);
+  if (room < kLeastTree) {
+    io::fail("x265 cannot code {}; pad the video to 18x16 or more", io::describe(format));
   }
+  parameters.maxCUSize =
+      std::min(parameters.maxCUSize, std::bit_floor(static_cast<unsigned>(room)));
+  parameters.maxTUSize = std::min(parameters.maxTUSize, parameters.maxCUSize);
 }
 
 std::string joined(const char* const* names) {
@@ -50,90 +58,97 @@ void apply_preset(const x265_api& api, const Request& request, x265_param& param
   }
 }
 
-void describe_video(const io::VideoInfo& info, x265_param& parameters) {
-  using io::kUnspecified;
-  parameters.fpsNum = info.frame_rate.numerator;
-  parameters.fpsDenom = info.frame_rate.denominator;
-  auto& vui = parameters.vui;
-  const auto [across, down] = info.sample_aspect;
-  if (across > 0) {
-    vui.aspectRatioIdc = X265_EXTENDED_SAR;
-    vui.sarWidth = across;
-    vui.sarHeight = down;
+/// What each of x265's presets asks of us.
+struct Level {
+  Effort effort;
+  unsigned merge_candidates;
+  unsigned transform_depth;
+  bool rdoq;  ///< x265 leaves it to its slow presets, but our search leaves the time for it.
+  /// Steps of QP that give x265's quality at a CRF: with the tune psnr or ssim, and with none.
+  std::array<double, 2> calibration;
+};
+
+// clang-format off
+constexpr std::array<Level, 10> kLevels{{
+    // Effort                             merges  depth  RDOQ   calibration
+    {{1, 1, 1, 1, false, 2, false, 1.6F}, 2,      1,     false, {0.7, 0.6}},    // ultrafast
+    {{1, 1, 1, 1, false, 2, false, 1.4F}, 2,      1,     false, {-0.6, -0.7}},  // superfast
+    {{1, 2, 1, 1, false, 2, false, 1.4F}, 2,      1,     false, {-0.3, -0.2}},  // veryfast
+    {{1, 2, 1, 2, false, 2, false, 1.3F}, 2,      1,     false, {-0.3, -0.2}},  // faster
+    {{1, 2, 1, 2, true,  4, false, 1.3F}, 3,      1,     false, {-0.6, -0.5}},  // fast
+    {{1, 2, 1, 2, true,  4, false, 1.2F}, 3,      2,     true,  {-0.4, -0.3}},  // medium
+    {{2, 3, 1, 3, true,  8, true,  0.8F}, 4,      2,     true,  {-1.5, -1.4}},  // slow
+    {{3, 4, 2, 4, true,  8, true,  0.6F}, 5,      3,     true,  {-1.9, -1.8}},  // slower
+    {{5, 5, 2, 8, true,  8, true,  0.4F}, 5,      3,     true,  {-1.9, -1.8}},  // veryslow
+    {{5, 5, 2, 8, true,  8, true,  0.3F}, 5,      4,     true,  {-1.9, -1.8}},  // placebo
+}};
+// clang-format on
+
+const Level& level_of(const Request& request) {
+  const auto* name =
+      std::ranges::find(x265_preset_names, x265_preset_names + kLevels.size(), request.preset);
+  return kLevels.at(name != x265_preset_names + kLevels.size() ? name - x265_preset_names
+                                                               : std::stoi(request.preset));
+}
+
+void apply_level(const Level& level, const Request& request, x265_param& parameters) {
+  constexpr int kMostBFrames = 7, kLimitByNeighbours = 4;
+  // The planner takes a long group only where it pays.
+  if (parameters.bframes > 0) parameters.bframes = kMostBFrames;
+  parameters.maxNumMergeCand = level.merge_candidates;
+  if (parameters.tuQTMaxInterDepth < level.transform_depth) {
+    parameters.tuQTMaxInterDepth = level.transform_depth;
+    parameters.limitTU = kLimitByNeighbours;
   }
-  vui.matrixCoeffs = info.matrix;
-  vui.colorPrimaries = info.primaries;
-  vui.transferCharacteristics = info.transfer;
-  vui.bEnableColorDescriptionPresentFlag = info.matrix != kUnspecified ||
-                                           info.primaries != kUnspecified ||
-                                           info.transfer != kUnspecified;
-  vui.bEnableVideoFullRangeFlag = info.range == io::ColourRange::full;
-  vui.bEnableVideoSignalTypePresentFlag =
-      vui.bEnableColorDescriptionPresentFlag || info.range != io::ColourRange::unknown;
-  if (parameters.internalCsp == X265_CSP_I420 && info.siting > io::Siting::left) {
-    vui.bEnableChromaLocInfoPresentFlag = 1;
-    vui.chromaSampleLocTypeTopField = static_cast<int>(info.siting) - 1;
-    vui.chromaSampleLocTypeBottomField = vui.chromaSampleLocTypeTopField;
-  }
+  if (level.rdoq && request.tune != "grain") parameters.rdoqLevel = 2;
+  // Our decisions look at luma alone, which leaves chroma a little worse than x265's do.
+  if (parameters.internalCsp != X265_CSP_I444) parameters.cbQpOffset = parameters.crQpOffset = -1;
 }
 
 /// What x265's own rate control gives a P frame before any offset, so that a CRF means about the
 /// same here. Frames that are shown for less time get a higher QP.
-double base_qp(const x265_param& preset) {
+double base_qp(const x265_param& preset, const Level& level) {
   const double compression = 1 - preset.rc.qCompress;
   const double seconds = std::clamp(1.0 * preset.fpsDenom / preset.fpsNum, 0.01, 1.0);
   // x265 takes 13.5. We find more to propagate, and so need a higher start for the same quality.
   const double propagation = preset.rc.cuTree ? 18.5 : 0;
-  return preset.rc.rfConstant + compression * (propagation + 6 * std::log2(0.04 / seconds));
+  return preset.rc.rfConstant + compression * (propagation + 6 * std::log2(0.04 / seconds)) +
+         level.calibration[preset.psyRd > 0 ? 1 : 0];
 }
 
-}  // namespace
+/// Steps of QP for a doubling of what depends on a block, at a qcomp of 0. x265 takes 5.
+constexpr double kPropagation = 5.6;
 
-io::VideoInfo signalled(io::VideoInfo info) {
-  // The standard reserves code 3, and x265 refuses it, and any that is newer than itself.
-  const auto known = [](int code, int last) {
-    return code == 3 || code > last ? io::kUnspecified : code;
-  };
-  info.matrix = known(info.matrix, 14);
-  info.primaries = known(info.primaries, 12);
-  info.transfer = known(info.transfer, 18);
-  auto& [across, down] = info.sample_aspect;
-  const int divisor = std::max(across, down) / (UINT16_MAX + 1) + 1;
-  info.sample_aspect = {across / divisor, down / divisor};
-  if (across == 0 || down == 0) info.sample_aspect = {};
-  info.interlacing = 'p';
-  info.display_matrix.reset();
-  return info;
+Rules rules_of(const x265_param& preset, const Request& request, const Level& level) {
+  const auto min_unit = static_cast<int>(preset.minCUSize);
+  const auto padded = [&](int side) { return (side + min_unit - 1) / min_unit * min_unit; };
+  const auto& rc = preset.rc;
+  Rules rules{
+      .size = {padded(preset.sourceWidth), padded(preset.sourceHeight)},
+      .max_unit = static_cast<int>(preset.maxCUSize),
+      .min_unit = min_unit,
+      .qp_group = static_cast<int>(std::min(rc.qgSize, preset.maxCUSize)),
+      .references = preset.maxNumReferences,
+      .b_frames = preset.bframes,
+      .pyramid = preset.bBPyramid && preset.bframes > 1,
+      .key_interval = preset.keyframeMax > 0 ? preset.keyframeMax : INT_MAX,
+      .lookahead = rc.cuTree ? preset.lookaheadDepth : 0,
+      .merge_candidates = static_cast<int>(preset.maxNumMergeCand),
+      .weights = preset.bEnableWeightedPred != 0,
+      .intra_in_b = preset.bIntraInBFrames != 0,
+      .rectangles = preset.bEnableRectInter != 0,
+      .adaptive_mode = rc.aqMode,
+      .adaptive_strength = rc.aqMode != X265_AQ_NONE ? rc.aqStrength : 0,
+      .propagation_strength = kPropagation * (1 - rc.qCompress),
+      .base_qp = base_qp(preset, level),
+      .effort = level.effort,
+      .rate = {1e3 * rc.bitrate, 1e3 * rc.vbvMaxBitrate, 1e3 * rc.vbvBufferSize, rc.vbvBufferInit}};
+  const bool suits_filter = request.tune != "grain" && rules.lookahead > 0;
+  if (!request.prefilter.value_or(suits_filter)) rules.effort.filter_neighbours = 0;
+  return rules;
 }
 
-const x265_api& api_for(const Format& format) {
-  const int depth = format.depth + format.depth % 2;
-  const x265_api* api = depth <= 12 ? x265_api_get(depth) : nullptr;
-  if (api == nullptr) {
-    io::fail("this x265 cannot code {}; convert the video to fewer bits", io::describe(format));
-  }
-  return *api;
-}
-
-x265_param preset_parameters(const x265_api& api, const Request& request, const Format& format,
-                             const io::VideoInfo& info) {
-  x265_param parameters{};
-  apply_preset(api, request, parameters);
-  if (request.lookahead > 0 && !parameters.rc.cuTree) {
-    io::reject("--tune {} does not look ahead; drop it, or --lookahead", request.tune);
-  }
-  parameters.internalCsp = colour_space(format);
-  check_size(format, static_cast<int>(parameters.maxCUSize));
-  parameters.sourceWidth = format.size.width;
-  parameters.sourceHeight = format.size.height;
-  parameters.rc.rfConstant = request.crf;
-  parameters.logLevel = X265_LOG_NONE;
-  parameters.bEmitInfoSEI = 0;
-  describe_video(signalled(info), parameters);
-  return parameters;
-}
-
-x265_param with_analysis_load(x265_param parameters) {
+void load_analysis(x265_param& parameters) {
   parameters.analysisLoad = "memory";  // Any name turns it on, and none is opened.
   parameters.bUseAnalysisFile = 0;
   parameters.analysisLoadReuseLevel = 10;  // No other level reads vectors.
@@ -143,31 +158,49 @@ x265_param with_analysis_load(x265_param parameters) {
   parameters.bDisableLookahead = 1;
   parameters.bOpenGOP = 0;
   // Only with these does it read a QP for each unit.
-  parameters.rc.cuTree = 1;
+  auto& rc = parameters.rc;
+  rc.rateControlMode = X265_RC_CRF;
+  rc.cuTree = 1;
   parameters.lookaheadDepth = parameters.bframes + 1;
-  // Each frame is decided against the one before it, once that is complete.
+  // It still chooses the stream's level by the bit rate.
+  rc.bitrate = std::max(rc.bitrate, std::exchange(rc.vbvMaxBitrate, 0));
+  rc.vbvBufferSize = 0;
+  // Each frame is decided against its references, once they are complete.
   parameters.frameNumThreads = 1;
-  return parameters;
 }
 
-Rules rules_of(const x265_param& preset, const Request& request) {
-  const auto min_unit = static_cast<int>(preset.minCUSize);
-  const auto padded = [&](int side) { return (side + min_unit - 1) / min_unit * min_unit; };
-  const bool adaptive = preset.rc.aqMode != X265_AQ_NONE;
-  return {.size = {padded(preset.sourceWidth), padded(preset.sourceHeight)},
-          .max_unit = static_cast<int>(preset.maxCUSize),
-          .min_unit = min_unit,
-          .qp_group = static_cast<int>(std::min(preset.rc.qgSize, preset.maxCUSize)),
-          .references = preset.maxNumReferences,
-          .b_frames = preset.bframes,
-          .pyramid = preset.bBPyramid && preset.bframes > 1,
-          .key_interval = request.key_interval.value_or(preset.keyframeMax),
-          .lookahead = preset.rc.cuTree ? request.lookahead.value_or(preset.lookaheadDepth) : 0,
-          .merge_candidates = static_cast<int>(preset.maxNumMergeCand),
-          .weights = preset.bEnableWeightedPred != 0,
-          .intra_in_b = preset.bIntraInBFrames != 0,
-          .adaptive_strength = adaptive ? preset.rc.aqStrength : 0,
-          .base_qp = base_qp(preset)};
+}  // namespace
+
+const x265_api& api_for(const Format& format) {
+  const int depth = format.depth + format.depth % 2;
+  const x265_api* api = depth <= 12 ? x265_api_get(depth) : nullptr;
+  if (api == nullptr) {
+    io::fail("this x265 cannot code {}; use --output-depth for fewer bits", io::describe(format));
+  }
+  return *api;
+}
+
+EncoderSettings settings_for(const x265_api& api, const Request& request, const Format& format,
+                             const io::VideoInfo& info) {
+  EncoderSettings settings{.info = info};
+  x265_param& parameters = settings.parameters;
+  apply_preset(api, request, parameters);
+  const Level& level = level_of(request);
+  parameters.logLevel = X265_LOG_NONE;
+  parameters.bEmitInfoSEI = 0;
+  parameters.internalCsp = colour_space(format);
+  parameters.sourceWidth = format.size.width;
+  parameters.sourceHeight = format.size.height;
+  apply_level(level, request, parameters);
+  apply_options(api, request, settings);
+  if (request.lookahead > 0 && !parameters.rc.cuTree) {
+    io::reject("--tune {} does not look ahead; drop it, or --lookahead", request.tune);
+  }
+  fit_trees(format, parameters);
+  exchange_tags(api, request, settings);
+  settings.rules = rules_of(parameters, request, level);
+  load_analysis(parameters);
+  return settings;
 }
 
 }  // namespace mvfield::encode

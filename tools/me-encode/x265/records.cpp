@@ -69,15 +69,19 @@ x265_analysis_data Records::of(const Coding& coding) {
   data_.poc = static_cast<std::uint32_t>(coding.number);
   data_.sliceType = kSliceTypes[static_cast<int>(coding.type)];
   data_.lookahead.keyframe = coding.type == FrameType::key;
-  data_.depthBytes = static_cast<std::uint32_t>(coding.units.size());
   weights_[0] = weight_of(coding.weight);
-  for (std::size_t i = 0; i < coding.units.size(); ++i) write(i, coding.units[i], coding.qp);
+  data_.depthBytes = 0;
+  for (const Unit& unit : coding.units) {
+    for (int i = 0; i < unit.parts(); ++i)
+      write(data_.depthBytes++, unit, unit.mode_of(i), coding.qp);
+  }
   point_at_arrays();
   return data_;
 }
 
-void Records::write(std::size_t i, const Unit& unit, int frame_qp) {
-  const auto& [kind, motion, index] = unit.mode;
+void Records::write(std::size_t i, const Unit& unit, const Mode& mode, int frame_qp) {
+  const auto& [kind, motion, index] = mode;
+  shapes_[i] = static_cast<std::uint8_t>(unit.shape);
   depths_[i] = std::countr_zero(static_cast<unsigned>(tree_ / unit.square.side));
   qp_offsets_[i] = static_cast<std::int8_t>(unit.qp - frame_qp);
   modes_[i] = kModes[static_cast<int>(kind)];

@@ -17,7 +17,7 @@ class Records {
   x265_analysis_data of(const Coding& coding);
 
  private:
-  void write(std::size_t i, const Unit& unit, int frame_qp);
+  void write(std::size_t i, const Unit& unit, const Mode& mode, int frame_qp);
   void point_at_arrays();
 
   int tree_;
@@ -26,7 +26,7 @@ class Records {
   x265_analysis_inter_data inter_{};
   std::array<x265_weight_param, 6> weights_{};  ///< For each list and plane.
 
-  // These have an entry for each unit, and room for the most that there can be.
+  // These have an entry for each part of a unit, and room for the most that there can be.
   std::vector<std::uint8_t> depths_;
   std::vector<std::int8_t> qp_offsets_;
   std::vector<std::uint8_t> directions_;
@@ -36,7 +36,7 @@ class Records {
   std::vector<std::uint8_t> modes_;
   std::vector<std::uint8_t> merges_;
   std::vector<std::uint8_t> chroma_modes_;
-  std::vector<std::uint8_t> shapes_;  ///< All 0, for one square.
+  std::vector<std::uint8_t> shapes_;
 
   std::vector<std::uint8_t> luma_modes_;  ///< For each 4x4 block.
 };

@@ -69,36 +69,48 @@ class X265::State {
   State(const Request& request, const Format& format, const io::VideoInfo& info)
       : api_(api_for(format)),
         format_(format),
-        preset_(preset_parameters(api_, request, format, info)),
-        rules_(rules_of(preset_, request)),
-        checker_(rules_),
-        encoder_(open(api_, with_analysis_load(preset_), request.execution.threads, format)),
+        settings_(settings_for(api_, request, format, info)),
+        checker_(settings_.rules),
+        encoder_(open(api_, settings_.parameters, request.execution.threads, format)),
         headers_(headers_of(api_, encoder_)),
         records_(adjusted_parameters(api_, encoder_), format.size) {}
 
-  const Rules& rules() const { return rules_; }
+  const EncoderSettings& settings() const { return settings_; }
   const std::string& headers() const { return headers_; }
 
-  CodedFrame encode(const io::Image& image, const Coding& coding) {
+  void start(const io::Image& image, const Coding& coding) {
     checker_.check(coding);
     x265_picture input = picture_of(image, coding);
-    x265_picture output;
-    api_.picture_init(&preset_, &output);
-    x265_nal* units = nullptr;
-    std::uint32_t count = 0;
-    int frames = api_.encoder_encode(encoder_.get(), &units, &count, &input, &output);
-    // Waiting for the frame keeps x265's thread and the caller's from ever running together.
-    if (frames == 0) frames = api_.encoder_encode(encoder_.get(), &units, &count, nullptr, &output);
-    if (frames <= 0 || count == 0) {
-      io::fail("x265 failed on frame {}; check the free memory", coding.number);
-    }
-    return {coding.number, coding.type, bytes_of(units, count), image_of(output)};
+    started_ = {coding.number, coding.type};
+    call(&input);
+  }
+
+  CodedFrame finish() {
+    if (started_.bytes.empty()) call(nullptr);
+    if (started_.bytes.empty()) fail();
+    return started_;
   }
 
  private:
+  [[noreturn]] void fail() const {
+    io::fail("x265 failed on frame {}; check the free memory", started_.number);
+  }
+
+  void call(x265_picture* input) {
+    x265_picture output;
+    api_.picture_init(&settings_.parameters, &output);
+    x265_nal* units = nullptr;
+    std::uint32_t count = 0;
+    const int frames = api_.encoder_encode(encoder_.get(), &units, &count, input, &output);
+    if (frames < 0) fail();
+    if (frames == 0 || count == 0) return;
+    started_.bytes = bytes_of(units, count);
+    started_.reconstruction = image_of(output);
+  }
+
   x265_picture picture_of(const io::Image& image, const Coding& coding) {
     x265_picture picture;
-    api_.picture_init(&preset_, &picture);
+    api_.picture_init(&settings_.parameters, &picture);
     picture.bitDepth = format_.depth;
     picture.pts = coding.number;
     picture.forceqp = coding.qp + 1;
@@ -120,23 +132,24 @@ class X265::State {
 
   const x265_api& api_;
   Format format_;
-  x265_param preset_;
-  Rules rules_;
+  EncoderSettings settings_;
   Checker checker_;
   Handle encoder_;
   std::string headers_;
   Records records_;
+  CodedFrame started_;
 };
 
 X265::X265(const Request& request, const Format& format, const io::VideoInfo& info)
     : state_(std::make_unique<State>(request, format, info)) {}
 X265::~X265() = default;
 
-const Rules& X265::rules() const { return state_->rules(); }
+const Rules& X265::rules() const { return state_->settings().rules; }
+const io::VideoInfo& X265::info() const { return state_->settings().info; }
+const std::vector<std::string>& X265::notes() const { return state_->settings().notes; }
 const std::string& X265::headers() const { return state_->headers(); }
 
-CodedFrame X265::encode(const io::Image& image, const Coding& coding) {
-  return state_->encode(image, coding);
-}
+void X265::start(const io::Image& image, const Coding& coding) { state_->start(image, coding); }
+CodedFrame X265::finish() { return state_->finish(); }
 
 }  // namespace mvfield::encode

@@ -11,7 +11,7 @@
 
 namespace mvfield::encode {
 
-/// Its bytes and pixels last until the next frame is coded.
+/// Its bytes and pixels last until the next frame is started.
 struct CodedFrame {
   std::int64_t number = 0;
   FrameType type = FrameType::key;
@@ -30,8 +30,14 @@ class X265 {
   const Rules& rules() const;
   /// The parameter sets, with start codes.
   const std::string& headers() const;
-  /// Checks and codes the next frame in coding order.
-  CodedFrame encode(const io::Image& image, const Coding& coding);
+  /// The video's description, with the tags that the options gave it.
+  const io::VideoInfo& info() const;
+  const std::vector<std::string>& notes() const;
+
+  /// Checks the next frame in coding order, copies it, and starts to code it in the background.
+  void start(const io::Image& image, const Coding& coding);
+  /// Waits for that frame. Each start() needs one before the next.
+  CodedFrame finish();
 
  private:
   class State;
