@@ -216,17 +216,44 @@ std::shared_ptr<FieldState> Engine::begin_field(bool joint, Rect region) {
   auto field = (joint ? joint_fields_ : fields_).take([&] {
     return FieldState{core_, core_->executor->make_field(plan), joint};
   });
-  field->finished = false;
-  field->region = region;
-  field->layers.resize(plan.outputs.size());
+  lay_out(*field, region);
+  return field;
+}
+
+void Engine::lay_out(FieldState& field, Rect region) const {
+  const search::Plan& plan = field.joint ? core_->setup.joint_plan : core_->setup.plan;
+  field.finished = false;
+  field.region = region;
+  field.layers.resize(plan.outputs.size());
   for (std::size_t i = 0; i < plan.outputs.size(); ++i) {
-    LayerState& layer = field->layers[i];
-    layer.field = field.get();
+    LayerState& layer = field.layers[i];
+    layer.field = &field;
     layer.output = plan.outputs[i];
     layer.grid = search::grid_of(plan.rules.picture, layer.output.shape, region);
     layer.consistent.clear();
   }
-  return field;
+}
+
+Field Engine::field_of(std::span<const Match> matches, Weight weight) const {
+  struct Given final : kernels::FieldStore {
+    const search::Tally& tally() const override { return totals; }
+    const Match* matches() const override { return all.data(); }
+    search::Tally totals;
+    std::vector<Match> all;
+  };
+  const search::Plan& plan = core_->setup.plan;
+  check_weight(weight, plan.rules);
+  auto store = std::make_unique<Given>();
+  store->totals.weights[0] = weight;
+  store->all.assign(matches.begin(), matches.end());
+  store->all.resize(plan.output_matches);
+  const std::shared_ptr<FieldState> field(new FieldState{core_, std::move(store)});
+  lay_out(*field, aligned({}));
+  const LayerState& last = field->layers.back();
+  check_count("matches", matches.size(), last.output.slot + last.grid.count());
+  if (core_->settings.partitions) choose_split(*field);
+  field->finished = true;
+  return Field(field);
 }
 
 std::shared_ptr<FieldState> Engine::add_pair(Submission& work, const Pair& pair) {

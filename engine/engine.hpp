@@ -39,6 +39,7 @@ class Engine {
   void predict(const Frame& reference, std::span<const Prediction> blocks, Weight weight,
                const SecondReference* second) const;
 
+  Field field_of(std::span<const Match> matches, Weight weight) const;
   /// The back end that found a field.
   static kernels::Executor& executor_of(const Field& field) {
     return *field.state().core->executor;
@@ -51,6 +52,7 @@ class Engine {
   void add_second(kernels::Task& task, const Frame& reference, int rows);
   std::shared_ptr<Submission> begin_submission();
   std::shared_ptr<FieldState> begin_field(bool joint, Rect region);
+  void lay_out(FieldState& field, Rect region) const;
   std::shared_ptr<FieldState> add_pair(Submission& work, const Pair& pair);
   void add_hints(Submission& work, std::span<const Pair> pairs) const;
   void add_joint(Submission& work, const Joint& joint);

@@ -99,6 +99,10 @@ void Estimator::score(const Frame& frame, const Frame& reference,
   engine_->score(frame, reference, candidates, matches, weight, &second);
 }
 
+Field Estimator::field_of(std::span<const Match> matches, Weight weight) const {
+  return engine_->field_of(matches, weight);
+}
+
 void Estimator::predict(const Frame& reference, std::span<const Prediction> blocks,
                         Weight weight) const {
   engine_->predict(reference, blocks, weight, nullptr);

@@ -93,6 +93,8 @@ void add_cost_options(Table& table) {
             "Search only the top 8 bits of deeper samples, for speed");
   table.add("fades", &Settings::fades, FlagCodec{}, "off",
             "Estimate a weight and an offset for each pair, and match through them");
+  table.add("steady-light", &Settings::steady_light, FlagCodec{}, "off",
+            "Let smooth assume that the lighting does not change, for speed");
 }
 
 void add_extra_options(Table& table) {

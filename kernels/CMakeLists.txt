@@ -1,4 +1,4 @@
-mvfield_sources(host host/blender.cpp host/executor.cpp host/frame.cpp host/planes.cpp)
+mvfield_sources(host host/blender.cpp host/executor.cpp host/detail.cpp host/frame.cpp host/planes.cpp)
 target_sources(mvfield PRIVATE reference/reference.cpp)
 if(MVFIELD_SANITIZE)  # Most of the tests' time goes here.
   set_source_files_properties(reference/reference.cpp TARGET_DIRECTORY mvfield

@@ -1,143 +1,95 @@
-
 #include "engine/analysis/cuts.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <optional>
-
-#include "engine/pixels.hpp"
+#include "mvfield/analysis.hpp"
 
 namespace mvfield::detail {
 namespace {
 
-/// At this size noise has averaged out, blur is small, and a search can cover a fifth of the
-/// picture.
-constexpr int kThumbnailSide = 160;
+constexpr int kLongestDisturbance = SceneAnalyser::kFramesAfter;
+static_assert(SceneAnalyser::kFramesBefore > kLongestDisturbance);
 
-// Contrasts are standard deviations of luma, in 8-bit levels.
-constexpr double kBlankContrast = 2;  ///< Below this, rounding and noise are most of a picture.
-constexpr double kFullContrast = 32;  ///< A fade takes several frames to get here from blank.
-constexpr double kCommonContrast = 40;
+/// From a frame that is half of each of two shots to either, novelty is at least this.
+constexpr double kHalfNew = 0.3;
 
-/// Exhaustive, so that no preset's tuning can move a cut.
-constexpr Settings kSearch{
-    .method = Method::full, .range = 32, .subpel = 1, .lambda = 0, .intra = true};
-
-int factor_for(Size picture) {
-  const int factor =
-      (std::max(picture.width, picture.height) + kThumbnailSide / 2) / kThumbnailSide;
-  return std::clamp(factor, 1, std::max(std::min(picture.width, picture.height), 1));
-}
-
-/// A [1 2 1] filter, across and then down. Without it, detail finer than a thumbnail's pixel would
-/// change with every fraction of a pixel that it moves.
-std::vector<double> softened(const std::uint32_t* sums, Size size) {
-  const std::ptrdiff_t width = size.width;
-  std::vector<double> across(width * size.height);
-  std::vector<double> result(across.size());
-  for (int y = 0; y < size.height; ++y, sums += width) {
-    for (std::ptrdiff_t x = 0; x < width; ++x) {
-      across[y * width + x] =
-          2.0 * sums[x] + sums[x > 0 ? x - 1 : x] + sums[x + 1 < width ? x + 1 : x];
-    }
-  }
-  for (int y = 0; y < size.height; ++y) {
-    const double* row = &across[y * width];
-    const double* above = y > 0 ? row - width : row;
-    const double* below = y + 1 < size.height ? row + width : row;
-    for (int x = 0; x < width; ++x) result[y * width + x] = (above[x] + 2 * row[x] + below[x]) / 16;
-  }
-  return result;
-}
-
-/// Thumbnails are searched in less time than they would take to reach a GPU.
-Execution on_the_host(const Execution& execution) {
-  const bool reference = execution.backend == Backend::reference;
-  return {.backend = reference ? Backend::reference : Backend::cpu,
-          .threads = 1,
-          .simd = execution.simd};
-}
-
-struct Totals {
-  double distortion = 0;
-  double intra_cost = 0;
-};
-
-Totals totals_of(const Field& field) {
-  Totals totals;
-  for (int i = 0; i < field.grid().count(); ++i) {
-    const Block block = field.best().block(i);
-    totals.distortion += static_cast<double>(block.match.distortion);
-    totals.intra_cost += static_cast<double>(block.intra_cost);
-  }
-  return totals;
+/// What is left of a picture without its detail. Snow and glitches keep it from frame to frame.
+Thumbnail outline_of(Thumbnail thumbnail) {
+  constexpr int kRounds = 48;
+  for (int i = 0; i < kRounds; ++i) thumbnail.levels = blurred(thumbnail.levels, thumbnail.size);
+  return thumbnail;
 }
 
 }  // namespace
 
-/// All thumbnails have one mean and one contrast, so neither fades nor depths show in them.
-struct CutDetector::Thumbnail {
-  std::vector<std::uint8_t> samples;
-  double contrast = 0;  ///< That of the picture.
-
-  /// A sum of `scale` stands for one 8-bit level.
-  Thumbnail(const std::vector<double>& sums, double scale) : samples(sums.size()) {
-    const auto count = static_cast<double>(sums.size());
-    const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / count;
-    double squares = 0;
-    for (const double sum : sums) squares += (sum - mean) * (sum - mean);
-    const double deviation = std::sqrt(squares / count);
-    contrast = deviation / scale;
-    const double gain = deviation > 0 ? kCommonContrast / deviation : 0;
-    std::ranges::transform(sums, samples.begin(), [&](double sum) {
-      return static_cast<std::uint8_t>(std::clamp(128.5 + (sum - mean) * gain, 0.0, 255.0));
-    });
-  }
-};
-
-CutDetector::CutDetector(const Format& format, const Execution& execution)
-    : format_(format),
-      factor_(factor_for(format.size)),
-      estimator_({{format.size.width / factor_, format.size.height / factor_}}, kSearch,
-                 on_the_host(execution)) {}
-
-std::vector<double> CutDetector::novelties(std::span<const PictureView> frames,
-                                           kernels::PlaneKernels& kernels) const {
-  const Size size = estimator_.format().size;
-  const auto samples = static_cast<std::size_t>(size.width) * size.height;
-  std::vector<kernels::Component> lumas;
-  for (const PictureView& frame : frames) lumas.push_back(plane_of(format_, frame, 0));
-  std::vector<std::uint32_t> sums(frames.size() * samples);
-  kernels.sum_squares(lumas, factor_, sums);
-
-  const double scale = std::ldexp(factor_ * factor_, format_.depth + format_.sample_shift() - 8);
-  std::vector<double> novelties;
-  std::optional<Thumbnail> before;
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    Thumbnail now(softened(&sums[i * samples], size), scale);
-    if (before) novelties.push_back(novelty(now, *before));
-    before = std::move(now);
-  }
-  return novelties;
+void CutFinder::look_at(int first, int count) {
+  std::ranges::move(thumbnails_of(format_, frames_.subspan(first, count), kernels_),
+                    seen_.begin() + first);
 }
 
-double CutDetector::novelty(const Thumbnail& now, const Thumbnail& before) const {
-  const Size size = estimator_.format().size;
-  if (std::min(now.contrast, before.contrast) < kBlankContrast) {
-    return std::max(now.contrast, before.contrast) >= kFullContrast ? 1 : 0;
+const Thumbnail& CutFinder::thumbnail(int frame) {
+  if (!seen_[frame]) look_at(frame, 1);
+  return seen_[frame].value();  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+const Novelty& CutFinder::novelty(int frame, int earlier) {
+  const auto [place, is_new] = novelties_.try_emplace({frame, earlier});
+  if (is_new) place->second = meter_.measure(thumbnail(frame), thumbnail(earlier));
+  return place->second;
+}
+
+/// A fade nears a blank frame in even steps, so the frame beyond is at least half as far again.
+bool CutFinder::breaks(int frame) {
+  const Novelty& step = novelty(frame, frame - 1);
+  if (step.blank == Novelty::Blank::neither) return step.is_high();
+  const bool ends_blank = step.blank == Novelty::Blank::now;
+  const int blank = ends_blank ? frame : frame - 1, way = ends_blank ? -1 : 1;
+  if (!has(blank + 2 * way)) return step.is_high();
+  const double near = apart(blank + way, blank);
+  if (apart(blank + 2 * way, blank) > 1.4 * near) return false;
+  // The same on the other side, where a fade has passed from blank into the faintest picture.
+  return !has(blank - way) || apart(blank - way, blank) < near / 2 ||
+         novelty(std::max(blank, blank - way), std::min(blank, blank - way)).value > 0;
+}
+
+/// Whether it lies on the way from the frame before to a new shot in the next, and near neither.
+bool CutFinder::is_mixed(int frame) {
+  if (!has(frame - 1) || novelty(frame + 1, frame).value < kHalfNew) return false;
+  const double first = apart(frame - 1, frame), second = apart(frame, frame + 1);
+  const double whole = apart(frame - 1, frame + 1);
+  if (first + second > 1.2 * whole || std::min(first, second) < whole / 4) return false;
+  const Novelty& across = novelty(frame + 1, frame - 1);
+  return across.is_high() && across.blank == Novelty::Blank::neither;
+}
+
+/// Whether a frame from here on shows what one before did, with only a short disturbance between.
+bool CutFinder::is_bridged(int frame) {
+  for (int gap = 2; gap <= kLongestDisturbance + 1; ++gap) {
+    for (int earlier = frame - gap; earlier < frame; ++earlier) {
+      if (!has(earlier) || !has(earlier + gap)) continue;
+      const Novelty& across = novelty(earlier + gap, earlier);
+      if (!across.is_high() && across.blank == Novelty::Blank::neither) return true;
+    }
   }
-  const std::vector<std::uint8_t> turned(before.samples.rbegin(), before.samples.rend());
-  const auto prepare = [&](const std::vector<std::uint8_t>& samples) {
-    return estimator_.prepare({{{{samples.data(), size.width}}}});
-  };
-  const Frame current = prepare(now.samples);
-  const Totals matched = totals_of(estimator_.estimate({current, prepare(before.samples)}));
-  const Totals control = totals_of(estimator_.estimate({current, prepare(turned)}));
-  // A symmetric picture is its own control, but no unrelated one predicts much better than intra.
-  // And in the dark both searches leave little more than noise: a level of the source a sample.
-  const double noise = kCommonContrast / now.contrast * static_cast<double>(now.samples.size());
-  return matched.distortion / std::max({control.distortion, matched.intra_cost / 3, noise});
+  return false;
+}
+
+/// Whether the frame before was new as well, and the two differ in little but their detail.
+bool CutFinder::goes_on_with_noise(int frame) {
+  const bool in_a_run = (has(frame - 2) && novelty(frame - 1, frame - 2).is_high()) ||
+                        (has(frame + 1) && novelty(frame + 1, frame).is_high());
+  return in_a_run && distance(outline_of(thumbnail(frame)), outline_of(thumbnail(frame - 1))) <
+                         apart(frame, frame - 1) / 2;
+}
+
+bool CutFinder::surely_follows(int frame) {
+  const Novelty& step = novelty(frame, frame - 1);
+  return !step.is_high() && step.blank == Novelty::Blank::neither && !is_mixed(frame - 1);
+}
+
+bool CutFinder::is_cut(int frame) {
+  if (surely_follows(frame)) return false;
+  // Of a mixed frame and the next, the first that breaks with the old shot is the cut.
+  const bool starts = is_mixed(frame - 1) ? !breaks(frame - 1) : breaks(frame);
+  return starts && !goes_on_with_noise(frame) && !is_bridged(frame);
 }
 
 }  // namespace mvfield::detail

@@ -1,34 +1,46 @@
-// Finds scene cuts by a controlled experiment: a frame is searched for in the one before, and in
-// that one turned upside down, which has the same brightness, contrast and kind of detail but shows
-// something else. After a cut, the two searches do about equally well.
+// Tells a scene cut from a flash, a fade, a mixed frame and a stretch of noise, by the frames
+// round it. The verdict on a frame depends only on those within SceneAnalyser's reach.
 #pragma once
 
-#include <vector>
+#include <map>
+#include <optional>
 
-#include "kernels/planes.hpp"
-#include "mvfield/estimator.hpp"
+#include "engine/analysis/novelty.hpp"
 
 namespace mvfield::detail {
 
-class CutDetector {
+/// Consecutive frames of one format. It looks at each only when it has to.
+class CutFinder {
  public:
-  CutDetector(const Format& format, const Execution& execution);
+  /// `kernels` can read the frames.
+  CutFinder(const NoveltyMeter& meter, const Format& format, std::span<const PictureView> frames,
+            kernels::PlaneKernels& kernels)
+      : meter_(meter), format_(format), frames_(frames), kernels_(kernels), seen_(frames.size()) {}
 
-  /// FrameStats::novelty, for each of a run of frames but its first. `kernels` can read them.
-  std::vector<double> novelties(std::span<const PictureView> frames,
-                                kernels::PlaneKernels& kernels) const;
+  /// Makes the thumbnails of these frames in one call.
+  void look_at(int first, int count);
+  const Novelty& novelty(int frame, int earlier);
 
-  /// Within a shot, the previous frame leaves at most half the error energy that the control does.
-  static bool is_cut(double novelty) { return novelty * novelty > 0.5; }
+  /// Whether is_cut() is false whichever frames follow.
+  bool surely_follows(int frame);
+  bool is_cut(int frame);
 
  private:
-  struct Thumbnail;
+  bool has(int frame) const { return frame >= 0 && frame < std::ssize(frames_); }
+  const Thumbnail& thumbnail(int frame);
+  double apart(int a, int b) { return distance(thumbnail(a), thumbnail(b)); }
 
-  double novelty(const Thumbnail& now, const Thumbnail& before) const;
+  bool breaks(int frame);
+  bool is_mixed(int frame);
+  bool is_bridged(int frame);
+  bool goes_on_with_noise(int frame);
 
+  const NoveltyMeter& meter_;
   Format format_;
-  int factor_;
-  Estimator estimator_;
+  std::span<const PictureView> frames_;
+  kernels::PlaneKernels& kernels_;
+  std::vector<std::optional<Thumbnail>> seen_;
+  std::map<std::pair<int, int>, Novelty> novelties_;
 };
 
 }  // namespace mvfield::detail

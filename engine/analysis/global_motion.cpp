@@ -1,9 +1,11 @@
-
 #include "engine/analysis/global_motion.hpp"
 
 #include <algorithm>
 #include <numbers>
+#include <optional>
 #include <random>
+
+#include "search/text.hpp"
 
 namespace mvfield::detail {
 namespace {
@@ -15,25 +17,7 @@ constexpr int kGuesses = 256;
 /// A block follows a motion if its vector is within this many pixels of it.
 constexpr double kTolerance = 1;
 
-struct Similarity {
-  Point pan;
-  Point growth;  ///< The zoom and rotation, less one.
-
-  double squared_miss(const Track& track) const {
-    const Point miss = track.shift - pan - growth * track.place;
-    return miss.real() * miss.real() + miss.imag() * miss.imag();
-  }
-};
-
-Track track_of(const Grid& grid, const Block& block) {
-  const Rect area = block.area;
-  const Vector v = block.match.vector;
-  return {area,
-          v,
-          {area.x + (area.width - grid.picture.width) / 2.0,
-           area.y + (area.height - grid.picture.height) / 2.0},
-          {v.x / 4.0, v.y / 4.0}};
-}
+constexpr int kMostByChance = 7;
 
 /// A match beyond the picture is with samples that are made up, and a block that its own frame
 /// predicts as well as the reference does would match anywhere.
@@ -102,44 +86,112 @@ double reach_of(std::span<const Track> tracks, const Similarity& fit) {
   return std::clamp(3 * std::sqrt(*median), 0.4, kTolerance);
 }
 
+bool follows(const Track& track, const Similarity& fit) {
+  return fit.squared_miss(track) <= kTolerance * kTolerance;
+}
+
+std::ptrdiff_t followers(std::span<const Track> tracks, const Similarity& fit) {
+  return std::ranges::count_if(tracks, [&](const Track& track) { return follows(track, fit); });
+}
+
+/// Any two tracks follow some motion, and among noise so do a few neighbours that the rate has
+/// drawn together. `blocks` is how many were searched.
+std::optional<Similarity> common_motion(std::span<const Track> tracks, std::size_t blocks) {
+  if (tracks.empty()) return std::nullopt;
+  Similarity fit = refit(tracks, consensus(tracks), kTolerance);
+  for (int round = 0; round < 4; ++round) fit = refit(tracks, fit, reach_of(tracks, fit));
+  const auto by_chance = std::min<std::ptrdiff_t>(kMostByChance, std::ptrdiff_t(blocks) / 4);
+  if (followers(tracks, fit) <= std::max(by_chance, std::ssize(tracks) / 10)) return std::nullopt;
+  return fit;
+}
+
+/// Text and logos are sharper than a dim picture, so they may be most of the evidence, but they
+/// cover less.
+std::optional<Similarity> camera_motion(std::span<const Track> evidence, std::size_t blocks,
+                                        const Poll& poll) {
+  const std::optional<Similarity> first = common_motion(evidence, blocks);
+  if (!first || std::abs(first->pan) > kTolerance / 4) return first;
+  std::vector<Track> others(evidence.begin(), evidence.end());
+  std::erase_if(others, [&](const Track& track) { return follows(track, *first); });
+  const std::optional<Similarity> second = common_motion(others, blocks);
+  return second && poll(*second) ? second : first;
+}
+
+/// A block without evidence is taken to move with the camera.
+void measure_amount(std::span<const Track> tracks, const Similarity& camera, MotionStats& stats) {
+  std::vector<double> lengths;
+  for (const Track& track : tracks) {
+    const Point shift = track.is_evidence ? track.shift : camera.shift_at(track.place);
+    lengths.push_back(std::sqrt(std::norm(shift)));
+    stats.mean += lengths.back() / static_cast<double>(tracks.size());
+  }
+  const auto high = lengths.begin() + std::ssize(lengths) * 95 / 100;
+  std::ranges::nth_element(lengths, high);
+  stats.percentile_95 = *high;
+}
+
 }  // namespace
 
-std::vector<Track> tracks_of(std::span<const Layer> layers, std::size_t most) {
+void check_pixel_aspect(double aspect) {
+  if (!(aspect >= 0.01 && aspect <= 100)) {
+    reject("a pixel's aspect cannot be {}; give its width over its height, such as 1", aspect);
+  }
+}
+
+std::vector<Track> tracks_of(std::span<const Layer> layers, double pixel_aspect) {
   std::vector<Block> blocks;
   for (const Layer& layer : layers) {
     for (int i = 0; i < layer.grid().count(); ++i) blocks.push_back(layer.block(i));
   }
-  const Grid& grid = layers.front().grid();
+  const Size picture = layers.front().grid().picture;
   const bool has_intra = std::ranges::any_of(blocks, &Block::intra_cost);
-  std::erase_if(blocks, [&](const Block& b) { return !is_evidence(b, grid.picture, has_intra); });
-  std::vector<Track> tracks(std::min(blocks.size(), most));
-  for (std::size_t i = 0; i < tracks.size(); ++i) {
-    tracks[i] = track_of(grid, blocks[i * blocks.size() / tracks.size()]);
-  }
+  std::vector<Track> tracks(blocks.size());
+  std::ranges::transform(blocks, tracks.begin(), [&](const Block& block) {
+    const Rect area = block.area;
+    const Vector v = block.match.vector;
+    return Track{area,
+                 v,
+                 {pixel_aspect * (area.x + (area.width - picture.width) / 2.0),
+                  area.y + (area.height - picture.height) / 2.0},
+                 {pixel_aspect * v.x / 4, v.y / 4.0},
+                 is_evidence(block, picture, has_intra)};
+  });
   return tracks;
 }
 
-GlobalMotion fit_motion(std::span<const Track> tracks, std::span<const Layer> layers) {
-  Similarity fit;
-  if (!tracks.empty()) fit = refit(tracks, consensus(tracks), kTolerance);
-  for (int round = 0; round < 4; ++round) fit = refit(tracks, fit, reach_of(tracks, fit));
+std::vector<Track> evidence_in(std::span<const Track> tracks, std::size_t most) {
+  std::vector<Track> all;
+  std::ranges::copy_if(tracks, std::back_inserter(all), &Track::is_evidence);
+  std::vector<Track> sample(std::min(all.size(), most));
+  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = all[i * all.size() / sample.size()];
+  return sample;
+}
 
-  double followers = 0, blocks = 0;
-  for (const Layer& layer : layers) {
-    for (int i = 0; i < layer.grid().count(); ++i, ++blocks) {
-      const Track track = track_of(layer.grid(), layer.block(i));
-      followers += fit.squared_miss(track) <= kTolerance * kTolerance ? 1 : 0;
-    }
-  }
-  const Point factor = 1.0 + fit.growth;
-  return {fit.pan.real(), fit.pan.imag(), std::abs(factor),
-          std::arg(factor) * 180 / std::numbers::pi, followers / blocks};
+MotionStats fit_motion(std::span<const Track> evidence, std::span<const Track> tracks,
+                       double pixel_aspect, const Poll& poll) {
+  const std::optional<Similarity> fit = camera_motion(evidence, tracks.size(), poll);
+  if (!fit) return {};
+  const Point factor = 1.0 + fit->growth;
+  MotionStats stats{
+      {fit->pan.real() / pixel_aspect, fit->pan.imag(), std::abs(factor),
+       std::arg(factor) * 180 / std::numbers::pi,
+       static_cast<double>(followers(tracks, *fit)) / static_cast<double>(tracks.size())}};
+  measure_amount(tracks, *fit, stats);
+  return stats;
 }
 
 }  // namespace mvfield::detail
 
-mvfield::GlobalMotion mvfield::global_motion(const Field& field) {
+mvfield::MotionStats mvfield::motion_stats(const Field& field, double pixel_aspect) {
+  using namespace detail;
   constexpr std::size_t kMostTracks = 1024;
-  const std::array layers{detail::uniform_layer(field)};
-  return detail::fit_motion(detail::tracks_of(layers, kMostTracks), layers);
+  check_pixel_aspect(pixel_aspect);
+  const std::vector<Track> tracks = tracks_of(std::array{uniform_layer(field)}, pixel_aspect);
+  return fit_motion(
+      evidence_in(tracks, kMostTracks), tracks, pixel_aspect,
+      [&](const Similarity& rival) { return followers(tracks, rival) > followers(tracks, {}); });
+}
+
+mvfield::GlobalMotion mvfield::global_motion(const Field& field) {
+  return motion_stats(field).global;
 }

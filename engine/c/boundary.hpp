@@ -126,6 +126,9 @@ template <>
 inline constexpr std::size_t kFirstSize<mvfield_pair> = offsetof(mvfield_pair, seeds);
 template <>
 inline constexpr std::size_t kFirstSize<mvfield_joint> = offsetof(mvfield_joint, vector_costs);
+template <>
+inline constexpr std::size_t kFirstSize<mvfield_frame_stats> = offsetof(mvfield_frame_stats,
+                                                                        mean_motion);
 
 void read_growable(const void* theirs, std::span<std::byte> ours, std::size_t least,
                    const char* name);

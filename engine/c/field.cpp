@@ -153,7 +153,43 @@ mvfield_status mvfield_analyse(const mvfield_analyser* analyser, const mvfield_p
                   .novelty = ours.novelty,
                   .badly_matched = ours.badly_matched,
                   .motion = c_motion(ours.motion),
-                  .weight = to_c(ours.weight)});
+                  .weight = to_c(ours.weight),
+                  .mean_motion = ours.mean_motion,
+                  .motion_95 = ours.motion_95});
+  });
+}
+
+mvfield_status mvfield_motion_stats(const mvfield_field* field, double pixel_aspect,
+                                    mvfield_frame_stats* stats) {
+  return guarded([&] {
+    const MotionStats ours = motion_stats(finished(field), pixel_aspect);
+    write_struct(stats, "stats",
+                 {.motion = c_motion(ours.global),
+                  .mean_motion = ours.mean,
+                  .motion_95 = ours.percentile_95});
+  });
+}
+
+mvfield_status mvfield_analyser_set_pixel_aspect(mvfield_analyser* analyser, double aspect) {
+  return guarded([&] {
+    SceneAnalyser& ours = required(analyser, "analyser").analyser;
+    ours = ours.with_pixel_aspect(aspect);
+  });
+}
+
+static_assert(MVFIELD_FRAMES_BEFORE_CUT == SceneAnalyser::kFramesBefore &&
+              MVFIELD_FRAMES_AFTER_CUT == SceneAnalyser::kFramesAfter);
+
+mvfield_status mvfield_is_cut_among(const mvfield_analyser* analyser,
+                                    const mvfield_picture* const* frames, size_t count, int frame,
+                                    bool complete, int* verdict) {
+  return guarded([&] {
+    std::vector<PictureView> run;
+    for (const mvfield_picture* picture : array_of(frames, count, "frames")) {
+      run.push_back(picture_of(picture, "a frame"));
+    }
+    const auto is_cut = required(analyser, "analyser").analyser.is_cut(run, frame, complete);
+    required(verdict, "verdict") = is_cut ? int{*is_cut} : -1;
   });
 }
 

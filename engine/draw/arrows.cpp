@@ -10,8 +10,6 @@ namespace {
 constexpr int kArrowsInRow = 40;
 constexpr int kLeastSpacing = 16;
 constexpr int kSmallestPartition = 8;
-/// In 8-bit levels. A clear sky or a plain wall varies by this much within a block.
-constexpr int kFaintestDetail = 3;
 
 struct Arrow {
   Point centre;
@@ -24,39 +22,9 @@ struct Arrows {
   std::vector<Arrow> all;
 };
 
-/// A flat block matches anywhere, and an unchanged one may just have taken its neighbour's vector,
-/// which costs no bits.
-bool shows_motion(const Subject& subject, Rect area) {
-  const DrawInput& input = subject.input;
-  if (input.frame.data == nullptr) return true;
-  return subject.with_luma([&](auto row) {
-    const auto first = row(input.frame, area.y)[area.x];
-    using Sample = std::remove_const_t<decltype(first)>;
-    const auto apart = [](Sample a, Sample b) { return Sample(std::max(a, b) - std::min(a, b)); };
-    const int level = subject.luma_unit();
-    Sample detail = 0, change = 0;
-    for (int y = area.y; y < area.bottom(); ++y) {
-      const auto *now = row(input.frame, y) + area.x, *then = row(input.reference, y) + area.x;
-      for (int x = 0; x < area.width; ++x) {
-        detail = std::max(detail, apart(now[x], first));
-        change = std::max(change, apart(now[x], then[x]));
-      }
-      if (detail > kFaintestDetail * level && change > level) return true;
-    }
-    return false;
-  });
-}
-
-/// With a pixel more on each side, so that the edge of a plain object counts as its detail.
-Rect grown(Rect area, Size picture) {
-  const int left = std::max(area.x - 1, 0), top = std::max(area.y - 1, 0);
-  return {left, top, std::min(area.right() + 1, picture.width) - left,
-          std::min(area.bottom() + 1, picture.height) - top};
-}
-
 Arrow arrow_of(const Subject& subject, Rect area, Vector vector) {
   const Point movement = subject.movement(Point{float(vector.x), float(vector.y)} * 0.25F);
-  const bool shown = movement != Point{} && shows_motion(subject, grown(area, subject.format.size));
+  const bool shown = movement != Point{} && shows_motion(subject, area, vector);
   return {centre_of(area), shown ? movement : Point{}};
 }
 
@@ -256,12 +224,25 @@ void draw_arrows(const Subject& subject, Canvas& canvas) {
   const auto spacing = float(std::min(group.width * step.width, group.height * step.height));
   const float weight = std::max(spacing / 15, 1.4F);
   const LengthScale scale = subject.logarithmic_scale();
-  for (const Arrow& arrow : thinned(arrows, group)) {
-    const float pixels = length(arrow.movement);
-    const float size = subject.style.scale ? pixels * subject.scale_or(1)
-                                           : spacing * (0.28F + 0.65F * scale(pixels));
-    paint_arrow(canvas, arrow, size, weight);
+  const auto entry_for = [&](float pixels) {
+    return KeyEntry{pixels, subject.style.scale ? pixels * subject.scale_or(1)
+                                                : spacing * (0.28F + 0.65F * scale(pixels))};
+  };
+  const auto paint = [&](Point centre, Point movement, float size) {
+    paint_arrow(canvas, {centre, movement}, size, weight);
+  };
+  for (const auto& [centre, movement] : thinned(arrows, group)) {
+    paint(centre, movement, entry_for(length(movement)).size);
   }
+  if (!subject.style.legend) return;
+  const float top = subject.style.scale
+                        ? std::exp2(std::round(std::log2(spacing / subject.scale_or(1))))
+                        : scale.top();
+  const std::array lengths = subject.style.scale ? std::array{top / 4, top / 2, top}
+                                                 : std::array{1.F, std::round(std::sqrt(top)), top};
+  std::array<KeyEntry, 3> entries{};
+  std::ranges::transform(lengths, entries.begin(), entry_for);
+  draw_arrow_key(canvas, entries, paint);
 }
 
 }  // namespace mvfield::render

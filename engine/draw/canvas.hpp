@@ -64,6 +64,7 @@ class Canvas {
 
   Size size() const { return surface_.format.size; }
   bool is_grey() const { return surface_.format.chroma == Chroma::none; }
+  const std::array<int, 4>& display() const { return surface_.display; }
   void set_opacity(float opacity) { opacity_ = opacity; }
 
   /// Paints the part of `area` that is on the surface. A row is shaded before it is written, and a

@@ -36,7 +36,6 @@ void check_input(const Format& format, const DrawInput& input, Drawing drawing) 
 
 float opacity_of(const Style& style) {
   if (style.opacity) return float(*style.opacity);
-  if (style.drawing == Drawing::flow) return 0.8F;
   return style.drawing == Drawing::cost ? 0.7F : 1;
 }
 

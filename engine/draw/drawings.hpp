@@ -45,6 +45,9 @@ struct Subject {
   };
 };
 
+/// Whether the pixels bear out a block's vector. Without pixels, it is believed.
+bool shows_motion(const Subject& subject, Rect area, Vector vector);
+
 void draw_arrows(const Subject& subject, Canvas& canvas);
 void draw_flow(const Subject& subject, Canvas& canvas);
 void draw_cost(const Subject& subject, Canvas& canvas);
@@ -54,6 +57,14 @@ void draw_residual(const Subject& subject, Canvas& canvas);
 /// `colour` is that of a movement, and `rim` the length at the wheel's edge.
 void draw_wheel(Canvas& canvas, float rim, const std::function<Ink(Point)>& colour);
 
+/// An arrow for so many pixels of motion.
+struct KeyEntry {
+  float pixels;
+  float size;
+};
+/// `paint` takes an arrow's centre, direction and size.
+void draw_arrow_key(Canvas& canvas, std::span<const KeyEntry> lengths,
+                    const std::function<void(Point, Point, float)>& paint);
 /// For heat(sqrt(cost / top)).
 void draw_heat_bar(Canvas& canvas, float top);
 

@@ -1,6 +1,7 @@
-// The keys to the maps, in the bottom right corner, and a stroke font of the few characters that
-// they use. A picture too small for one gets none.
+// The keys to the drawings, in the corner that is shown at the bottom right, and a stroke font of
+// the few characters that they use. A picture too small for one gets none.
 
+#include <numbers>
 #include <optional>
 
 #include "engine/draw/drawings.hpp"
@@ -52,52 +53,75 @@ float distance_to(std::string_view strokes, Point point) {
   return nearest;
 }
 
-}  // namespace
-
-/// Writes in white, with digits `height` pixels tall. An unknown character is a space.
-static void write(Canvas& canvas, std::string_view text, Point centre, float height) {
-  const float unit = height / kDigit.y, pen = std::max(height / 14, 0.55F);
-  centre.x -= float(std::ssize(text) - 1) * kAdvance * unit / 2;
-  for (const char character : text) {
-    const Point corner = centre - kDigit * (unit / 2);
-    canvas.paint(around(centre, {height / 2, height}), [&](Point pixel) {
-      const float distance = distance_to(strokes_of(character), (pixel - corner) * (1 / unit));
-      return kWhite * coverage(distance * unit - pen);
-    });
-    centre.x += kAdvance * unit;
+/// A legend is laid out about its centre, as it is shown, in units of the height of its digits.
+class Panel {
+ public:
+  /// Paints the background, if the picture has room.
+  static std::optional<Panel> open(Canvas& canvas, Point units) {
+    Panel panel(canvas);
+    const Point stored{float(canvas.size().width), float(canvas.size().height)};
+    const Point picture = extent_of(panel.shown(stored)), half = units * (panel.unit_ / 2);
+    if (4 * half.x > picture.x || 6 * half.y > picture.y) return std::nullopt;
+    const Point corner = picture * 0.5F - half - Point{panel.unit_, panel.unit_};
+    panel.centre_ = stored * 0.5F + panel.stored(corner);
+    canvas.set_opacity(1);
+    panel.paint_rounded({}, units * 0.5F, 0.5F, [](Point) { return grey(0.1F) * 0.88F; });
+    return panel;
   }
-}
 
-namespace {
+  static float unit_for(Size picture) {
+    return std::max(std::round(float(std::max(picture.width, picture.height)) / 110), 7.F);
+  }
 
-/// A legend is laid out about its centre, in units of the height of its digits.
-struct Panel {
-  Point centre;
-  float unit;
+  /// A direction in the picture as it is stored.
+  Point stored(Point shown) const { return {dot(shown, right_), dot(shown, down_)}; }
+  Point at(Point place) const { return centre_ + stored(place * unit_); }
 
-  Point at(float x, float y) const { return centre + Point{x, y} * unit; }
+  /// `ink_at` takes the offset from `place`.
+  void paint_rounded(Point place, Point half, float radius,
+                     const std::function<Ink(Point)>& ink_at) const {
+    paint(place, half, [&](Point offset) {
+      const Point beyond{std::max(std::abs(offset.x) - half.x + radius, 0.F),
+                         std::max(std::abs(offset.y) - half.y + radius, 0.F)};
+      return ink_at(offset) * coverage((length(beyond) - radius) * unit_);
+    });
+  }
+
+  /// In white. An unknown character is a space.
+  void write(std::string_view text, Point centre) const {
+    const float step = kAdvance / kDigit.y, pen = std::max(unit_ / 14, 0.55F);
+    centre.x -= float(std::ssize(text) - 1) * step / 2;
+    for (const char character : text) {
+      paint(centre, {0.5F, 1}, [&](Point offset) {
+        const float away = distance_to(strokes_of(character), offset * kDigit.y + kDigit * 0.5F);
+        return kWhite * coverage(away * unit_ / kDigit.y - pen);
+      });
+      centre.x += step;
+    }
+  }
+
+ private:
+  explicit Panel(Canvas& canvas)
+      : canvas_(&canvas),
+        unit_(unit_for(canvas.size())),
+        right_{float(canvas.display()[0]), float(canvas.display()[1])},
+        down_{float(canvas.display()[2]), float(canvas.display()[3])} {}
+
+  static Point extent_of(Point diagonal) { return {std::abs(diagonal.x), std::abs(diagonal.y)}; }
+  Point shown(Point stored) const { return right_ * stored.x + down_ * stored.y; }
+
+  void paint(Point place, Point half, const std::function<Ink(Point)>& ink_at) const {
+    const Point centre = at(place);
+    canvas_->paint(around(centre, extent_of(stored(half * unit_)) + Point{1, 1}),
+                   [&](Point pixel) { return ink_at(shown(pixel - centre) * (1 / unit_)); });
+  }
+
+  Canvas* canvas_;
+  float unit_;
+  Point right_;  ///< How the stored axes are shown.
+  Point down_;
+  Point centre_;
 };
-
-void paint_rounded(Canvas& canvas, Point centre, Point half, float radius,
-                   const std::function<Ink(Point)>& ink_at) {
-  canvas.paint(around(centre, half + Point{1, 1}), [&](Point pixel) {
-    const Point offset = pixel - centre;
-    const Point beyond{std::max(std::abs(offset.x) - half.x + radius, 0.F),
-                       std::max(std::abs(offset.y) - half.y + radius, 0.F)};
-    return ink_at(offset) * coverage(length(beyond) - radius);
-  });
-}
-
-std::optional<Panel> open_panel(Canvas& canvas, Point units) {
-  const Point picture{float(canvas.size().width), float(canvas.size().height)};
-  const float unit = std::max(std::round(std::max(picture.x, picture.y) / 110), 7.F);
-  const Point half = units * (unit / 2);
-  if (4 * half.x > picture.x || 6 * half.y > picture.y) return std::nullopt;
-  const Panel panel{picture - half - Point{unit, unit}, unit};
-  canvas.set_opacity(1);
-  paint_rounded(canvas, panel.centre, half, unit / 2, [](Point) { return grey(0.1F) * 0.88F; });
-  return panel;
-}
 
 /// With no exponent, which the lettering lacks.
 std::string label(float value) {
@@ -107,25 +131,45 @@ std::string label(float value) {
 }  // namespace
 
 void draw_wheel(Canvas& canvas, float rim, const std::function<Ink(Point)>& colour) {
-  const auto panel = open_panel(canvas, {7.6F, 9.4F});
+  constexpr float kRadius = 3;
+  const auto panel = Panel::open(canvas, {7.6F, 9.4F});
   if (!panel) return;
-  const float radius = 3 * panel->unit;
-  paint_rounded(canvas, panel->at(0, -0.9F), {radius, radius}, radius,
-                [&](Point offset) { return colour(offset * (rim / radius)); });
-  write(canvas, label(rim) + " px", panel->at(0, 3.3F), panel->unit);
+  panel->paint_rounded({0, -0.9F}, {kRadius, kRadius}, kRadius, [&](Point offset) {
+    return over(colour(panel->stored(offset * (rim / kRadius))), grey(0.5F));
+  });
+  panel->write(label(rim) + " px", {0, 3.3F});
+}
+
+/// A rose of the directions, and beside it a row for each length.
+void draw_arrow_key(Canvas& canvas, std::span<const KeyEntry> lengths,
+                    const std::function<void(Point, Point, float)>& paint) {
+  constexpr float kRose = 6.4F, kLabel = 6, kRow = 1.8F;
+  constexpr int kDirections = 8;
+  const float unit = Panel::unit_for(canvas.size());
+  const float longest = lengths.back().size / unit, width = kRose + longest + kLabel + 0.5F;
+  const auto panel = Panel::open(canvas, {width, kRose});
+  if (!panel) return;
+  for (int i = 0; i < kDirections; ++i) {
+    const float angle = 2 * std::numbers::pi_v<float> * float(i) / kDirections;
+    const Point way{std::cos(angle), std::sin(angle)};
+    paint(panel->at(Point{(kRose - width) / 2, 0} + way * 1.7F), panel->stored(way), 1.9F * unit);
+  }
+  for (float y = -kRow * float(lengths.size() - 1) / 2; const auto& [pixels, size] : lengths) {
+    paint(panel->at({kRose + (longest - width) / 2, y}), panel->stored({1, 0}), size);
+    panel->write(label(pixels) + " px", {(width - kLabel) / 2 - 0.25F, y});
+    y += kRow;
+  }
 }
 
 void draw_heat_bar(Canvas& canvas, float top) {
   constexpr float kHalfBar = 8.5F;
-  const auto panel = open_panel(canvas, {2 * kHalfBar + 4, 6.2F});
+  const auto panel = Panel::open(canvas, {2 * kHalfBar + 4, 6.2F});
   if (!panel) return;
-  const Point half = Point{kHalfBar, 0.55F} * panel->unit;
-  write(canvas, "cost/px", panel->at(0, -1.9F), panel->unit);
-  paint_rounded(canvas, panel->centre, half, panel->unit / 4,
-                [&](Point offset) { return heat((offset.x / half.x + 1) / 2); });
+  panel->write("cost/px", {0, -1.9F});
+  panel->paint_rounded({}, {kHalfBar, 0.55F}, 0.25F,
+                       [&](Point offset) { return heat((offset.x / kHalfBar + 1) / 2); });
   for (const float level : {0.F, 0.25F, 0.5F, 0.75F, 1.F}) {
-    write(canvas, label(level * level * top), panel->at((2 * level - 1) * kHalfBar, 1.7F),
-          panel->unit);
+    panel->write(label(level * level * top), {(2 * level - 1) * kHalfBar, 1.7F});
   }
 }
 

@@ -11,6 +11,7 @@ constexpr float kFullFlow = 32;  // Pixels.
 constexpr float kFullCost = 16;  // 8-bit levels for each pixel.
 
 constexpr float kResidualGain = 4;
+constexpr float kMostTint = 0.62F;
 
 void fill(Canvas& canvas, Rect area, Ink ink) {
   canvas.paint(area, [ink](Point) { return ink; });
@@ -33,12 +34,15 @@ void draw_flow(const Subject& subject, Canvas& canvas) {
                                 : subject.logarithmic_scale();
   // Without hues, only the length is left to show.
   const auto colour = [&](Point movement) {
-    return mix(kWhite, canvas.is_grey() ? kBlack : hue_of(movement), scale(length(movement)));
+    const Ink full = canvas.is_grey() ? kBlack : hue_of(movement);
+    const float share = scale(length(movement));
+    // The wheel's white would wash out a picture that is meant to show through.
+    return subject.style.opacity ? mix(kWhite, full, share) : full * (kMostTint * std::sqrt(share));
   };
   std::vector<float> flow(std::size_t{2} * width * height);
   dense_flow(subject.input.field, flow);
   Point last;
-  Ink ink = kWhite;
+  Ink ink = colour(last);
   canvas.paint_rows(subject.extent(), [&, stride = std::size_t(width)](int x, int y, auto inks) {
     for (const float* next = &flow[2 * (y * stride + x)]; Ink & out : inks) {
       const Point vector{next[0], next[1]};

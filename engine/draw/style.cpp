@@ -28,11 +28,12 @@ StyleTable make_style_table() {
             "Magnify the drawing; 1 gives arrows their true length");
   table.add("min-length", &Style::min_length, NumberCodec{0, kMaxRange}, "0.5",
             "The shortest motion that arrows and flow show, in pixels");
-  table.add("opacity", &Style::opacity, NumberCodec{0, 1}, "1; 0.8 for flow; 0.7 for cost",
-            "How much the drawing hides the picture");
+  table.add("opacity", &Style::opacity, NumberCodec{0, 1},
+            "1; 0.7 for cost; for flow, by the motion", "How much the drawing hides the picture");
   table.add("spacing", &Style::spacing, detail::IntegerCodec{kMinBlockSide, 1024},
             "about 40 to a row", "Pixels between arrows, rounded to whole blocks");
-  table.add("legend", &Style::legend, detail::FlagCodec{}, "on", "Show the key to flow and cost");
+  table.add("legend", &Style::legend, detail::FlagCodec{}, "on",
+            "Show the key to arrows, flow and cost");
   return table;
 }
 

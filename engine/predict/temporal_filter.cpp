@@ -3,7 +3,7 @@
 #include <cmath>
 #include <deque>
 
-#include "engine/analysis/cuts.hpp"
+#include "engine/analysis/novelty.hpp"
 #include "engine/checks.hpp"
 #include "engine/engine.hpp"
 #include "engine/pixels.hpp"
@@ -38,7 +38,7 @@ struct Member {
 
   /// Until it is known whether a cut lies between them.
   std::shared_ptr<const Member> previous{};
-  std::shared_ptr<const CutDetector> cuts{};
+  std::shared_ptr<const NoveltyMeter> meter{};
   bool starts_shot = false;
 };
 
@@ -160,8 +160,9 @@ class TemporalFilter::State {
     const Member* last = window_.empty() ? nullptr : window_.back().get();
     const bool follows = last != nullptr && last->plain.format == member.plain.format &&
                          last->pushed.number + 1 == member.pushed.number;
-    if (!follows) cuts_ = std::make_shared<detail::CutDetector>(member.top.format, execution_);
-    member.cuts = cuts_;
+    if (!follows)
+      meter_ = std::make_shared<detail::NoveltyMeter>(member.top.format.size, execution_);
+    member.meter = meter_;
     member.starts_shot = !follows;
     if (follows) member.previous = window_.back();
     if (prefilters()) {
@@ -173,11 +174,13 @@ class TemporalFilter::State {
     if (member.pushed.skip_search) member.role = Role::untouched;
   }
 
+  /// A flash counts too, since nothing is blended across it.
   void find_cut(Member& member) const {
     if (!member.previous) return;
     const std::array both{member.previous->top.view, member.top.view};
-    const auto novelties = member.cuts->novelties(both, detail::kernels_for(&executor(), both));
-    member.starts_shot = detail::CutDetector::is_cut(novelties.front());
+    const auto small =
+        detail::thumbnails_of(member.top.format, both, detail::kernels_for(&executor(), both));
+    member.starts_shot = member.meter->measure(small[1], small[0]).is_high();
     member.previous.reset();
   }
 
@@ -290,7 +293,7 @@ class TemporalFilter::State {
   std::optional<Estimator> first_;  ///< Its back end blends frames of every format.
   PixelWork pixels_;
   Memory memory_ = Memory::host;  ///< Where that works.
-  std::shared_ptr<const detail::CutDetector> cuts_;
+  std::shared_ptr<const detail::NoveltyMeter> meter_;
   std::deque<SharedMember> window_;
   std::int64_t first_number_ = 0;
   std::int64_t shot_ = 0;  ///< The number of the latest one's first frame.

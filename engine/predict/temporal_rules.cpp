@@ -60,7 +60,8 @@ Settings search_for(Purpose purpose) {
           .overlap = 0,
           .lambda = purpose == Purpose::denoise ? 12 : 4,
           .top_8_bits = true,
-          .intra = purpose == Purpose::prefilter};
+          .intra = purpose == Purpose::prefilter,
+          .steady_light = true};
 }
 
 /// Whether most blocks repeat exactly two frames away, as on a screen. An encoder copies those for

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,8 +22,17 @@ struct GlobalMotion {
 };
 
 /// Follows the largest group of blocks that move as one. With Settings::intra, flat blocks and
-/// those that found no match have no say.
+/// those that found no match have no say. Without such a group, there is no motion and no inlier.
 GlobalMotion global_motion(const Field& field);
+
+struct MotionStats {
+  GlobalMotion global;
+  double mean = 0;  ///< Of the lengths of the blocks' motions, in heights of a pixel.
+  double percentile_95 = 0;
+};
+
+/// `pixel_aspect` is a pixel's width over its height.
+MotionStats motion_stats(const Field& field, double pixel_aspect = 1);
 
 struct FrameStats {
   bool scene_cut = false;    ///< The frame is the first of a new shot.
@@ -30,20 +40,35 @@ struct FrameStats {
   GlobalMotion motion;
   Weight weight;  ///< The change of brightness from the previous frame, for 8-bit samples.
   /// The error that the previous frame leaves, over that which an unrelated picture leaves. It is
-  /// near 1 at a cut, and scene_cut is set above 0.71.
+  /// near 1 at a cut or a flash. Of two frames alone, scene_cut is set above 0.71.
   double novelty = 0;
+  double mean_motion = 0;  ///< These two are as in MotionStats.
+  double motion_95 = 0;
 };
 
 /// Describes frames with a search of its own, so that the answer does not depend on the block size,
 /// metric or depth of any other. The pictures lie on the host, or all on its GPU.
 class SceneAnalyser {
  public:
+  /// The frames round one that tell a cut from a flash, a fade or noise. Fewer will do.
+  static constexpr int kFramesBefore = 5;
+  static constexpr int kFramesAfter = 4;
+
   explicit SceneAnalyser(const Format& format, const Execution& execution = {});
+  /// A copy for pixels whose width over their height is not 1.
+  SceneAnalyser with_pixel_aspect(double aspect) const;
+
   FrameStats analyse(const PictureView& frame, const PictureView& previous) const;
-  /// The same for each of a run of frames but its first. That is quicker, above all on a GPU.
+  /// For each of a run of frames but its first. That is quicker, above all on a GPU.
   std::vector<FrameStats> analyse(std::span<const PictureView> frames) const;
+  /// For `count` of them, from `first` on, which is at least 1.
+  std::vector<FrameStats> analyse(std::span<const PictureView> frames, int first, int count) const;
+
   /// FrameStats::scene_cut alone, in a fraction of the time.
   bool is_cut(const PictureView& frame, const PictureView& previous) const;
+  /// The same for one of a run. Unless that is `complete`, the answer is empty if it depends on
+  /// frames that are yet to come. For most frames it does not.
+  std::optional<bool> is_cut(std::span<const PictureView> frames, int frame, bool complete) const;
 
  private:
   struct State;

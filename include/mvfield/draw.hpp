@@ -31,9 +31,9 @@ struct Style {
   /// Magnifies what is drawn. Without it, arrows and flow follow the logarithm of the length.
   std::optional<double> scale{};
   double min_length = 0.5;          ///< Arrows and flow show a shorter vector as none. In pixels.
-  std::optional<double> opacity{};  ///< 0.8 for flow, 0.7 for cost, and otherwise 1.
+  std::optional<double> opacity{};  ///< By default, flow is clear where nothing moves.
   std::optional<int> spacing{};     ///< Pixels between arrows: by the picture's size.
-  bool legend = true;               ///< For flow and cost, if the picture has room.
+  bool legend = true;               ///< For arrows, flow and cost, if the picture has room.
 
   friend bool operator==(const Style&, const Style&) = default;
 };
@@ -62,6 +62,9 @@ struct Surface {
   std::array<Component, 3> components{};  ///< Y, Cb, Cr or R, G, B.
   ColourSpace colour_space = ColourSpace::automatic;
   bool full_range = false;  ///< RGB always is.
+  /// How a player turns or mirrors the picture, so that a legend can be upright. A step to the
+  /// right is shown as the step (x, y) of the first two, and a step down as that of the last two.
+  std::array<int, 4> display{1, 0, 0, 1};
 
   /// Grey, planar or semi-planar YUV.
   static Surface yuv(const Format& format, const MutablePicture& planes);
@@ -72,7 +75,7 @@ struct Surface {
 };
 
 /// A field, and the luma planes that it was found between. `residual` needs the planes. With them,
-/// `arrows` leaves out blocks that are flat or unchanged, whose vectors say nothing of motion.
+/// `arrows` leaves out blocks whose vectors are no evidence of motion, as in a clear sky.
 struct DrawInput {
   Field field;
   PlaneView frame{};  ///< May be the surface's own luma.

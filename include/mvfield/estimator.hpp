@@ -182,6 +182,10 @@ class Estimator {
   void score(const Frame& frame, const Frame& reference, std::span<const Candidate> candidates,
              std::span<Match> matches, Weight weight, const SecondReference& second) const;
 
+  /// A field of the caller's own matches, such as score() gives: one for each block of each layer
+  /// in turn. It can be compensated, drawn and analysed. It has no intra costs and no flags.
+  Field field_of(std::span<const Match> matches, Weight weight = {}) const;
+
   /// Predicts the caller's own blocks from a frame in host memory, as score() and compensate() do.
   void predict(const Frame& reference, std::span<const Prediction> blocks,
                Weight weight = {}) const;

@@ -444,18 +444,35 @@ typedef struct mvfield_frame_stats {
   double badly_matched;  ///< The share of blocks that the previous frame does not explain.
   mvfield_motion motion;
   mvfield_weight weight;  ///< The change of brightness, for 8-bit samples.
+  /// The mean and the 95th percentile of how far the blocks move, in heights of a pixel.
+  double mean_motion, motion_95;
 } mvfield_frame_stats;
+
+/// Sets `motion`, `mean_motion` and `motion_95` from a field, and zeroes the rest. `pixel_aspect`
+/// is a pixel's width over its height.
+mvfield_status mvfield_motion_stats(const mvfield_field* field, double pixel_aspect,
+                                    mvfield_frame_stats* stats);
 
 /// An analyser runs a search of its own, so it ignores the options that change fields.
 mvfield_status mvfield_analyser_create(const mvfield_format* format, const mvfield_options* options,
                                        mvfield_analyser** analyser);
 void mvfield_analyser_free(mvfield_analyser* analyser);
+/// It is 1 at first. No other thread may be using the analyser.
+mvfield_status mvfield_analyser_set_pixel_aspect(mvfield_analyser* analyser, double aspect);
 /// The pictures are in host memory.
 mvfield_status mvfield_analyse(const mvfield_analyser* analyser, const mvfield_picture* frame,
                                const mvfield_picture* previous, mvfield_frame_stats* stats);
 /// mvfield_frame_stats::scene_cut alone, in a fraction of the time.
 mvfield_status mvfield_is_cut(const mvfield_analyser* analyser, const mvfield_picture* frame,
                               const mvfield_picture* previous, bool* is_cut);
+
+/// The frames round one that tell a cut from a flash, a fade or noise. Fewer will do.
+enum { MVFIELD_FRAMES_BEFORE_CUT = 5, MVFIELD_FRAMES_AFTER_CUT = 4 };
+/// The same for one of a run of frames, other than its first: 1 or 0. Unless the run is `complete`,
+/// the verdict is -1 if it depends on frames that are yet to come. For most frames it does not.
+mvfield_status mvfield_is_cut_among(const mvfield_analyser* analyser,
+                                    const mvfield_picture* const* frames, size_t count, int frame,
+                                    bool complete, int* verdict);
 
 // NOLINTEND(modernize-use-using, readability-identifier-naming)
 #ifdef __cplusplus

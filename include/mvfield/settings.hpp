@@ -56,6 +56,9 @@ struct Settings {
   bool intra = false;               ///< Also gives each block's cost without a reference.
   bool consistency = false;         ///< Also searches backwards, and flags blocks that agree.
   int candidates = 1;               ///< How many distinct vectors to keep for each block.
+  /// For Preset::smooth: the lighting does not change, so samples are matched as they are. That is
+  /// quicker.
+  bool steady_light = false;
 
   friend bool operator==(const Settings&, const Settings&) = default;
 };

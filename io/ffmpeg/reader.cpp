@@ -44,6 +44,7 @@ VideoInfo info_of(AVFormatContext& file, AVStream& stream, const AVFrame* first)
                  .time_base = {stream.time_base.num, stream.time_base.den},
                  .display_matrix = display_matrix_of(stream, first)};
   if (rate.num > 0 && rate.den > 0) info.frame_rate = {rate.num, rate.den};
+  if (stream.start_time != AV_NOPTS_VALUE) info.start_time = stream.start_time;
   if (aspect.num > 0) info.sample_aspect = {aspect.num, aspect.den};
   if (codec.field_order == AV_FIELD_TT || codec.field_order == AV_FIELD_TB) info.interlacing = 't';
   if (codec.field_order == AV_FIELD_BB || codec.field_order == AV_FIELD_BT) info.interlacing = 'b';

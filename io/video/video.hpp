@@ -75,7 +75,24 @@ struct VideoInfo {
   std::optional<Mastering> mastering{};
   std::optional<LightLevel> light_level{};
   Extras extras{};
+  std::int64_t start_time = 0;  ///< The first frame's Image::time, even if reading starts later.
 };
+
+inline double pixel_aspect(const VideoInfo& info) {
+  const auto [width, height] = info.sample_aspect;
+  return width > 0 && height > 0 ? std::clamp(1.0 * width / height, 0.01, 100.0) : 1;
+}
+
+/// When a frame is shown, counted from the first.
+inline double seconds_at(const VideoInfo& info, std::int64_t number, const Timing& time) {
+  const auto [ticks, seconds] =
+      time.start && info.time_base.denominator != 0
+          ? std::pair(static_cast<double>(*time.start) - static_cast<double>(info.start_time),
+                      info.time_base)
+          : std::pair(static_cast<double>(number),
+                      Ratio{info.frame_rate.denominator, info.frame_rate.numerator});
+  return ticks * seconds.numerator / seconds.denominator;
+}
 
 /// Where nothing is stated, FFmpeg takes grey as full and colour as limited.
 inline bool is_full_range(const VideoInfo& info, const Format& format) {

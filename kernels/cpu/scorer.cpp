@@ -48,8 +48,7 @@ Scorer<Sample>::Scorer(const InstructionSet& set, const Share& share, int patche
   const bool caches = stage.precision < search::kWholePixel && view_.rules->filter == Filter::h264;
   for (int i = 0; i < (is_joint() ? 2 : 1); ++i) {
     const int side = stage.side ^ i;
-    sides_[i] = {view_.job->references[side].luma[stage.shape.level],
-                 view_.job->tally->weights[side]};
+    sides_[i] = {view_.job->references[side].searched_by(stage), view_.weight(side)};
     if (!caches) continue;
     using Cache = HalfPixelCache<Sample>;
     sides_[i].cache =

@@ -16,7 +16,7 @@ int greatest_lambda(const search::StageView& view) {
 bool rates_fit_lanes(const search::StageView& view) {
   if (view.costs.entries == nullptr) {
     return search::scaled_lambda(greatest_lambda(view), view.stage->metric, view.rules->depth) <=
-           INT16_MAX;
+           INT16_MAX - (view.caution > 0 ? search::kMostCaution : 0U);
   }
   return view.costs.greatest * (view.coupled ? 1 + search::kPulls : 1) <= INT16_MAX;
 }

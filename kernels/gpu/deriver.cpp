@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "search/rules/detail.hpp"
+
 namespace mvfield::kernels::gpu {
 namespace {
 
@@ -70,7 +72,7 @@ void Deriver::launch_full_size() {
   for (int i = 0; i < 2 && setup_.uses_chroma(); ++i) {
     import(importer, layout_.chroma[i], setup_.format.interleaved_chroma ? 1 : 1 + i, i);
   }
-  if (layout_.filtered_for != Size{}) interpolate();
+  if (layout_.filtered_for != Size{}) interpolate(layout_.luma[0]);
 }
 
 void Deriver::launch_pyramid() {
@@ -78,6 +80,9 @@ void Deriver::launch_pyramid() {
     halve(setup_.deep() ? Kernel::halve_deep : Kernel::halve_bytes, false, level);
     halve(Kernel::halve_mask, true, level);
   }
+  for (int level = 0; level < setup_.plan.detail_levels; ++level) extract_detail(level);
+  if (setup_.plan.detail_levels > 0 && layout_.filtered_for != Size{})
+    interpolate(layout_.detail[0]);
 }
 
 FillLaunch Deriver::launch_for(const PlaneLayout& plane) const {
@@ -90,7 +95,8 @@ FillLaunch Deriver::launch_for(const PlaneLayout& plane) const {
 
 /// The row before which a plane can be filled. Each border goes with the row that is next to it.
 int Deriver::filled_rows(const PlaneLayout& plane, int luma_rows, int lag) const {
-  const int rows = rows_at(luma_rows, setup_.format.size.height, plane.shift_y);
+  int rows = rows_at(luma_rows, setup_.format.size.height, plane.shift_y);
+  if (plane.is_detail) rows = search::rows_of_detail(rows, plane.size.height);
   if (rows == 0) return -plane.border;
   return rows == plane.size.height ? rows + plane.border : rows - lag;
 }
@@ -147,8 +153,19 @@ void Deriver::halve(Kernel kernel, bool masks, int level) {
   });
 }
 
-void Deriver::interpolate() {
-  const PlaneLayout& plane = layout_.luma[0];
+void Deriver::extract_detail(int level) {
+  const PlaneLayout& plane = layout_.detail[level];
+  FillLaunch launch = launch_for(plane);
+  launch.level = level;
+  const Kernel kernel = setup_.deep() ? Kernel::detail_deep : Kernel::detail_bytes;
+  fill(kernel, launch, {setup_.deep() ? 2 : 4, 1}, [&](const Arrival& arrival) {
+    const search::FramePlanes& planes = arrival.frame->planes();
+    return Fill{planes.luma[level].data, planes.luma[level].stride, writable(planes.detail[level]),
+                filled_rows(plane, arrival.first_row, 0), filled_rows(plane, arrival.end_row, 0)};
+  });
+}
+
+void Deriver::interpolate(const PlaneLayout& plane) {
   FillLaunch launch = launch_for(plane);
   launch.spacing = plane.samples();
   launch.block = layout_.filtered_for;
@@ -156,7 +173,8 @@ void Deriver::interpolate() {
   // The filter reads so many rows below its own.
   const int lag = halves ? 3 : search::kTapsAfter;
   const auto make_fill = [&](const Arrival& arrival) {
-    return Fill{nullptr, 0, writable(arrival.frame->planes().luma[0]),
+    const search::FramePlanes& planes = arrival.frame->planes();
+    return Fill{nullptr, 0, writable(plane.is_detail ? planes.detail[0] : planes.luma[0]),
                 filled_rows(plane, arrival.first_row, lag),
                 filled_rows(plane, arrival.end_row, lag)};
   };

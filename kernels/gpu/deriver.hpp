@@ -33,7 +33,8 @@ class Deriver {
   void launch_pyramid();
   void import(Kernel kernel, const PlaneLayout& plane, int source, int channel);
   void halve(Kernel kernel, bool masks, int level);
-  void interpolate();
+  void extract_detail(int level);
+  void interpolate(const PlaneLayout& plane);
 
   FillLaunch launch_for(const PlaneLayout& plane) const;
   int filled_rows(const PlaneLayout& plane, int luma_rows, int lag) const;

@@ -147,7 +147,7 @@ class Dispatcher {
       return queue_.launch(Kernel::intra, {groups, 1, cohort_.count}, launch);
     }
     if (!launch.view.hinted) drop_hints(launch.stage);
-    if (weighted_) provide_weights(launch);
+    if (weighted_ && !stage.on_detail) provide_weights(launch);
     const Kernel kernel = kernel_for(queue_.runtime, launch);
     const Size done = take_shortcut(stage, launch);
     const Size all = search::patch_counts(launch.view.grid, stage.patch);

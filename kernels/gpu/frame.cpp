@@ -52,6 +52,10 @@ FrameLayout::FrameLayout(const Setup& setup)
     luma[level] = samples.add(size, level, border_for(setup.plan), level == 0 ? planes : 1);
     luma[level].outside = search::luma_outside(rules);
     mask[level] = masks.add(size, level, 0);
+    if (level >= setup.plan.detail_levels) continue;
+    detail[level] = samples.add(size, level, luma[level].border, level == 0 ? planes : 1);
+    detail[level].outside = luma[level].outside;
+    detail[level].is_detail = true;
   }
   for (int i = 0; i < 2 && setup.uses_chroma(); ++i) {
     chroma[i] = samples.add(format.chroma_size(), format.chroma_shift_y(), kChromaBorder);
@@ -134,6 +138,7 @@ GpuFrame::GpuFrame(Runtime& runtime, const Setup& setup, const FrameLayout& layo
   const std::byte* samples = samples_.reserve(layout.bytes);
   for (int level = 0; level < layout.levels; ++level) {
     planes_.luma[level] = layout.luma[level].in(samples);
+    if (level < setup.plan.detail_levels) planes_.detail[level] = layout.detail[level].in(samples);
   }
   for (int i = 0; i < 2 && setup.uses_chroma(); ++i)
     planes_.chroma[i] = layout.chroma[i].in(samples);

@@ -19,6 +19,7 @@ struct PlaneLayout {
   int stride = 0;          ///< In samples.
   std::size_t origin = 0;  ///< The offset of sample (0, 0), in bytes.
   search::Outside outside{};
+  bool is_detail = false;
 
   std::ptrdiff_t samples() const { return std::ptrdiff_t{stride} * (size.height + 2 * border); }
   search::Surface in(const std::byte* memory) const { return {memory + origin, stride, size}; }
@@ -33,6 +34,7 @@ struct FrameLayout {
   /// otherwise.
   Size filtered_for;
   std::array<PlaneLayout, search::kMaxLevels> luma{};
+  std::array<PlaneLayout, search::kMaxLevels> detail{};  ///< Laid out as luma, with fractions.
   std::array<PlaneLayout, 2> chroma{};  ///< The second is `samples()` after the first.
   std::size_t bytes = 0;
 

@@ -52,6 +52,7 @@ struct FillLaunch {
   int step;                ///< Import: from a sample to the next of its plane.
   std::ptrdiff_t spacing;  ///< Fractions: samples from each plane to the next.
   Size block;              ///< Quarter pixels: it picks the taps.
+  int level;               ///< Detail: that of the pyramid.
   Fill fills[kCapacity];
 };
 

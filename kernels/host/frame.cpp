@@ -2,6 +2,7 @@
 #include "kernels/host/frame.hpp"
 
 #include "mvfield/error.hpp"
+#include "search/rules/detail.hpp"
 #include "search/rules/samples.hpp"
 
 namespace mvfield::kernels {
@@ -73,7 +74,9 @@ void halve_mask(const Surface& from, const Surface& to, int first_row, int end_r
 
 bool HostFrame::serves(const Setup& other) const {
   return setup_.plan.rules.depth == other.plan.rules.depth &&
-         setup_.plan.levels >= other.plan.levels && (setup_.uses_chroma() || !other.uses_chroma());
+         setup_.plan.levels >= other.plan.levels &&
+         (setup_.uses_chroma() || !other.uses_chroma()) &&
+         (setup_.plan.detail_levels >= other.plan.detail_levels);
 }
 
 bool HostFrame::converts_luma() const { return setup_.import_shift() != 0; }
@@ -86,6 +89,10 @@ bool HostFrame::converts_chroma() const {
 int HostFrame::rows_at(int luma_rows, int shift) const {
   return luma_rows == setup_.format.size.height ? ((luma_rows - 1) >> shift) + 1
                                                 : luma_rows >> shift;
+}
+
+int HostFrame::detail_rows_at(int luma_rows, int level) const {
+  return search::rows_of_detail(rows_at(luma_rows, level), planes_.luma[level].size.height);
 }
 
 void HostFrame::lay_out(const PictureView& picture) {
@@ -104,6 +111,9 @@ void HostFrame::lay_out(const PictureView& picture) {
     const Size size = search::level_size(format.size, level);
     planes_.luma[level] = own(luma_[level], size, setup_.deep());
     if (masked) planes_.mask[level] = own(mask_[level], size, false);
+  }
+  for (int level = 0; level < setup_.plan.detail_levels; ++level) {
+    planes_.detail[level] = own(detail_[level], planes_.luma[level].size, setup_.deep());
   }
   for (int i = 0; i < 2 && setup_.uses_chroma(); ++i) {
     planes_.chroma[i] = converts_chroma() ? own(chroma_[i], format.chroma_size(), setup_.deep())
@@ -137,6 +147,10 @@ void HostFrame::prepare_bands(const PictureView& picture, int first_row, int end
                    std::min((band + 1) * kBand, end_row));
     }
   });
+  for (int level = 0; level < setup_.plan.detail_levels; ++level) {
+    extract_detail(planes_.luma[level], planes_.detail[level], level, setup_.plan.rules.depth,
+                   detail_rows_at(first_row, level), detail_rows_at(end_row, level));
+  }
 }
 
 void HostFrame::prepare_rows(const PictureView& picture, int first_row, int end_row) const {
@@ -167,6 +181,7 @@ search::FramePlanes HostFrame::planes(int rows) {
   search::FramePlanes planes = planes_;
   for (int level = 0; level < setup_.plan.levels; ++level) {
     planes.luma[level].size.height = rows_at(rows, level);
+    planes.detail[level].size.height = detail_rows_at(rows, level);
   }
   for (Surface& chroma : planes.chroma) {
     chroma.size.height = rows_at(rows, setup_.format.chroma_shift_y());

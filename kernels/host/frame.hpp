@@ -35,6 +35,7 @@ class HostFrame final : public FrameStore {
   bool converts_luma() const;
   bool converts_chroma() const;
   int rows_at(int luma_rows, int shift) const;
+  int detail_rows_at(int luma_rows, int level) const;
 
   const Setup& setup_;
   const HostKernels& kernels_;
@@ -43,6 +44,7 @@ class HostFrame final : public FrameStore {
   std::optional<PictureView> put_off_;  ///< A picture that the first search of it will prepare.
   search::FramePlanes planes_;
   Storage luma_[search::kMaxLevels];
+  Storage detail_[search::kMaxLevels];
   Storage mask_[search::kMaxLevels];
   Storage chroma_[2];
 };

@@ -70,6 +70,10 @@ std::unique_ptr<Executor> make_host_executor(const Setup& setup,
 
 std::string processor_name();
 
+/// Fills rows of `to` by search::detail_of().
+void extract_detail(const search::Surface& from, const search::Surface& to, int level, int depth,
+                    int first_row, int end_row);
+
 /// For surfaces whose memory is our own.
 template <class Sample>
 Sample* writable_row(const search::Surface& surface, int y) {

@@ -60,11 +60,11 @@ class Scorer {
   }
 
   int luma(int side, int x, int y, Vector v) const {
-    const search::Extended<Sample> plane{view_.job->references[side].luma[view_.stage->shape.level],
+    const search::Extended<Sample> plane{view_.job->references[side].searched_by(*view_.stage),
                                          search::luma_outside(rules_)};
     const Size block = search::coded_size(*view_.stage, area_);
-    return search::weighted(search::luma_sample(rules_, plane, block, x, y, v),
-                            view_.job->tally->weights[side], rules_.peak());
+    return search::weighted(search::luma_sample(rules_, plane, block, x, y, v), view_.weight(side),
+                            rules_.peak());
   }
 
   Cost chroma_distortion(int plane, Vector v) const {

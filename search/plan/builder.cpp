@@ -134,6 +134,7 @@ Slot Builder::add(const Draft& draft, Slot target) {
   link(stage, draft);
   set_steps(stage, stage.hint_table >= 0 ? with_hints(draft.moves) : draft.moves, plan_.rules);
   plan_.levels = std::max({plan_.levels, stage.shape.level + 1, stage.probe_level + 1});
+  if (stage.on_detail) plan_.detail_levels = std::max(plan_.detail_levels, stage.shape.level + 1);
   plan_.stages.push_back(stage);
   return target;
 }
@@ -147,6 +148,7 @@ Stage Builder::stage_for(const Draft& draft) const {
   stage.precision = draft.precision;
   stage.metric = draft.guide ? Metric::sad : settings_.metric;
   stage.chroma = settings_.chroma && !draft.guide;
+  stage.on_detail = draft.on_detail;
   stage.narrow = is_narrow(stage, plan_.rules);
   stage.lambda = settings_.lambda.value_or(0);
   if (draft.guide) {
@@ -156,6 +158,7 @@ Stage Builder::stage_for(const Draft& draft) const {
   stage.probe_level = probe_level(draft);
   stage.predictor = draft.predictor;
   stage.coupled = draft.coupled;
+  stage.caution = draft.caution;
   stage.seeding = seeding_;
   stage.hint_table = stage.other_slot = -1;
   return stage;
@@ -166,7 +169,7 @@ void Builder::link(Stage& stage, const Draft& draft) const {
   if (const Stage* writer = writer_of(draft.prior)) {
     stage.prior_is_seeding = writer->seeding;
     stage.resumes = writer->shape == stage.shape && writer->metric == stage.metric &&
-                    writer->chroma == stage.chroma;
+                    writer->chroma == stage.chroma && writer->on_detail == stage.on_detail;
   }
   if (draft.shape.level > 0) return;
   stage.main = source_of({0, main_shape()}, draft.shape);

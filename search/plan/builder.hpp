@@ -22,8 +22,10 @@ struct Draft {
   Size patch{1, 1};
   PredictorRule predictor = PredictorRule::median;
   bool coupled = false;
+  int caution = 0;             ///< For a coupled stage with a prior field.
   int lambda_sixteenths = 16;  ///< The stage's share of the user's lambda.
   bool guide = false;          ///< It only steers later stages, so luma SAD will do.
+  bool on_detail = false;      ///< See Stage.
 };
 
 class Builder {

@@ -2,6 +2,7 @@
 #include "search/plan/plan.hpp"
 
 #include "search/plan/methods.hpp"
+#include "search/rules/detail.hpp"
 #include "search/rules/stage.hpp"
 
 namespace mvfield::search {
@@ -175,7 +176,8 @@ int rows_needed(const Plan& plan, Rect region) {
     const Grid grid = grid_of(plan.rules.picture, stage.shape, region);
     const int bottom = grid.area(0, grid.rows - 1).bottom();
     const bool filters = stage.precision < kWholePixel || stage.chroma;
-    const int reach = stage.limits.max.y / kWholePixel + (filters ? kTapsAfter : 0);
+    const int reach = stage.limits.max.y / kWholePixel + (filters ? kTapsAfter : 0) +
+                      (stage.on_detail ? kDetailReach : 0);
     rows = std::max(rows, (bottom + reach) << stage.shape.level);
   }
   return std::min(rows, plan.rules.picture.height);

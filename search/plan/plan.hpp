@@ -23,6 +23,7 @@ struct Plan {
   std::vector<Output> outputs;
   Stage scoring;  ///< Defines the cost of the caller's own candidates.
   int levels = 1;
+  int detail_levels = 0;
   int output_matches = 0;  ///< The outputs come first among a job's matches,
   int total_matches = 0;   ///< and the stages' working fields follow.
   int hint_starts = 0;     ///< The length of Job::hint_starts.

@@ -107,8 +107,55 @@ Slot add_pyramid_for(Builder& builder, const Shape& shape, Effort effort) {
   return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2, effort);
 }
 
-/// No probes: the best match far away is rarely where a block really went.
+/// Two passes at each level, in which a block pays for leaving its neighbours. At the coarse levels
+/// it pays most, since there a repeating pattern aliases, and seems to move in a way of its own.
+Slot add_guides_on_detail(Builder& builder) {
+  Draft draft = guide_draft(top_level(builder));
+  draft.kind = StageKind::exhaustive;
+  draft.lambda_sixteenths = 32;
+  draft.on_detail = true;
+  Slot slot = builder.add(draft);
+  for (int level = slot.shape.level - 1; level > 0; --level) {
+    draft = guide_draft(level);
+    draft.prior = slot;
+    draft.patch = {4, 4};
+    draft.coupled = draft.on_detail = true;
+    draft.moves = {near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
+    if (level == 3) draft.lambda_sixteenths = 64;
+    if (level == 2) draft.moves.push_back(window({-7, -7}, {8, 8}).above(2200));
+    draft.prior = builder.add(draft);
+    draft.caution = 96;
+    draft.moves = {near(), around(kLater), walk(kDiamond, kPixel, 4).only(When::moved)};
+    slot = builder.add(draft);
+  }
+  return slot;
+}
+
+/// No probes: the best match far away is rarely where a block really went. The last stage only
+/// scores each vector on the samples themselves, as a field's costs must be.
 Slot add_true_motion(Builder& builder, const Shape& shape, int precision, Slot target) {
+  Draft draft{.shape = shape,
+              .prior = add_guides_on_detail(builder),
+              .moves = {near(), walk(kDiamond, kPixel, 8), around(kDiamond).above(800),
+                        walk(kDiamond, kPixel, 8).only(When::moved)},
+              .patch = kPatch,
+              .coupled = true,
+              .caution = 32,
+              .on_detail = true};
+  draft.prior = builder.add(draft);
+  draft.precision = precision;
+  draft.moves = {near(), walk(kDiamond, kHalf, 2), walk(kDiamond, precision, 4)};
+  draft.caution = 0;
+  return builder.add({.shape = shape,
+                      .precision = precision,
+                      .prior = builder.add(draft),
+                      .moves = {around(kCentre)},
+                      .patch = kPatch},
+                     target);
+}
+
+Slot add_true_motion_in_steady_light(Builder& builder, const Shape& shape, int precision,
+                                     Slot target) {
   Slot slot = add_exhaustive_top(builder);
   for (int level = slot.shape.level - 1; level > 0; --level) {
     slot = add_guide(builder, level, slot, Effort::thorough);
@@ -158,7 +205,11 @@ Slot add_rough_search(Builder& builder, const Shape& shape) {
 
 Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int precision,
                    Slot target) {
-  if (preset == Preset::smooth) return add_true_motion(builder, shape, precision, target);
+  if (preset == Preset::smooth) {
+    const auto add =
+        builder.settings().steady_light ? add_true_motion_in_steady_light : add_true_motion;
+    return add(builder, shape, precision, target);
+  }
   const auto [first, second] =
       (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), precision);
   Slot slot = add_pyramid_for(builder, shape, Effort::quick);

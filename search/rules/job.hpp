@@ -23,8 +23,13 @@ struct Surface {
 
 struct FramePlanes {
   Surface luma[kMaxLevels];
-  Surface mask[kMaxLevels];  ///< Null where the frame has none.
+  Surface detail[kMaxLevels];  ///< See detail_of(). Null unless the plan reads it.
+  Surface mask[kMaxLevels];    ///< Null where the frame has none.
   Surface chroma[2];
+
+  MVFIELD_SHARED const Surface& searched_by(const Stage& stage) const {
+    return stage.on_detail ? detail[stage.shape.level] : luma[stage.shape.level];
+  }
 };
 
 /// What a job returns besides its matches. It starts as zero candidates and the task's weights.
@@ -89,6 +94,7 @@ struct StageView {
   const std::uint16_t* lambdas = nullptr;
   CostTable costs{};
   bool coupled = false;  ///< The stage's, unless the predictors are the caller's.
+  int caution = 0;       ///< The stage's, unless the rate is the caller's.
   bool hinted = false;
 
   MVFIELD_SHARED StageView(const Rules& plan_rules, const Stage& plan_stage, const Job& pair)
@@ -109,6 +115,7 @@ struct StageView {
     }
     if (stage->main.slot >= 0) costs = job->costs;
     coupled = stage->coupled && predictors == nullptr;
+    if (lambdas == nullptr && costs.entries == nullptr) caution = stage->caution;
     hinted = job->hint_starts != nullptr && stage->hint_table >= 0;
   }
 
@@ -141,16 +148,19 @@ struct StageView {
     return vector_of(v.x * prior_scale, v.y * prior_scale);
   }
 
-  MVFIELD_SHARED const Surface& current() const { return job->frame.luma[stage->shape.level]; }
+  MVFIELD_SHARED const Surface& current() const { return job->frame.searched_by(*stage); }
   MVFIELD_SHARED const Surface& mask() const { return job->frame.mask[stage->shape.level]; }
   MVFIELD_SHARED const Surface& reference() const {
-    return job->references[stage->side].luma[stage->shape.level];
+    return job->references[stage->side].searched_by(*stage);
+  }
+  MVFIELD_SHARED Weight weight(int side) const {
+    return stage->on_detail ? Weight{} : job->tally->weights[side];
   }
 
   /// Distortions are the metric on luma and nothing else: what the tuned kernels cover.
   MVFIELD_SHARED bool is_plain() const {
     return stage->kind != StageKind::joint && !stage->chroma && mask().data == nullptr &&
-           job->tally->weights[0] == Weight{};
+           weight(0) == Weight{};
   }
 
  private:

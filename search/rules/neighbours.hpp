@@ -58,6 +58,11 @@ class Surroundings {
   MVFIELD_SHARED Rate<Cost> rate(const Neighbours& near) const {
     Rate<Cost> rate = rate_from<Cost>(predictor(near), view_, pos_);
     if (!view_.coupled) return rate;
+    if (view_.caution > 0) {
+      const std::uint64_t left = view_.prior[view_.prior_map.index(pos_)].distortion;
+      rate.lambda +=
+          static_cast<Cost>(least<std::uint64_t>((left >> 4) * view_.caution >> 8, kMostCaution));
+    }
     rate.coupled = true;
     rate.pulls[0] = view_.prior_vector({pos_.column + 1, pos_.row});
     rate.pulls[1] = view_.prior_vector({pos_.column, pos_.row + 1});

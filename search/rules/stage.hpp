@@ -8,7 +8,8 @@ namespace mvfield::search {
 
 inline constexpr int kMaxLevels = 5;
 inline constexpr int kMaxSteps = 21;
-inline constexpr int kMaxBatch = 8;  ///< The most candidates that a step offers at once.
+inline constexpr int kMaxBatch = 8;        ///< The most candidates that a step offers at once.
+inline constexpr int kMostCaution = 2047;  ///< The most that Stage::caution adds to lambda.
 inline constexpr int kTaps = 8;
 inline constexpr int kTapsBefore =
     3;  ///< Samples that a filter may read left of a block, or above.
@@ -110,8 +111,12 @@ struct Stage {
 
   Metric metric;
   bool chroma;
-  bool narrow;  ///< Every cost is below 2^31, whatever lambda a block is given.
-  int lambda;   ///< As stated for 8-bit SAD.
+  bool on_detail;  ///< It matches the frames' detail, on which a weight has no effect.
+  bool narrow;     ///< Every cost is below 2^31, whatever lambda a block is given.
+  int lambda;      ///< As stated for 8-bit SAD.
+  /// Lambda rises by this many 4096ths of the prior match's distortion. Where that is noise, so are
+  /// small gains, and a block had better stay with its neighbours.
+  int caution;
   PredictorRule predictor;
   bool coupled;  ///< A vector also pays for differing from three more neighbours: see Rate.
 

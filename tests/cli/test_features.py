@@ -107,6 +107,18 @@ def test_flo_has_a_vector_for_each_pixel(clip):
     assert sorted(path.stem for path in Path().glob("r*.flo")) == ["r0_1", "r1_0", "r1_2"]
 
 
+def test_a_part_sees_the_frames_that_show_a_flash_to_be_no_cut():
+    frames = pan(8, 320, 192) + pan(2, 320, 192, seed=1)
+    frames[3] = pan(1, 320, 192, seed=2)[0]
+    clip = write_y4m("flash.y4m", frames)
+    assert summary("estimate", clip, "--stats", "all.jsonl")["scene_cuts"] == 1
+    lines = Path("all.jsonl").read_text().splitlines()
+    assert [json.loads(line)["time"] for line in lines] == pytest.approx(np.arange(10) / 25)
+    for start in (3, 4, 8):
+        part = me_cli("estimate", clip, "--start", start, "--frames", 1, "--stats", "-")
+        assert part.stdout.decode().splitlines() == [lines[start]]
+
+
 def test_stats_have_a_line_for_each_frame():
     video = write_y4m("cut.y4m", pan(3, 320, 192) + pan(2, 320, 192, seed=5))
     options = ["estimate", video, "--preset", "fast", "--refs=1"]

@@ -293,5 +293,34 @@ TEST(Draw, TheCInterfaceDrawsAndRefuses) {
   mvfield_estimator_free(estimator);
 }
 
+TEST(Arrows, DoNotStrayOverANoisySky) {
+  Rig rig({kSize}, {.lambda = 0});
+  const Field field = rig.estimate({.texture = Texture::flat, .noise = 6});
+  const Sheet sheet({kSize, 8, Chroma::none});
+  draw({kSize}, {field, rig.pictures[0].view().planes[0], rig.pictures[1].view().planes[0]},
+       sheet.surface);
+  EXPECT_LT(share_with(field, {}), 0.5);
+  EXPECT_EQ(sheet.marked(), Rect{});
+}
+
+TEST(Legends, AreUprightWhenThePictureIsShownTurned) {
+  constexpr Format kWide{{384, 288}, 8, Chroma::none}, kTall{{288, 384}, 8, Chroma::none};
+  for (const Drawing drawing : {Drawing::arrows, Drawing::flow}) {
+    const Sheet upright(kTall);
+    Sheet turned(kWide);
+    turned.surface.display = {0, 1, -1, 0};
+    draw(kTall, Shot(0, 0, {}, kTall).input, upright.surface, {.drawing = drawing});
+    draw(kWide, Shot(0, 0, {}, kWide).input, turned.surface, {.drawing = drawing});
+    const Rect key = upright.marked();
+    EXPECT_GT(std::min({key.x, key.y / 2, 4 * key.width}), 144);
+    double worst = 0;
+    for (int i = 0; i < 288 * 384; ++i) {
+      const auto [y, x] = std::div(i, 288);
+      worst = std::max(worst, std::abs(upright.level(0, x, y) - turned.level(0, y, 287 - x)));
+    }
+    EXPECT_LE(worst, 1);
+  }
+}
+
 }  // namespace
 }  // namespace mvfield::test

@@ -74,6 +74,43 @@ TEST(GlobalMotion, AndAFadeShowInTheSampledRowsOfARunOfLargeFrames) {
 TEST(GlobalMotion, IsStillWithoutEvidence) {
   expect_motion(stats_of({.texture = Texture::flat}).motion, {}, 0);
   expect_motion(stats_of({}, {{1, 1}}).motion, {}, 0);
+  const FrameStats wall = stats_of({.texture = Texture::flat, .noise = 7});
+  expect_motion(wall.motion, {}, 0);
+  EXPECT_EQ(std::tuple(wall.motion.inliers, wall.mean_motion), std::tuple(0, 0));
+}
+
+TEST(GlobalMotion, IsNotPinnedByAnOverlayOnADimPicture) {
+  const Scene scene{.motion = {6, 2}, .noise = 1};
+  std::vector<Image> frames;
+  for (int n = 0; n < 2; ++n) {
+    Samples& luma = frames.emplace_back(render(kSmall, scene, n)).luma();
+    for (int& value : luma.values) value /= 8;
+    for (int i = 0; i < 60; ++i) luma.fill({i / 2 * 10 + 4, i % 2 * 150 + 8, 3 + i % 5, 16}, 235);
+  }
+  expect_motion(stats_of(frames[1], frames[0]).motion, scene.motion, 0.2);
+}
+
+TEST(GlobalMotion, AllowsForThePixelsAspect) {
+  const Scene scene{.motion = {4, -1, 1, 1}};
+  std::vector<Picture> squeezed;
+  for (int n = 0; n < 2; ++n) {
+    const Image wide = render({{640, 192}}, scene, n);
+    Image image(kSmall);
+    for (std::size_t i = 0; int& value : image.luma().values) {
+      value = (wide.luma().values[i] + wide.luma().values[i + 1]) / 2, i += 2;
+    }
+    squeezed.emplace_back(image);
+  }
+  const SceneAnalyser analyser = SceneAnalyser(kSmall, kOneThread).with_pixel_aspect(2);
+  expect_motion(analyser.analyse(squeezed[1].view(), squeezed[0].view()).motion, {2, -1, 1, 1});
+  expect_refusal("aspect cannot be 0", [&] { analyser.with_pixel_aspect(0); });
+}
+
+TEST(AmountOfMotion, ShowsAnObjectBeforeAStillCamera) {
+  const FrameStats stats = stats_of({.sprites = {{{96, 48, 96, 80}, 8, 6}}, .noise = 1});
+  expect_motion(stats.motion, {});
+  EXPECT_NEAR(stats.motion_95, 10, 0.3);
+  EXPECT_NEAR(stats.mean_motion, 10.0 / 8, 0.3);
 }
 
 TEST(GlobalMotion, ReadsPartitions) {

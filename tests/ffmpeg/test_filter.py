@@ -181,11 +181,19 @@ def test_metadata_gives_cuts_and_global_motion(two_shots, refs):
     assert metadata(two_shots, "stats=none") == {}
 
 
+def test_a_flash_is_no_cut_unless_no_frame_may_wait():
+    frames = pan(6, 320, 192)
+    frames[2] = pan(1, 320, 192, seed=2)[0]
+    clip = write_y4m("flash.y4m", frames)
+    assert metadata(clip, "stats=quick")["scene_cut"] == [0] * 6
+    assert metadata(clip, "batch=1")["scene_cut"] == [0, 0, 1, 0, 0, 0]
+
+
 def test_full_metadata_equals_the_command_lines_stats(two_shots):
     values = metadata(two_shots, "stats=full:preset=fast")
     me_cli("estimate", two_shots, "--stats", "stats.jsonl")
     stats = [json.loads(line) for line in Path("stats.jsonl").read_text().splitlines()]
-    for key in ["scene_cut", "badly_matched", "pan_x", "pan_y", "zoom", "rotation", "inliers"]:
+    for key in stats[0].keys() - {"frame", "weight", "offset"}:
         assert values[key] == pytest.approx([float(frame[key]) for frame in stats], abs=1e-3)
 
 

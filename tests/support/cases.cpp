@@ -88,6 +88,7 @@ void choose_cost(Case& c, Random& random) {
   settings.fades = random.percent(15);
   settings.intra = random.percent(12);
   settings.consistency = random.percent(10);
+  settings.steady_light = c.format.size.width % 4 == 1;
 }
 
 void choose_inputs(Case& c, Random& random) {

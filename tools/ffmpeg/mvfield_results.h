@@ -94,6 +94,13 @@ static int set_number(AVFrame* frame, const char* key, double value) {
   return av_dict_set(&frame->metadata, key, text, 0);
 }
 
+static int set_time(AVFrame* frame, AVRational base) {
+  char text[32];
+  if (frame->pts == AV_NOPTS_VALUE) return 0;
+  snprintf(text, sizeof text, "%.6f", (double)frame->pts * av_q2d(base));
+  return av_dict_set(&frame->metadata, "lavfi.mvfield.time", text, 0);
+}
+
 static int set_metadata(AVFrame* frame, const mvfield_frame_stats* stats, int full) {
   TRY(set_number(frame, "lavfi.mvfield.scene_cut", stats->scene_cut));
   TRY(set_number(frame, "lavfi.mvfield.pan_x", stats->motion.pan_x));
@@ -101,6 +108,8 @@ static int set_metadata(AVFrame* frame, const mvfield_frame_stats* stats, int fu
   TRY(set_number(frame, "lavfi.mvfield.zoom", stats->motion.zoom));
   TRY(set_number(frame, "lavfi.mvfield.rotation", stats->motion.rotation));
   TRY(set_number(frame, "lavfi.mvfield.inliers", stats->motion.inliers));
+  TRY(set_number(frame, "lavfi.mvfield.mean_motion", stats->mean_motion));
+  TRY(set_number(frame, "lavfi.mvfield.motion_95", stats->motion_95));
   if (!full) return 0;
   TRY(set_number(frame, "lavfi.mvfield.novelty", stats->novelty));
   return set_number(frame, "lavfi.mvfield.badly_matched", stats->badly_matched);

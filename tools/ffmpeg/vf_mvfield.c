@@ -13,6 +13,9 @@ typedef struct Filter {
   int warned;
   int takes_cuda;
   AVFifo* held;  ///< The frames that came in and have not gone out.
+  /// Their results so far. There are several only while the first may be a cut.
+  const mvfield_result* results[1 + MVFIELD_FRAMES_AFTER_CUT];
+  int result_count;
 } Filter;
 
 /// Also warns, once, if the CPU has taken over.
@@ -41,28 +44,53 @@ static int need_analyser(AVFilterContext* context, const mvfield_format* format)
                  mvfield_analyser_create(format, filter->settings.options, &filter->analyser));
 }
 
-static int attach_stats(AVFilterContext* context, const mvfield_result* result, AVFrame* out) {
+static int follows_its_like(const mvfield_result* result) {
+  return result->history_count > 0 && same_luma(result->history[0]->format, result->frame->format);
+}
+
+/// Gives the verdict of mvfield_is_cut_among() on the first result. A new size or depth is a cut.
+static int judge_cut(AVFilterContext* context, int at_the_end, int* verdict) {
   const Filter* filter = context->priv;
-  const mvfield_sequence_frame* previous = result->history_count > 0 ? result->history[0] : NULL;
-  const mvfield_picture* frame = result->frame->picture;
-  // A change of size or depth is a cut.
-  mvfield_frame_stats stats = {.struct_size = sizeof stats,
-                               .scene_cut = previous != NULL,
-                               .badly_matched = previous != NULL,
-                               .motion.zoom = 1};
+  const mvfield_result* result = filter->results[0];
+  const mvfield_format* format = result->frame->format;
+  const mvfield_picture* run[MVFIELD_FRAMES_BEFORE_CUT + 1 + MVFIELD_FRAMES_AFTER_CUT];
+  int before = 0, after = 0;
+  *verdict = result->history_count > 0;
+  if (result->frame->skip_search || !follows_its_like(result)) return 0;
+  while (before < (int)result->history_count && same_luma(result->history[before]->format, format))
+    ++before;
+  for (int i = 0; i < before; ++i) run[i] = result->history[before - 1 - i]->picture;
+  for (; after < filter->result_count; ++after) {
+    const mvfield_sequence_frame* later = filter->results[after]->frame;
+    if (!same_luma(later->format, format)) break;
+    run[before + after] = later->picture;
+  }
+  TRY(need_analyser(context, format));
+  return checked(context,
+                 mvfield_is_cut_among(filter->analyser, run, before + after, before,
+                                      at_the_end || after < filter->result_count, verdict));
+}
+
+static int attach_stats(AVFilterContext* context, const mvfield_result* result, int is_cut,
+                        AVFrame* out) {
+  const Filter* filter = context->priv;
+  const AVRational shape = out->sample_aspect_ratio;
+  const double aspect = shape.num > 0 && shape.den > 0 ? av_clipd(av_q2d(shape), 0.01, 100) : 1;
+  const mvfield_motion still = {.zoom = 1};
+  mvfield_frame_stats stats = {
+      .struct_size = sizeof stats, .novelty = is_cut, .badly_matched = is_cut, .motion = still};
   const int full = filter->settings.stats == kFullStats;
   const mvfield_field* own = full ? NULL : field_at(result, -1);
-  if (previous == NULL || !same_luma(previous->format, result->frame->format)) {
-    return set_metadata(out, &stats, full);
+  if (follows_its_like(result) && own != NULL) {
+    TRY(checked(context, mvfield_motion_stats(own, aspect, &stats)));
+  } else if (follows_its_like(result)) {
+    TRY(checked(context, mvfield_analyser_set_pixel_aspect(filter->analyser, aspect)));
+    TRY(checked(context, mvfield_analyse(filter->analyser, result->frame->picture,
+                                         result->history[0]->picture, &stats)));
   }
-  TRY(need_analyser(context, result->frame->format));
-  if (own != NULL) {
-    TRY(checked(context,
-                mvfield_is_cut(filter->analyser, frame, previous->picture, &stats.scene_cut)));
-    TRY(checked(context, mvfield_global_motion(own, &stats.motion)));
-  } else {
-    TRY(checked(context, mvfield_analyse(filter->analyser, frame, previous->picture, &stats)));
-  }
+  stats.scene_cut = is_cut;
+  if (is_cut) stats.motion = still, stats.mean_motion = stats.motion_95 = 0;
+  TRY(set_time(out, context->inputs[0]->time_base));
   return set_metadata(out, &stats, full);
 }
 
@@ -87,42 +115,60 @@ static int draw_first(AVFilterContext* context, const mvfield_result* result, AV
   return checked(context, mvfield_draw(&input, &surface, filter->settings.style));
 }
 
-static int annotate(AVFilterContext* context, const mvfield_result* result, AVFrame* out) {
+static int annotate(AVFilterContext* context, const mvfield_result* result, int is_cut,
+                    AVFrame* out) {
   const Filter* filter = context->priv;
   TRY(watch_backend(context, result->estimator));
   if (result->frame->skip_search) return 0;
   av_frame_remove_side_data(out, AV_FRAME_DATA_MOTION_VECTORS);
-  if (filter->settings.stats != kNoStats) TRY(attach_stats(context, result, out));
+  if (filter->settings.stats != kNoStats) TRY(attach_stats(context, result, is_cut, out));
   if (result->reference_count == 0) return 0;
   TRY(draw_first(context, result, out));
   return attach_vectors(context, result, out);
 }
 
-static int send_finished(AVFilterContext* context) {
+static int send_first(AVFilterContext* context, int is_cut) {
   Filter* filter = context->priv;
+  const mvfield_result* result = filter->results[0];
+  AVFrame* out = NULL;
+  int error = av_fifo_read(filter->held, &out, 1);
+  --filter->result_count;
+  for (int i = 0; i < filter->result_count; ++i) filter->results[i] = filter->results[i + 1];
+  if (error >= 0) error = annotate(context, result, is_cut, out);
+  mvfield_result_free(result);
+  if (error < 0) av_frame_free(&out);
+  TRY(error);
+  return ff_filter_frame(context->outputs[0], out);
+}
+
+static int send_finished(AVFilterContext* context, int at_the_end) {
+  Filter* filter = context->priv;
+  // With batch=1, the user wants no frame held back.
+  const int may_wait = !at_the_end && filter->settings.batch != 1;
   for (;;) {
-    const mvfield_result* result;
-    AVFrame* out = NULL;
-    int error;
-    TRY(checked(context, mvfield_sequence_take(filter->sequence, &result)));
-    if (result == NULL) return 0;
-    error = av_fifo_read(filter->held, &out, 1);
-    if (error >= 0) error = annotate(context, result, out);
-    mvfield_result_free(result);
-    if (error < 0) av_frame_free(&out);
-    TRY(error);
-    TRY(ff_filter_frame(context->outputs[0], out));
+    int verdict = 0;
+    while (filter->result_count < (int)FF_ARRAY_ELEMS(filter->results)) {
+      const mvfield_result** next = &filter->results[filter->result_count];
+      TRY(checked(context, mvfield_sequence_take(filter->sequence, next)));
+      if (*next == NULL) break;
+      ++filter->result_count;
+    }
+    if (filter->result_count == 0) return 0;
+    TRY(judge_cut(context, !may_wait, &verdict));
+    if (verdict < 0) return 0;
+    TRY(send_first(context, verdict));
   }
 }
 
 static int start_sequence(AVFilterContext* context) {
   Filter* filter = context->priv;
   const Settings* settings = &filter->settings;
-  const mvfield_sequence_options options = {.struct_size = sizeof options,
-                                            .offsets = settings->offsets,
-                                            .offset_count = settings->offset_count,
-                                            .history = settings->stats != kNoStats,
-                                            .batch = settings->batch};
+  const mvfield_sequence_options options = {
+      .struct_size = sizeof options,
+      .offsets = settings->offsets,
+      .offset_count = settings->offset_count,
+      .history = settings->stats != kNoStats ? MVFIELD_FRAMES_BEFORE_CUT : 0,
+      .batch = settings->batch};
   mvfield_sequence_free(filter->sequence);
   return checked(context, mvfield_sequence_create(settings->options, &options, &filter->sequence));
 }
@@ -184,11 +230,11 @@ static int filter_frame(AVFilterLink* link, AVFrame* frame) {
   if (error < 0) av_frame_free(&frame);
   TRY(error);
   // ffmpeg drops the frames inside a graph when it rebuilds it, as at a change of size. So none is
-  // held back unless the user asks for it, or a GPU would otherwise idle.
+  // held back unless the user asks for it, a GPU would otherwise idle, or it may be a cut.
   if (batch == 1 || (batch == 0 && !filter->on_gpu)) {
     TRY(checked(context, mvfield_sequence_flush(filter->sequence)));
   }
-  return send_finished(context);
+  return send_finished(context, 0);
 }
 
 /// At the end, the frames that waited for a later reference go out without it.
@@ -198,7 +244,7 @@ static int request_frame(AVFilterLink* link) {
   const int status = ff_request_frame(context->inputs[0]);
   if (status != AVERROR_EOF) return status;
   TRY(checked(context, mvfield_sequence_finish(filter->sequence)));
-  TRY(send_finished(context));
+  TRY(send_finished(context, 1));
   return status;
 }
 
@@ -220,6 +266,7 @@ static av_cold int init(AVFilterContext* context) {
 static av_cold void uninit(AVFilterContext* context) {
   Filter* filter = context->priv;
   free_held(context, &filter->held);
+  for (int i = 0; i < filter->result_count; ++i) mvfield_result_free(filter->results[i]);
   mvfield_sequence_free(filter->sequence);
   mvfield_analyser_free(filter->analyser);
   mvfield_options_free(filter->settings.options);

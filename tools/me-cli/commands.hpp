@@ -78,6 +78,7 @@ struct EstimateResult {
   Run run;
   std::optional<Psnr> psnr;
   std::int64_t resumed = 0;  ///< Frames that an earlier run had done. The tally leaves them out.
+  std::optional<std::int64_t> cuts{};  ///< With --stats.
 };
 
 struct Latency {

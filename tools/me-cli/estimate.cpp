@@ -78,7 +78,7 @@ EstimateResult estimate(const Request& request) {
     // JSON may be going to standard error too, and has the note.
     if (!request.json) std::fprintf(stderr, "me-cli: warning: %s\n", kNoPair);
   }
-  return {run, outputs.psnr(), earlier.frames()};
+  return {run, outputs.psnr(), earlier.frames(), outputs.cuts()};
 }
 
 }  // namespace mvfield::cli

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/files/text.hpp"
+#include "mvfield/analysis.hpp"
 #include "tools/me-cli/channel.hpp"
 
 namespace mvfield::cli {
@@ -91,6 +92,14 @@ const char* range_name(const Clip& clip) {
   return is_full(clip) ? "full" : "limited";
 }
 
+int frames_before(const Request& request) {
+  return request.stats.empty() ? 0 : SceneAnalyser::kFramesBefore;
+}
+
+int frames_after(const Request& request) {
+  return request.stats.empty() ? 0 : SceneAnalyser::kFramesAfter;
+}
+
 SequenceOptions sequence_options(const Request& request, const io::HintFile& hints,
                                  const JobOptions& options, const Clips& clips) {
   // The statistics prepare each frame of a batch, and one more.
@@ -99,7 +108,7 @@ SequenceOptions sequence_options(const Request& request, const io::HintFile& hin
   return {.offsets = request.offsets,
           .second_clip = !request.reference.empty(),
           .bi = request.joint,
-          .history = request.stats.empty() ? 0 : 1,
+          .history = frames_before(request),
           .batch = request.batch == 0 && few ? 4 : request.batch,
           .hints = [&hints](auto frame, auto reference) { return hints.find(frame, reference); },
           .estimator = clips.estimator ? clips.estimator : options.estimator};
@@ -141,13 +150,13 @@ Clips open_clips(const Request& request) {
       .for_viewing = request.command == Command::draw && !request.settings.chroma,
       .gpu = gpu_for(request)};
   const auto [least, most] = std::ranges::minmax(request.offsets);
-  const int own_least = request.stats.empty() ? 0 : -1;
+  const int own_least = -frames_before(request), own_most = frames_after(request);
   Clips clips;
   if (request.reference.empty()) {
     clips.input = open_clip(request.input, request.mask, request, options,
-                            std::min(least, own_least), std::max(most, 0));
+                            std::min(least, own_least), std::max(most, own_most));
   } else {
-    clips.input = open_clip(request.input, request.mask, request, options, own_least, 0);
+    clips.input = open_clip(request.input, request.mask, request, options, own_least, own_most);
     clips.reference = open_clip(request.reference, "", request, options, least, most);
   }
   if (options.gpu) clips.estimator = options.gpu->estimator();
@@ -245,9 +254,8 @@ std::vector<Job> Jobs::take(std::size_t most) {
   std::vector<Job> jobs;
   while (jobs.size() < most && !failure_) {
     try {
-      if (std::optional<FrameResult> result = sequence_.take()) {
-        warn_of_fallback(result->estimator);
-        if (is_asked_for(result->frame->number)) jobs.push_back(job_of(*result));
+      if (std::optional<Job> job = next_job()) {
+        jobs.push_back(std::move(*job));
       } else if (ended_ || !jobs.empty()) {
         break;
       } else {
@@ -263,12 +271,30 @@ std::vector<Job> Jobs::take(std::size_t most) {
   return jobs;
 }
 
+std::optional<Job> Jobs::next_job() {
+  while (std::ssize(waiting_) <= frames_after(request_)) {
+    std::optional<FrameResult> result = sequence_.take();
+    if (!result && (!ended_ || waiting_.empty())) return std::nullopt;
+    if (!result) break;
+    warn_of_fallback(result->estimator);
+    if (result->frame->number >= request_.start) waiting_.push_back(std::move(*result));
+  }
+  FrameResult result = std::move(waiting_.front());
+  waiting_.pop_front();
+  if (!is_asked_for(result.frame->number)) return next_job();
+  return job_of(result);
+}
+
 /// A frame that still waits for a reference is left out, since it would lack a field.
 void Jobs::feed_or_stop() {
   try {
     feed();
   } catch (...) {
-    bad_input_ = std::current_exception();
+    // A fault among the frames that only the statistics look ahead to is none of this job's.
+    const int reach = std::max(std::ranges::max(request_.offsets), 0);
+    const bool beyond = request_.reference.empty() && !request_.stats.empty() &&
+                        clips_.input.next - reach - request_.start >= request_.frames;
+    if (!beyond) bad_input_ = std::current_exception();
     ended_ = true;
     sequence_.flush();
   }
@@ -285,7 +311,8 @@ Job Jobs::job_of(FrameResult& result) const {
     }
     job.misfits.push_back(misfit->format.size);
   }
-  if (!result.history.empty()) job.previous = image_of(result.history[0]);
+  for (const SharedFrame& frame : result.history) job.earlier.push_back(image_of(frame));
+  for (const FrameResult& next : waiting_) job.later.push_back(image_of(next.frame));
   job.fields.origin = {format.size, format.depth};
   const bool recorded = !request_.first_mvf().empty();
   for (auto& [reference, field, hints] : result.references) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -51,7 +52,9 @@ io::HintFile load_hints(const Request& request);
 /// A finished frame, in the terms of the files that it goes to.
 struct Job {
   io::Image frame;
-  std::optional<io::Image> previous{};  ///< Only with --stats, and not for frame 0.
+  /// Only with --stats: the frames round it that SceneAnalyser asks for, each list nearest first.
+  std::vector<io::Image> earlier{};
+  std::vector<io::Image> later{};
   std::vector<io::Image> references{};  ///< Those that were searched, in the order asked for.
   std::vector<Size> misfits{};          ///< Of the references that have another size.
   io::FrameFields fields{};             ///< A pair for each of `references`.
@@ -86,6 +89,7 @@ class Jobs {
   void feed();
   void feed_reference();
   void feed_or_stop();
+  std::optional<Job> next_job();
   Job job_of(FrameResult& result) const;
   void warn_of_fallback(const Estimator& estimator);
 
@@ -94,6 +98,7 @@ class Jobs {
   Clips clips_;
   std::int64_t first_searched_;
   Sequence sequence_;
+  std::deque<FrameResult> waiting_;  ///< For the frames after them.
   std::optional<Estimator> first_estimator_;
   Format format_;
   bool ended_ = false;

@@ -74,6 +74,7 @@ std::string as_json(const Request& request, const EstimateResult& result) {
   json["psnr_uncompensated"] = result.psnr ? Json(result.psnr->uncompensated) : Json();
   json["psnr_frames"] = result.psnr ? result.psnr->frames : 0;
   json["resumed_frames"] = result.resumed;
+  json["scene_cuts"] = result.cuts ? Json(*result.cuts) : Json();
   return line(json);
 }
 
@@ -139,7 +140,7 @@ std::string as_json(const Request& /*request*/, const std::vector<Device>& devic
   return line(json);
 }
 
-std::string stats_line(std::int64_t frame, const FrameStats& stats) {
+std::string stats_line(std::int64_t frame, double seconds, const FrameStats& stats) {
   return line({{"frame", frame},
                {"scene_cut", stats.scene_cut},
                {"badly_matched", stats.badly_matched},
@@ -150,7 +151,10 @@ std::string stats_line(std::int64_t frame, const FrameStats& stats) {
                {"rotation", stats.motion.rotation},
                {"inliers", stats.motion.inliers},
                {"weight", stats.weight.scale},
-               {"offset", stats.weight.offset}});
+               {"offset", stats.weight.offset},
+               {"time", seconds},
+               {"mean_motion", stats.mean_motion},
+               {"motion_95", stats.motion_95}});
 }
 
 }  // namespace mvfield::cli

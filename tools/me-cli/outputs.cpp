@@ -17,9 +17,23 @@ std::size_t share_for(const Request& request, Backend backend) {
   return gpu ? 16 : 4;
 }
 
+bool are_alike(const io::Image& a, const io::Image& b) {
+  return io::luma_only(a.format) == io::luma_only(b.format);
+}
+
 /// Whether a job's frame can be compared with the one before it.
 bool has_previous(const Job& job) {
-  return job.previous && io::luma_only(job.frame.format) == io::luma_only(job.previous->format);
+  return !job.earlier.empty() && are_alike(job.frame, job.earlier.front());
+}
+
+/// As far as they have the frame's format.
+std::vector<PictureView> views_of(std::span<const io::Image> neighbours, const io::Image& frame) {
+  std::vector<PictureView> views;
+  for (const io::Image& image : neighbours) {
+    if (!are_alike(image, frame)) break;
+    views.push_back(image.view);
+  }
+  return views;
 }
 
 }  // namespace
@@ -42,6 +56,7 @@ std::optional<Psnr> PsnrMeter::result() const {
 Outputs::Outputs(const Request& request, const Estimator& estimator, const io::VideoInfo& info,
                  int psnr_every, const std::string& resumed)
     : request_(request),
+      info_(info),
       execution_(request.execution),
       share_(share_for(request, estimator.backend().backend)),
       painter_(request, info),
@@ -69,7 +84,7 @@ SceneAnalyser Outputs::analyser_for(const io::Image& frame) {
   if (frame.on_device()) execution_.backend = Backend::cuda;
   if (!analyser_ || format != analysed_format_) analyser_.emplace(format, execution_);
   analysed_format_ = format;
-  return *analyser_;
+  return analyser_->with_pixel_aspect(io::pixel_aspect(info_));
 }
 
 std::vector<FrameStats> Outputs::analyse(std::span<const Job> jobs) {
@@ -79,15 +94,30 @@ std::vector<FrameStats> Outputs::analyse(std::span<const Job> jobs) {
   std::vector<FrameStats> stats;
   for (auto job = jobs.begin(); job != jobs.end();) {
     if (!has_previous(*job)) {
-      stats.push_back((job++)->previous ? kNewFormat : FrameStats{});
+      stats.push_back((job++)->earlier.empty() ? FrameStats{} : kNewFormat);
       continue;
     }
     const SceneAnalyser analyser = analyser_for(job->frame);
-    std::vector<PictureView> run{job->previous->view};
+    std::vector<PictureView> run = views_of(job->earlier, job->frame);
+    std::ranges::reverse(run);
+    const auto first = static_cast<int>(run.size());
     for (; job != jobs.end() && has_previous(*job); ++job) run.push_back(job->frame.view);
-    std::ranges::copy(analyser.analyse(run), std::back_inserter(stats));
+    const int count = static_cast<int>(run.size()) - first;
+    std::ranges::copy(views_of((job - 1)->later, (job - 1)->frame), std::back_inserter(run));
+    std::ranges::copy(analyser.analyse(run, first, count), std::back_inserter(stats));
   }
   return stats;
+}
+
+std::string Outputs::line_for(const Job& job, const FrameStats& stats) const {
+  const std::int64_t number = job.fields.frame;
+  return stats_ ? stats_line(number, io::seconds_at(info_, number, job.frame.time), stats) : "";
+}
+
+void Outputs::append(const std::string& line, bool is_cut) {
+  if (!stats_) return;
+  stats_->append({line});
+  cuts_ += is_cut ? 1 : 0;
 }
 
 io::Ending Outputs::work_on(const Job& job, bool measured, const FrameStats& stats) {
@@ -98,10 +128,10 @@ io::Ending Outputs::work_on(const Job& job, bool measured, const FrameStats& sta
   for (const auto& writer : videos_)
     endings.push_back(writer->encode(job.fields.frame, painted.picture));
   return [this, measured, errors = painted.errors, endings = std::move(endings),
-          line = stats_ ? stats_line(job.fields.frame, stats) : ""] {
+          line = line_for(job, stats), cut = stats.scene_cut] {
     const auto whole_frame = io::hold_interrupts();
     for (const io::Ending& ending : endings) ending();
-    if (stats_) stats_->append({line});
+    append(line, cut);
     if (measured) psnr_.add(errors);
   };
 }
@@ -139,10 +169,10 @@ void Outputs::write(std::vector<Job> jobs) {
 }
 
 void Outputs::replay(const io::FrameRows& rows, const Job* job) {
-  const std::string line = stats_ ? stats_line(job->fields.frame, analyse({job, 1}).front()) : "";
+  const FrameStats stats = stats_ ? analyse({job, 1}).front() : FrameStats{};
   const auto whole_frame = io::hold_interrupts();
   for (const auto& writer : fields_) writer->write(rows);
-  if (stats_) stats_->append({line});
+  if (stats_) append(line_for(*job, stats), stats.scene_cut);
 }
 
 std::vector<std::string> Outputs::commit() {

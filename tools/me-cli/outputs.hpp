@@ -51,19 +51,24 @@ class Outputs {
   std::vector<std::string> commit();
   /// After commit().
   std::optional<Psnr> psnr() const { return psnr_.result(); }
+  std::optional<std::int64_t> cuts() const { return stats_ ? std::optional(cuts_) : std::nullopt; }
 
  private:
   io::Ending work_on(std::span<Job> jobs, const std::vector<bool>& measured);
   io::Ending work_on(const Job& job, bool measured, const FrameStats& stats);
   std::vector<FrameStats> analyse(std::span<const Job> jobs);
   SceneAnalyser analyser_for(const io::Image& frame);
+  std::string line_for(const Job& job, const FrameStats& stats) const;
+  void append(const std::string& line, bool is_cut);
 
   const Request& request_;
+  io::VideoInfo info_;
   Execution execution_;  ///< For the statistics.
   std::size_t share_;    ///< The most jobs that a thread takes at a time.
   std::vector<std::unique_ptr<io::FieldWriter>> fields_;
   std::vector<std::unique_ptr<io::VideoWriter>> videos_;
   std::optional<io::OutputFile> stats_;
+  std::int64_t cuts_ = 0;
   std::mutex analyser_mutex_;
   std::optional<SceneAnalyser> analyser_;
   Format analysed_format_;

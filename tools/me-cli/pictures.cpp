@@ -59,6 +59,13 @@ ColourSpace colour_space_of(int matrix) {
   }
 }
 
+/// The nearest quarter turn, mirrored or not.
+std::array<int, 4> display_of(const std::array<std::int32_t, 9>& matrix) {
+  const auto sign = [&](int i) { return matrix[i] < 0 ? -1 : 1; };
+  const bool turned = std::abs(double(matrix[1])) > std::abs(double(matrix[0]));
+  return turned ? std::array{0, sign(1), sign(3), 0} : std::array{sign(0), 0, 0, sign(4)};
+}
+
 }  // namespace
 
 /// The joint prediction if there is one, or else that from the first reference. It lies where the
@@ -107,6 +114,7 @@ io::Image Painter::drawn(const Job& job) {
   Surface surface = Surface::yuv(frame.format, canvas.planes);
   surface.colour_space = colour_space_of(info_.matrix);
   surface.full_range = io::is_full_range(info_, frame.format);
+  if (info_.display_matrix) surface.display = display_of(*info_.display_matrix);
   const DrawInput input{job.fields.pairs[0].field, frame.view.planes[0], reference.view.planes[0],
                         job.fields.pairs[0].reference > job.fields.frame};
   draw(frame.format, input, surface, request_.style);

@@ -122,6 +122,7 @@ std::string_view name_of(Memory memory) {
 std::string as_text(const Request& request, const EstimateResult& result) {
   std::string lines = describe_run(request, result.run, "reading and writing included");
   if (result.psnr) lines += line("luma PSNR", describe(*result.psnr));
+  if (result.cuts) lines += line("scene cuts", text("{}", *result.cuts));
   if (request.resume) lines += line("resumed", text("after {}", counted(result.resumed, "frame")));
   return lines + each_line("wrote", request.outputs) + each_line("wrote", {request.stats});
 }

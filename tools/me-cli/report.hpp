@@ -27,7 +27,7 @@ std::string as_json(const Request& request, const VerifyResult& result);
 std::string as_json(const Request& request, const io::Conversion& result);
 std::string as_json(const Request& request, const std::vector<Device>& devices);
 
-std::string stats_line(std::int64_t frame, const FrameStats& stats);
+std::string stats_line(std::int64_t frame, double seconds, const FrameStats& stats);
 
 std::string_view name_of(Memory memory);
 

@@ -4,7 +4,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
   native/estimator.cpp native/field.cpp native/files.cpp native/module.cpp native/picture.cpp
-  native/temporal.cpp)
+  native/analysis.cpp native/temporal.cpp)
 target_link_libraries(_native PRIVATE mvfield::io)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN UNITY_BUILD ON)

@@ -185,8 +185,8 @@ class EliminatingSweep {
 
   void hold_sums_from(int row) {
     if (sums_.holds(row)) return;
-    sums_.hold(row, view_.reference(), *view_.rules, view_.job->tally->weights[0],
-               set_.table.of<Sample>(), set_.tuned.of<Sample>().boxes);
+    sums_.hold(row, view_.reference(), *view_.rules, view_.weight(0), set_.table.of<Sample>(),
+               set_.tuned.of<Sample>().boxes);
   }
 
   template <int Side>

@@ -82,6 +82,7 @@ class LanePatches {
       find_rate(column, row, blocks);
     }
     if (view_.predictors != nullptr || view_.lambdas != nullptr) take_callers_rate(blocks);
+    if (view_.coupled && view_.caution > 0) add_caution(blocks);
     return true;
   }
 
@@ -231,6 +232,14 @@ class LanePatches {
       own.distortion = other.distortion = static_cast<std::uint32_t>(distortion[lane]);
       own.cost = other.cost = std::uint64_t(best.cost[lane]) + std::uint64_t(price[lane]);
     });
+  }
+
+  void add_caution(Blocks& blocks) const {
+    const Ints left = fetch<&Match::distortion>(
+        view_.prior, index_in(view_.prior_map, blocks.column, blocks.row));
+    const Ints rise =
+        least(least(left >> 4, each(1 << 20)) * view_.caution >> 8, each(search::kMostCaution));
+    blocks.rate.lambda = (rise + lambda_) * 0x10001;
   }
 
   void take_callers_rate(Blocks& blocks) const {

@@ -223,6 +223,7 @@ template <class Isa>
 struct ProbeNoise {
   using Launch = ProbeLaunch;
   struct Shared {
+    std::int16_t samples[kProbesInAGroup][kTileSide][kTileSide];
     std::int16_t predictions[kProbesInAGroup][kTileSide][kTileSide];
   };
 
@@ -232,9 +233,13 @@ struct ProbeNoise {
     const bool predicts = probe < what.count() && what.around.count > 0;
     const Rect tile = what.tile(probe);
     auto& prediction = shared.predictions[Isa::thread() / 4];
+    const int left = Isa::thread() % 2 * kTileStep, top = Isa::thread() / 2 % 2 * kTileStep;
+    for_each_sample<kTileStep>([&](int x, int y) {
+      shared.samples[Isa::thread() / 4][top + y][left + x] =
+          static_cast<std::int16_t>(what.around.sample(tile.x + left + x, tile.y + top + y));
+    });
     if (predicts) {
       const int neighbour = probe / what.place_count();
-      const int left = Isa::thread() % 2 * kTileStep, top = Isa::thread() / 2 % 2 * kTileStep;
       const PredictedCell cell =
           predict_cell<Isa>(what.around, neighbour, tile.x + left, tile.y + top,
                             what.around.vector_at(neighbour, tile.x, tile.y));
@@ -244,9 +249,10 @@ struct ProbeNoise {
     }
     Isa::sync_group();
     if (probe >= what.count() || Isa::thread() % 4 != 0) return;
-    const auto own = [&](int x, int y) { return what.around.sample(tile.x + x, tile.y + y); };
-    launch.probes[probe] = probe_tile(
-        own, [&](int x, int y) -> int { return predicts ? prediction[y][x] : own(x, y); });
+    const auto& own = shared.samples[Isa::thread() / 4];
+    const auto& other = predicts ? prediction : own;
+    launch.probes[probe] = probe_tile([&](int x, int y) -> int { return own[y][x]; },
+                                      [&](int x, int y) -> int { return other[y][x]; });
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "kernels/gpu/device/isa.hpp"
 #include "kernels/gpu/launches.hpp"
+#include "search/rules/detail.hpp"
 
 namespace mvfield::kernels::gpu {
 
@@ -146,6 +147,40 @@ struct Halve {
     };
     if (lie_beside(launch.size, x, kPerWord<Sample>)) return repeated<Sample>(anywhere(x));
     return packed<Sample>(anywhere, x);
+  }
+};
+
+/// Makes a plane's detail. A thread fills a word.
+template <class Isa, class Sample>
+struct Detail {
+  using Launch = FillLaunch;
+  using Shared = Nothing;
+
+  MVFIELD_DEVICE static void run(const Launch& launch, Shared& /*shared*/) {
+    const Spot<Isa, Sample> spot(launch, kPerWord<Sample>, 1);
+    if (!spot.exists) return;
+    const search::Surface from{spot.fill.from, spot.fill.from_stride, launch.size};
+    const auto inside = [&](int x, int y) { return detail_at(launch, from, x, y); };
+    const auto anywhere = [&](int x) {
+      return search::extended_sample(inside, launch.size, launch.outside, x, spot.y);
+    };
+    *reinterpret_cast<Word*>(spot.to) = packed<Sample>(anywhere, spot.x);
+  }
+
+  MVFIELD_DEVICE static int detail_at(const Launch& launch, const search::Surface& from, int x,
+                                      int y) {
+    const auto at = [&](int right, int down) -> int {
+      return *from.at<Sample>(search::clamp(x + right, 0, from.size.width - 1),
+                              search::clamp(y + down, 0, from.size.height - 1));
+    };
+    int box = 0;
+    MVFIELD_KEEP_LOOP
+    for (int down = -search::kDetailReach; down <= search::kDetailReach; ++down) {
+      MVFIELD_UNROLL
+      for (int i = -search::kDetailReach; i <= search::kDetailReach; ++i) box += at(i, down);
+    }
+    return search::detail_of(at(0, 0), at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1), box,
+                             launch.level, launch.rules.depth);
   }
 };
 

@@ -29,8 +29,11 @@ Settings quick_settings(const Rules& rules) {
 
 /// As TemporalFilter searches.
 Settings true_motion_settings() {
-  return {
-      .preset = Preset::smooth, .block = Size{kMacroblock, kMacroblock}, .overlap = 0, .lambda = 4};
+  return {.preset = Preset::smooth,
+          .block = Size{kMacroblock, kMacroblock},
+          .overlap = 0,
+          .lambda = 4,
+          .steady_light = true};
 }
 
 Field estimate(const Estimator& estimator, const Source& frame, const Source& reference) {
@@ -161,10 +164,6 @@ void MotionSearch::take(const Field& field, const Source& frame, Link& link) con
   std::ranges::transform(field.matches(), link.vectors.begin(), &Match::vector);
   std::ranges::transform(field.matches(), link.costs.begin(), &Match::distortion);
   if (vectors_ != Vectors::searched) spoil(link.vectors, vectors_, frame.number);
-}
-
-bool MotionSearch::is_cut(const Source& frame, const Source& previous) const {
-  return scenes_.is_cut(frame.luma.view, previous.luma.view);
 }
 
 }  // namespace mvfield::encode

@@ -55,7 +55,7 @@ class MotionSearch {
       const Source& frame, std::span<const std::shared_ptr<const Source>> references) const;
   /// Searches again with a weight, if the brightness has changed and a weight helps.
   void follow_fade(const Source& frame, Link& link) const;
-  bool is_cut(const Source& frame, const Source& previous) const;
+  const SceneAnalyser& scenes() const { return scenes_; }
 
  private:
   io::Image coded_luma(const io::Image& image);

@@ -27,8 +27,7 @@ Group Planner::next_group() {
     const bool is_due = next_key_ == waiting_.front()->number;
     next_key_ = waiting_.front()->number + rules_.key_interval;
     group.push_back(settle(0, FrameType::key));
-    group.back().starts_shot =
-        !is_due || !anchor_ || motion_search_.is_cut(*waiting_.front(), *anchor_);
+    group.back().starts_shot = !is_due || !anchor_ || frames_before_a_cut(1) == 0;
   } else {
     const int middle = rules_.pyramid && length > 2 ? (length - 1) / 2 : -1;
     group.push_back(settle(length - 1, FrameType::p));
@@ -39,7 +38,10 @@ Group Planner::next_group() {
   }
   anchor_ = group.front().source;
   trials_.clear();
-  waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(group));
+  for (std::size_t i = 0; i < group.size(); ++i, waiting_.pop_front()) {
+    planned_.push_back(waiting_.front()->luma);
+    if (planned_.size() > SceneAnalyser::kFramesBefore) planned_.pop_front();
+  }
   std::erase_if(references_, [&](const auto& entry) { return !window_.holds(entry.first); });
   return group;
 }
@@ -50,16 +52,28 @@ int Planner::choose_length() {
   const std::int64_t until_key = next_key_ - waiting_.front()->number;
   int length = static_cast<int>(
       std::min<std::int64_t>({std::ssize(waiting_), rules_.b_frames + 1, until_key}));
+  if (length > 0) length = frames_before_a_cut(length);
   if (length == 0) return 0;
   if (length > kUsualGroup &&
       (unexplained(kUsualGroup) > kLastingMatch || unexplained(length) > kLastingMatchAtTheEnd)) {
     length = kUsualGroup;
   }
   const auto poor = [&](int frames) { return unexplained(frames) > kPoorMatch; };
-  if (poor(length) && poor(1) && motion_search_.is_cut(*waiting_.front(), *anchor_)) return 0;
-  // A cut further on shortens the groups too, until it comes first.
   while (poor(length) && unexplained(length) - unexplained(1) > kDecay) length = (length + 1) / 2;
   return length;
+}
+
+int Planner::frames_before_a_cut(int most) const {
+  const SceneAnalyser& scenes = motion_search_.scenes();
+  const std::array ends{anchor_->luma.view, waiting_[most - 1]->luma.view};
+  if (most > 1 && scenes.is_cut(ends, 1, false) == false) return most;
+  std::vector<PictureView> lumas;
+  for (const io::Image& luma : planned_) lumas.push_back(luma.view);
+  for (const auto& source : waiting_) lumas.push_back(source->luma.view);
+  const auto first = static_cast<int>(planned_.size());
+  int count = 0;
+  while (count < most && scenes.is_cut(lumas, first + count, true) == false) ++count;
+  return count;
 }
 
 const Link& Planner::link_to_anchor(int length) {

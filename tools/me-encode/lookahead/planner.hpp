@@ -37,13 +37,17 @@ class Planner {
 
   void push(std::shared_ptr<const Source> source) { waiting_.push_back(std::move(source)); }
   bool empty() const { return waiting_.empty(); }
-  /// Whether enough frames wait for the longest group.
-  bool full() const { return std::ssize(waiting_) > rules_.b_frames; }
+  /// Whether enough frames wait for the longest group and, if latency allows, to judge a cut in it.
+  bool full() const {
+    return std::ssize(waiting_) >
+           rules_.b_frames + (rules_.b_frames > 0 ? SceneAnalyser::kFramesAfter : 0);
+  }
 
   Group next_group();
 
  private:
   int choose_length();
+  int frames_before_a_cut(int most) const;
   const Link& link_to_anchor(int length);
   double unexplained(int length);
   Picture settle(int index, FrameType type);
@@ -52,6 +56,7 @@ class Planner {
   const MotionSearch& motion_search_;
   ReferenceWindow window_;
   std::deque<std::shared_ptr<const Source>> waiting_;
+  std::deque<io::Image> planned_;  ///< The luma of the last few frames before those.
   std::map<std::int64_t, std::shared_ptr<const Source>> references_;
   std::shared_ptr<const Source> anchor_;  ///< The last frame of the group before.
   std::map<std::int64_t, Link> trials_;   ///< From waiting frames to the anchor.

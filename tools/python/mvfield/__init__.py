@@ -7,7 +7,8 @@ The block at (x, y) of `current` is predicted from (x + dx, y + dy) of `referenc
 """
 
 from . import _native
-from ._estimator import Estimator, estimate
+from ._analysis import FrameStats, analyse, analyse_video
+from ._estimator import Estimator, estimate, field_of
 from ._field import Field, GlobalMotion
 from ._files import MvfFile, convert, estimate_to_file, estimate_video
 from ._keywords import DrawOptions, SearchOptions
@@ -24,11 +25,14 @@ __all__ = [
     "Error",
     "Estimator",
     "Field",
+    "FrameStats",
     "GlobalMotion",
     "InvalidArgument",
     "MvfFile",
     "Option",
     "SearchOptions",
+    "analyse",
+    "analyse_video",
     "convert",
     "denoise",
     "denoise_video",
@@ -37,6 +41,7 @@ __all__ = [
     "estimate",
     "estimate_to_file",
     "estimate_video",
+    "field_of",
     "options",
     "prefilter",
     "prefilter_video",

@@ -4,6 +4,9 @@ import operator
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from . import _native
 
 _MOST_REFERENCES = 16
@@ -60,3 +63,12 @@ def handle_of(stream: Stream | None) -> int:
     if handle is not None and not hasattr(handle, "__index__"):
         raise TypeError(f"stream is {stream!r}; expected a handle, or a stream of PyTorch or CuPy")
     return checked_integer("stream", handle or 0, 0, 2**64 - 1)
+
+
+def vector_array(vectors: ArrayLike, name: str) -> NDArray[np.float32]:
+    array = np.ascontiguousarray(vectors, np.float32)
+    if array.ndim != 3 or array.shape[2] != 2:
+        raise _native.InvalidArgument(
+            f"the {name} have the shape {array.shape}; expected (rows, columns, 2)"
+        )
+    return array

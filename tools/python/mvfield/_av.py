@@ -16,6 +16,7 @@ import av
 from . import _native
 from ._av_log import Log, listening
 from ._av_pixels import picture_of
+from ._pictures import facts_of, with_facts
 
 
 class _Source(NamedTuple):
@@ -50,9 +51,22 @@ def pictures(
     expected = itertools.chain(times or (), itertools.repeat(None))
     frames = _frames_from(path, first, times[0] if times and first > 0 else None, damage, note)
     for number, frame, time in zip(itertools.count(first), frames, expected):
+        if number == first:
+            origin, period, aspect = _display_of(path)
         if time is not None and frame.pts != time:
             raise _native.Error(f"{path} has packets that are not frames; pass seek=False")
-        yield picture_of(frame, chroma, f"frame {number} of {path}")
+        picture = picture_of(frame, chroma, f"frame {number} of {path}")
+        seconds = number * period if frame.time is None else frame.time - origin
+        yield with_facts(picture, facts_of(picture)._replace(time=seconds, pixel_aspect=aspect))
+
+
+def _display_of(path: str) -> tuple[float, float, float]:
+    """The first frame's time, the time from frame to frame, and a pixel's aspect."""
+    with _opened(path) as source:
+        stream = source.stream
+        origin = (stream.start_time or 0) * (stream.time_base or 0)
+        aspect = stream.sample_aspect_ratio or 1
+        return float(origin), 1 / float(stream.guessed_rate or 25), float(aspect)
 
 
 def _frames_from(

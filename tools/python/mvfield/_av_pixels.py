@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._pictures import Facts, with_facts
 
 _PLANAR = re.compile(r"(gray|yuv[ja]?4\d\dp)(\d+le)?")
 _WITHOUT_LUMA = re.compile(r"mono|xyz|f16|f32")
@@ -16,9 +17,15 @@ _LAYOUTS = {(2, 2): 420, (2, 4): 422, (4, 4): 444, (1, 4): 411, (4, 2): 440, (1,
 
 
 def picture_of(frame: av.VideoFrame, chroma: bool, name: str) -> _native.Picture:
+    bt601, full_range = 5, 2
     layout = frame.format
     if layout.is_rgb or layout.has_palette or _WITHOUT_LUMA.search(layout.name):
-        return _from_rgb(frame, chroma, name)
+        return with_facts(_from_rgb(frame, chroma, name), Facts(frame.time, 1, bt601, True))
+    full = frame.color_range == full_range or layout.name.startswith("yuvj")
+    return with_facts(_from_yuv(frame, chroma, name), Facts(frame.time, 1, frame.colorspace, full))
+
+
+def _from_yuv(frame: av.VideoFrame, chroma: bool, name: str) -> _native.Picture:
     if not _PLANAR.fullmatch(frame.format.name):
         frame = _as_planar(frame)
     depth = frame.format.components[0].bits

@@ -4,18 +4,18 @@ import collections
 import itertools
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import Stream, checked_integer, checked_offsets, handle_of
-from ._field import Field
+from ._arguments import Stream, checked_integer, checked_offsets, handle_of, vector_array
+from ._field import Field, scored
 from ._keywords import SearchOptions
 from ._options import parsed, python_spelling, warn
-from ._pictures import Pixels, Plane, picture_of
+from ._pictures import Pixels, Plane, is_rgb, picture_of
 
 _ARRAYS = (list, np.ndarray)
 ENDLESS = 2**62
@@ -34,7 +34,8 @@ class Searched(NamedTuple):
 class Estimator:
     """Searches with one set of options, and reuses its memory. Any thread may call it at any time.
 
-    A picture is an array of shape (height, width), or a tuple (Y, Cb, Cr) of such arrays.
+    A picture is an array of shape (height, width), a tuple (Y, Cb, Cr) of such arrays, an RGB
+    array of shape (height, width, 3), or a frame of PyAV's.
     options() lists the keywords. Besides those:
 
     depth: the bits in a uint16 sample, 9 to 16. Such arrays need it.
@@ -53,6 +54,7 @@ class Estimator:
         **options: Unpack[SearchOptions],
     ) -> None:
         self._options = parsed(options)
+        self._keywords = options
         self._depth = None if depth is None else checked_integer("depth", depth, 8, 16)
         self._stream = handle_of(stream)
         self._stream_owner = stream  # CuPy destroys a stream with its object.
@@ -79,7 +81,7 @@ class Estimator:
             self._picture(reference, "reference"),
         )
         _check_alike(frame, other)
-        request = frame, other, None if hints is None else _hint_array(hints)
+        request = frame, other, None if hints is None else vector_array(hints, "hints")
         return self._field(self._engine(frame).search([request])[0], (frame, other), 1, 0)
 
     def estimate_batch(
@@ -119,6 +121,12 @@ class Estimator:
         searched = self._run(enumerate(pictures), checked_offsets(refs), range(ENDLESS), warn)
         return (field for frame in searched for field in frame.fields)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """The stream is left behind, since it means nothing to another process."""
+        _, on_device, pairs = self._execution
+        own = {"depth": self._depth, "fields_on_device": on_device, "expected_pairs": pairs}
+        return partial(Estimator, **own, **self._keywords), ()  # type: ignore[arg-type]
+
     def _picture(self, pixels: Pixels, name: str, mask: Plane | None = None) -> _native.Picture:
         return picture_of(pixels, name, self._depth, self._stream, mask)
 
@@ -140,7 +148,7 @@ class Estimator:
         if not self._warned and result.warning:
             self._warned = True
             warnings.warn(result.warning, RuntimeWarning, stacklevel=1)
-        return Field(result, pictures, frame, ref)
+        return Field(result, pictures, frame, ref, self._keywords)
 
     def _run(
         self,
@@ -170,7 +178,7 @@ class Estimator:
         if first is None:
             return
         sequence = _native.Sequence(self._engine(first[1]), refs)
-        held = _Held()
+        held = Held()
         pictures = itertools.chain([first], pictures)
         while True:
             try:
@@ -188,7 +196,7 @@ class Estimator:
         yield from self._finished(sequence, held, refs)
 
     def _finished(
-        self, sequence: _native.Sequence, held: "_Held", refs: Sequence[int]
+        self, sequence: _native.Sequence, held: "Held", refs: Sequence[int]
     ) -> Iterator[Searched]:
         for number, results, misfits in iter(sequence.take, None):
             picture = held.pictures[number]
@@ -203,7 +211,7 @@ class Estimator:
             yield Searched(number, picture, fields, len(misfits))
 
 
-class _Held:
+class Held:
     """The pictures that a sequence still uses, by their rising numbers."""
 
     def __init__(self) -> None:
@@ -250,6 +258,20 @@ def estimate(
     ).estimate(current, reference, hints=hints, mask=mask)
 
 
+def field_of(
+    current: Pixels,
+    reference: Pixels,
+    vectors: ArrayLike,
+    *,
+    depth: int | None = None,
+    **options: Unpack[SearchOptions],
+) -> Field:
+    """A field of your own vectors, one for each block of the grid that the options give."""
+    frame, other = picture_of(current, "current", depth), picture_of(reference, "reference", depth)
+    _check_alike(frame, other)
+    return scored(vectors, (frame, other), 1, 0, options)
+
+
 def _hashable(value: object) -> Hashable:
     return tuple(np.ravel(value).tolist()) if isinstance(value, _ARRAYS) else value
 
@@ -270,17 +292,8 @@ def _check_alike(frame: _native.Picture, reference: _native.Picture) -> tuple[in
     return kind
 
 
-def _hint_array(hints: ArrayLike) -> NDArray[np.float32]:
-    array = np.ascontiguousarray(hints, np.float32)
-    if array.ndim != 3 or array.shape[2] != 2:
-        raise _native.InvalidArgument(
-            f"the hints have the shape {array.shape}; expected (rows, columns, 2)"
-        )
-    return array
-
-
 def _unstacked(pictures: Any, name: str) -> list[Pixels]:  # noqa: ANN401
-    if getattr(pictures, "ndim", 3) != 3:
+    if getattr(pictures, "ndim", 3) != 3 and not (pictures.ndim == 4 and is_rgb(pictures[0])):
         raise _native.InvalidArgument(
             f"{name} has the shape {tuple(pictures.shape)}; expected (count, height, width)"
         )

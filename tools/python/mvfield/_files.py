@@ -28,6 +28,7 @@ class Search:
     refs: tuple[int, ...]  # From checked_offsets().
     options: Mapping[str, Any]
     way: Way = field(default_factory=Way)
+    colour: bool = False
 
     def __post_init__(self) -> None:
         parsed(self.options)
@@ -45,7 +46,8 @@ class Search:
         estimator = Estimator(expected_pairs=(self.frames or 0) * len(self.refs), **self.options)
         wanted = range(self.start, self.start + (self.frames or ENDLESS))
         needed = self.needed
-        pictures = self.video.pictures(needed, estimator._options, self.way, note)
+        reading = parsed({**self.options, "chroma": True}) if self.colour else estimator._options
+        pictures = self.video.pictures(needed, reading, self.way, note)
         with contextlib.closing(pictures):
             yield from estimator._run(zip(needed, pictures, strict=False), self.refs, wanted, note)
 
@@ -58,9 +60,7 @@ class Search:
             raise self.past_the_end()
 
     def past_the_end(self) -> _native.Error:
-        return _native.Error(
-            f"{self.video.path} has no frame {self.start}; check the file, or start earlier"
-        )
+        return self.video.past_the_end(self.start)
 
     def write(self, output: str, note: Callable[[str], None] = warn) -> bool:
         """False, with no file, if the video ends before the range starts."""
@@ -86,16 +86,17 @@ def estimate_video(
     pix_fmt: str | None = None,
     damage: OnDamage = "error",
     decoder: Decoder = "auto",
+    colour: bool = False,
     **options: Unpack[SearchOptions],
 ) -> Iterator[Field]:
     """A field from each frame of a file to those at the offsets `refs`, where they exist.
 
     `size`, a width and a height, and `pix_fmt` describe raw YUV. At damage, "stop" keeps the
     frames before it and "conceal" goes on as FFmpeg does, each with a warning. `decoder` is as
-    in me-cli, or "pyav".
+    in me-cli, or "pyav". `colour` also reads the chroma, for Field.rgb() and Field.draw().
     """
     source = Video(os.fspath(video), size, pix_fmt, damage, decoder)
-    return Search(source, start, frames, checked_offsets(refs), options).fields()
+    return Search(source, start, frames, checked_offsets(refs), options, colour=colour).fields()
 
 
 def estimate_to_file(
@@ -131,6 +132,7 @@ class MvfFile(Mapping[int, NDArray[np.void]]):
     """
 
     def __init__(self, path: Path) -> None:
+        self._path = os.path.realpath(path)
         self._reader = _native.Reader(os.fspath(path))
         self.header = dict(self._reader.header())
         self.frames = range(self._reader.first, self._reader.end)
@@ -155,6 +157,9 @@ class MvfFile(Mapping[int, NDArray[np.void]]):
         columns = np.count_nonzero(blocks["y"] == 0)
         vectors = np.stack([blocks["mvx"], blocks["mvy"]], axis=-1).reshape(-1, columns, 2)
         return np.asarray(vectors, np.float32)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return MvfFile, (self._path,)
 
     def __contains__(self, frame: object) -> bool:
         return isinstance(frame, int | np.integer) and int(frame) in self.frames

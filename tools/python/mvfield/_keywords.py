@@ -27,6 +27,7 @@ class SearchOptions(TypedDict, total=False):
     chroma: bool | None
     top_8_bits: bool | None
     fades: bool | None
+    steady_light: bool | None
     candidates: int | None
     intra: bool | None
     consistency: bool | None

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -28,6 +28,15 @@ class Device(NamedTuple):
     problem: str
 
 
+class Machine(TypedDict, total=False):
+    """Where to work, as for a search."""
+
+    backend: str
+    device: int
+    simd: str
+    threads: int
+
+
 def options() -> list[Option]:
     """The keyword arguments of a search."""
     return [Option(_keyword(name), *rest) for name, *rest in _native.options()]
@@ -47,6 +56,12 @@ def parsed(given: Mapping[str, object]) -> _native.Options:
     words = _words(given, _SEARCH_NAMES, "options")
     with python_spelling():
         return _native.Options(words)
+
+
+def machine_of(given: Machine, job: str) -> _native.Options:
+    for name in given.keys() - Machine.__annotations__.keys():
+        raise _native.InvalidArgument(f"{job} has no option '{name}'; drop it")
+    return parsed(given)
 
 
 def style_words(given: Mapping[str, object]) -> dict[str, str]:

@@ -4,28 +4,19 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import checked_integer
-from ._options import parsed, python_spelling, warn
-from ._pictures import Pixels, picture_of
+from ._options import Machine, machine_of, parsed, python_spelling, warn
+from ._pictures import Pixels, is_rgb, picture_of
 from ._video import Decoder, OnDamage, Path, Video
 
 _BLOCK = 16
 _NORMAL_STRENGTH = 64
-
-
-class Machine(TypedDict, total=False):
-    """Where to work, as for a search."""
-
-    backend: str
-    device: int
-    simd: str
-    threads: int
 
 
 class ArrayOptions(Machine, total=False):
@@ -95,12 +86,6 @@ _Rule = tuple[float | None, int, float | None, int]  # Sigma, radius, CRF and pe
 _Strengths = NDArray[np.uint8] | None
 
 
-def _machine(options: Machine) -> _native.Options:
-    for name in options.keys() - Machine.__annotations__.keys():
-        raise _native.InvalidArgument(f"the temporal filter has no option '{name}'; drop it")
-    return parsed(options)
-
-
 def _filtered(
     temporal: _native.Temporal, frames: Iterable[tuple[_native.Picture, _Strengths]]
 ) -> Iterator[_native.Picture]:
@@ -126,12 +111,18 @@ def _filter_arrays(
 ) -> Iterator[Any]:
     bits = None if depth is None else checked_integer("depth", depth, 8, 16)
     count = len(frames) if hasattr(frames, "__len__") else 0  # type: ignore[arg-type]
-    temporal = _native.Temporal(_machine(machine), *rule, count)
-    pictures = (picture_of(pixels, f"frame {n}", bits) for n, pixels in enumerate(frames))
+    temporal = _native.Temporal(machine_of(machine, "the temporal filter"), *rule, count)
+    pictures = (_yuv(pixels, f"frame {n}", bits) for n, pixels in enumerate(frames))
     given = itertools.repeat(None) if strengths is None else strengths
     both = zip(pictures, given, strict=strengths is not None)
     pairs = ((picture, _strengths(values, picture)) for picture, values in both)
     return map(_arrays, _filtered(temporal, pairs))
+
+
+def _yuv(pixels: Pixels, name: str, depth: int | None) -> _native.Picture:
+    if is_rgb(pixels):
+        raise _native.InvalidArgument(f"{name} is RGB; give luma alone, or (Y, Cb, Cr)")
+    return picture_of(pixels, name, depth)
 
 
 def _strengths(values: ArrayLike | None, picture: _native.Picture) -> _Strengths:
@@ -164,7 +155,7 @@ def _filter_file(
     **machine: Unpack[Machine],
 ) -> None:
     source = Video(os.fspath(video), size, pix_fmt, damage, decoder)
-    options = _machine(machine)
+    options = machine_of(machine, "the temporal filter")
     _native.Temporal(options, *rule, 0)  # A wrong option shows before any file is touched.
     with python_spelling():
         info, pictures = source.whole(parsed({**machine, "chroma": True}), warn)

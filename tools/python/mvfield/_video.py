@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias, get_args
 from . import _native
 from ._arguments import checked_size
 from ._options import parsed, python_spelling
+from ._pictures import Facts, with_facts
 
 Path: TypeAlias = str | os.PathLike[str]
 OnDamage: TypeAlias = Literal["error", "stop", "conceal"]
@@ -84,6 +85,9 @@ class Video:
 
         return count, way_to
 
+    def past_the_end(self, start: int) -> _native.Error:
+        return _native.Error(f"{self.path} has no frame {start}; check the file, or start earlier")
+
     def _needs_pyav(self) -> bool:
         if not _native.needs_ffmpeg(self.path, self.size, self.pix_fmt or ""):
             return False
@@ -134,7 +138,9 @@ def _read(
     try:
         landed = reader.seek(start) if seek else 0
         if all(reader.skip() for _ in itertools.repeat(None, start - landed)):
-            yield from iter(reader.read, None)
+            info = reader.info
+            for number, picture in enumerate(iter(reader.read, None), start):
+                yield with_facts(picture, Facts(*info.facts(number, picture)))
     finally:
         for words in reader.notes:
             if words not in opening:

@@ -61,6 +61,7 @@ void bind_pictures(nb::module_& module);
 void bind_estimators(nb::module_& module);
 void bind_fields(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_analysis(nb::module_& module);
 void bind_temporal(nb::module_& module);
 
 }  // namespace mvfield::python

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstring>
 
 #include "io/files/text.hpp"
 #include "tools/python/native/bindings.hpp"
@@ -11,21 +12,21 @@ using HintArray = nb::ndarray<const float, nb::shape<-1, -1, 2>, nb::c_contig, n
 
 using Request = std::tuple<const Picture*, const Picture*, std::optional<HintArray>>;
 
-std::int16_t quarter_pixels(float pixels) {
-  if (!(std::abs(pixels) <= 8191)) io::reject("a hint is {}; expected pixels within 8191", pixels);
-  return static_cast<std::int16_t>(std::lround(4 * pixels));
-}
-
-std::vector<Hint> hints_on(const Grid& grid, const HintArray& vectors) {
+std::vector<Hint> vectors_on(const Grid& grid, const HintArray& vectors, const char* noun) {
   if (std::cmp_not_equal(vectors.shape(0), grid.rows) ||
       std::cmp_not_equal(vectors.shape(1), grid.columns)) {
-    io::reject("the hints have the shape ({}, {}, 2); expected ({}, {}, 2)", vectors.shape(0),
+    io::reject("the {}s have the shape ({}, {}, 2); expected ({}, {}, 2)", noun, vectors.shape(0),
                vectors.shape(1), grid.rows, grid.columns);
   }
+  const auto quarters = [&](float pixels) {
+    if (!(std::abs(pixels) <= 8191))
+      io::reject("a {} is {}; expected pixels within 8191", noun, pixels);
+    return static_cast<std::int16_t>(std::lround(4 * pixels));
+  };
   std::vector<Hint> hints;
   const float* next = vectors.data();
   for (int index = 0; index < grid.count(); ++index, next += 2) {
-    hints.push_back({grid.area(index), {quarter_pixels(next[0]), quarter_pixels(next[1])}});
+    hints.push_back({grid.area(index), {quarters(next[0]), quarters(next[1])}});
   }
   return hints;
 }
@@ -46,7 +47,7 @@ struct Engine {
     for (const auto& [frame, reference, given] : requests) {
       Pair& pair = pairs.emplace_back(estimator.prepare(frame->image.view),
                                       estimator.prepare(reference->image.view));
-      if (given) pair.hints = hints.emplace_back(hints_on(estimator.grid(), *given));
+      if (given) pair.hints = hints.emplace_back(vectors_on(estimator.grid(), *given, "hint"));
     }
     std::vector<Field> fields(pairs.size());
     estimator.estimate(pairs, fields);
@@ -54,6 +55,23 @@ struct Engine {
     results.reserve(fields.size());
     for (const Field& field : fields) results.push_back(result(estimator, field));
     return results;
+  }
+
+  Result score(const Picture& frame, const Picture& reference, const HintArray& vectors) const {
+    std::vector<Candidate> candidates;
+    for (const Hint& given : vectors_on(estimator.grid(), vectors, "vector")) {
+      candidates.push_back({given.area, given.vector});
+    }
+    std::vector<Match> matches(candidates.size());
+    estimator.score(estimator.prepare(frame.image.view), estimator.prepare(reference.image.view),
+                    candidates, matches);
+    return result(estimator, estimator.field_of(matches));
+  }
+
+  Result restore(const nb::bytes& stored, int scale, int offset) const {
+    std::vector<Match> matches(stored.size() / sizeof(Match));
+    std::memcpy(static_cast<void*>(matches.data()), stored.data(), matches.size() * sizeof(Match));
+    return result(estimator, estimator.field_of(matches, {scale, offset}));
   }
 };
 
@@ -129,6 +147,8 @@ void bind_estimators(nb::module_& module) {
   nb::class_<Engine>(module, "Estimator")
       .def(nb::new_(&engine_for))
       .def("search", &Engine::search, WithoutGil())
+      .def("score", &Engine::score, WithoutGil())
+      .def("restore", &Engine::restore)
       .def_prop_ro("batch_size", [](const Engine& self) { return self.estimator.batch_size(); });
   nb::class_<Frames>(module, "Sequence")
       .def(nb::init<const Engine&, const std::vector<int>&>())

@@ -70,8 +70,18 @@ void draw_on(const Result& result, const Picture& frame, const Picture& referenc
        Surface::packed_rgb(size, {canvas.data(), canvas.stride(0)}, "rgb"), style);
 }
 
-auto motion_of(const Result& result) {
-  const GlobalMotion motion = global_motion(result.field);
+/// What Estimator::field_of() takes.
+std::tuple<nb::bytes, int, int> stored(const Result& result) {
+  std::vector<Match> all;
+  for (int i = 0; i < result.field.layer_count(); ++i) {
+    std::ranges::copy(result.field.layer(i).matches(), std::back_inserter(all));
+  }
+  const Weight weight = result.field.weight();
+  return {nb::bytes(all.data(), all.size() * sizeof(Match)), weight.scale, weight.offset};
+}
+
+auto motion_of(const Result& result, double pixel_aspect) {
+  const GlobalMotion motion = motion_stats(result.field, pixel_aspect).global;
   return std::tuple(motion.pan_x, motion.pan_y, motion.zoom, motion.rotation, motion.inliers);
 }
 
@@ -97,6 +107,7 @@ void bind_fields(nb::module_& module) {
       .def("device_vectors", &device_vectors)
       .def("columns", [](const Result& self) { return columns_of(self.estimator.settings()); })
       .def("rows", &rows_of)
+      .def("stored", &stored)
       .def("global_motion", &motion_of, WithoutGil())
       .def("predict", &predict, WithoutGil())
       .def("draw", &draw_on, WithoutGil())

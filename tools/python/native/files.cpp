@@ -242,7 +242,12 @@ nb::bytes rows_of(const Result& result, std::int64_t frame, std::int64_t referen
 
 void bind_files(nb::module_& module) {
   using Paths = std::vector<std::string>;
-  nb::class_<io::VideoInfo>(module, "VideoInfo").def_ro("frames", &io::VideoInfo::frames);
+  nb::class_<io::VideoInfo>(module, "VideoInfo")
+      .def_ro("frames", &io::VideoInfo::frames)
+      .def("facts", [](const io::VideoInfo& self, std::int64_t number, const Picture& picture) {
+        return std::tuple(io::seconds_at(self, number, picture.image.time), io::pixel_aspect(self),
+                          self.matrix, io::is_full_range(self, picture.image.format));
+      });
   nb::class_<Video>(module, "Video")
       .def(nb::init<const std::string&, const Options&, Sides, const std::string&, std::string_view,
                     std::string_view, std::pair<std::int64_t, std::int64_t>,

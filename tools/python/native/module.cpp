@@ -63,5 +63,6 @@ NB_MODULE(_native, module) {
   bind_fields(module);
   bind_estimators(module);
   bind_files(module);
+  bind_analysis(module);
   bind_temporal(module);
 }

@@ -180,7 +180,7 @@ std::string description_of(const Picture& picture) {
 
 void bind_pictures(nb::module_& module) {
   module.def("rgb_to_luma", &write_luma, WithoutGil());
-  nb::class_<Picture>(module, "Picture")
+  nb::class_<Picture>(module, "Picture", nb::dynamic_attr())
       .def(nb::new_(&picture_of), nb::arg("planes"), nb::arg("mask").none(),
            nb::arg("depth").none(), nb::arg("name"))
       .def("planes", &planes_of)
