@@ -72,12 +72,13 @@ bool CutFinder::is_bridged(int frame) {
   return false;
 }
 
-/// Whether the frame before was new as well, and the two differ in little but their detail.
+/// Whether the frames on both sides are new as well, as far as there are any, and it differs from
+/// the one before in little but detail.
 bool CutFinder::goes_on_with_noise(int frame) {
-  const bool in_a_run = (has(frame - 2) && novelty(frame - 1, frame - 2).is_high()) ||
-                        (has(frame + 1) && novelty(frame + 1, frame).is_high());
-  return in_a_run && distance(outline_of(thumbnail(frame)), outline_of(thumbnail(frame - 1))) <
-                         apart(frame, frame - 1) / 2;
+  const auto is_new = [&](int n) { return !has(n - 1) || !has(n) || novelty(n, n - 1).is_high(); };
+  return (has(frame - 2) || has(frame + 1)) && is_new(frame - 1) && is_new(frame + 1) &&
+         distance(outline_of(thumbnail(frame)), outline_of(thumbnail(frame - 1))) <
+             apart(frame, frame - 1) / 2;
 }
 
 bool CutFinder::surely_follows(int frame) {

@@ -86,6 +86,15 @@ double reach_of(std::span<const Track> tracks, const Similarity& fit) {
   return std::clamp(3 * std::sqrt(*median), 0.4, kTolerance);
 }
 
+template <class Wanted>
+std::vector<Track> sample_of(std::span<const Track> tracks, std::size_t most, Wanted wanted) {
+  std::vector<Track> all;
+  std::ranges::copy_if(tracks, std::back_inserter(all), wanted);
+  std::vector<Track> sample(std::min(all.size(), most));
+  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = all[i * all.size() / sample.size()];
+  return sample;
+}
+
 bool follows(const Track& track, const Similarity& fit) {
   return fit.squared_miss(track) <= kTolerance * kTolerance;
 }
@@ -107,22 +116,36 @@ std::optional<Similarity> common_motion(std::span<const Track> tracks, std::size
 
 /// Text and logos are sharper than a dim picture, so they may be most of the evidence, but they
 /// cover less.
-std::optional<Similarity> camera_motion(std::span<const Track> evidence, std::size_t blocks,
-                                        const Poll& poll) {
-  const std::optional<Similarity> first = common_motion(evidence, blocks);
+std::optional<Similarity> camera_motion(std::span<const Track> evidence,
+                                        std::span<const Track> tracks, const Poll& poll) {
+  constexpr std::size_t kMostRivals = 256;
+  const std::optional<Similarity> first = common_motion(evidence, tracks.size());
   if (!first || std::abs(first->pan) > kTolerance / 4) return first;
-  std::vector<Track> others(evidence.begin(), evidence.end());
-  std::erase_if(others, [&](const Track& track) { return follows(track, *first); });
-  const std::optional<Similarity> second = common_motion(others, blocks);
-  return second && poll(*second) ? second : first;
+  // The poll checks a rival, so if need be even faint blocks may propose one.
+  for (const std::span<const Track> voters : {evidence, tracks}) {
+    const auto second = common_motion(
+        sample_of(voters, kMostRivals, [&](const Track& track) { return !follows(track, *first); }),
+        tracks.size());
+    if (second && poll(*second)) return second;
+  }
+  return first;
+}
+
+/// A block that was uncovered finds some match, but not the one that its neighbours do.
+bool has_company(std::span<const Track> tracks, std::size_t i) {
+  const auto agrees = [&](std::size_t other) {
+    return other < tracks.size() &&
+           std::norm(tracks[other].shift - tracks[i].shift) <= 4 + std::norm(tracks[i].shift) / 16;
+  };
+  return agrees(i - 1) || agrees(i + 1);
 }
 
 /// A block without evidence is taken to move with the camera.
 void measure_amount(std::span<const Track> tracks, const Similarity& camera, MotionStats& stats) {
   std::vector<double> lengths;
   for (const Track& track : tracks) {
-    const Point shift = track.is_evidence ? track.shift : camera.shift_at(track.place);
-    lengths.push_back(std::sqrt(std::norm(shift)));
+    const bool believed = track.is_evidence && has_company(tracks, lengths.size());
+    lengths.push_back(std::sqrt(std::norm(believed ? track.shift : camera.shift_at(track.place))));
     stats.mean += lengths.back() / static_cast<double>(tracks.size());
   }
   const auto high = lengths.begin() + std::ssize(lengths) * 95 / 100;
@@ -160,16 +183,12 @@ std::vector<Track> tracks_of(std::span<const Layer> layers, double pixel_aspect)
 }
 
 std::vector<Track> evidence_in(std::span<const Track> tracks, std::size_t most) {
-  std::vector<Track> all;
-  std::ranges::copy_if(tracks, std::back_inserter(all), &Track::is_evidence);
-  std::vector<Track> sample(std::min(all.size(), most));
-  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = all[i * all.size() / sample.size()];
-  return sample;
+  return sample_of(tracks, most, &Track::is_evidence);
 }
 
 MotionStats fit_motion(std::span<const Track> evidence, std::span<const Track> tracks,
                        double pixel_aspect, const Poll& poll) {
-  const std::optional<Similarity> fit = camera_motion(evidence, tracks.size(), poll);
+  const std::optional<Similarity> fit = camera_motion(evidence, tracks, poll);
   if (!fit) return {};
   const Point factor = 1.0 + fit->growth;
   MotionStats stats{

@@ -136,8 +136,7 @@ Slot add_guides_on_detail(Builder& builder) {
 Slot add_true_motion(Builder& builder, const Shape& shape, int precision, Slot target) {
   Draft draft{.shape = shape,
               .prior = add_guides_on_detail(builder),
-              .moves = {near(), walk(kDiamond, kPixel, 8), around(kDiamond).above(800),
-                        walk(kDiamond, kPixel, 8).only(When::moved)},
+              .moves = {near(), walk(kDiamond, kPixel, 8)},
               .patch = kPatch,
               .coupled = true,
               .caution = 32,

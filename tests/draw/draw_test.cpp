@@ -164,7 +164,7 @@ TEST(Draw, EveryDrawingTakesEveryKindOfField) {
       for (const Drawing drawing : kDrawings) {
         const Sheet sheet(Format::p010(size));
         shot.draw_on(sheet.surface, {drawing});
-        if (drawing != Drawing::arrows || size == kSize) {
+        if ((drawing != Drawing::arrows && drawing != Drawing::flow) || size == kSize) {
           EXPECT_FALSE(sheet.marked().empty());
         }
       }

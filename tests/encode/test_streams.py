@@ -83,6 +83,12 @@ def test_a_cut_starts_a_key_frame(cut):
 
 
 @needs_ffmpeg
+def test_a_flash_starts_no_key_frame():
+    frames = moving(14)
+    frames[6] = texture(*frames[6].shape[::-1], seed=5)
+    assert encode(write_y4m("flash.y4m", frames), "-o", "a.hevc")["key_frames"] == 1
+
+
 def test_a_fade_is_weighted():
     frames = [(texture(128, 96) * (1 - n / 12)).astype(np.uint8) for n in range(5)]
     summary = round_trip(f"{write_y4m('fade.y4m', frames)} --tune zerolatency --crf 24")

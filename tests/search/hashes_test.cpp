@@ -45,7 +45,11 @@ TEST(StoredHashes, EachPresetGivesTheSameFieldsAsBefore) {
       {"fast", {.preset = Preset::fast}, 15550988867403485062U, 15465943484901522854U},
       {"balanced", {.preset = Preset::balanced}, 17555444219907467154U, 14741735315561129842U},
       {"best", {.preset = Preset::best}, 14245209648684636895U, 10895679125101398715U},
-      {"smooth", {.preset = Preset::smooth}, 1459006919142119830U, 2631476973622222895U},
+      {"smooth", {.preset = Preset::smooth}, 5780873366290511861U, 16418726528544553574U},
+      {"smooth in steady light",
+       {.preset = Preset::smooth, .steady_light = true},
+       1459006919142119830U,
+       2631476973622222895U},
       {"full", {.method = Method::full}, 701222126202283411U, 5312700201150636167U},
   };
   for (const auto& [name, settings, at_8_bits, at_10_bits] : all) {
