@@ -24,28 +24,25 @@ Execution on_the_host(const Execution& execution) {
           .simd = execution.simd};
 }
 
-/// The changed part of a thumbnail. Without the blur, detail finer than a sample would change with
-/// every fraction of a sample that it moves.
+/// A thumbnail, and the tone of its changed part. Without the blur, detail finer than a sample
+/// would change with every fraction of a sample that it moves.
 struct Part {
   Part(const Thumbnail& whole, const Change& change)
-      : levels(blurred(whole.levels, whole.size)),
-        tone(tone_of(levels, change.ignored)),
-        ignored(change.ignored) {}
+      : levels(blurred(whole.levels, whole.size)), tone(tone_of(levels, change.ignored)) {}
 
   /// With the mean and contrast that all have, so that neither fades nor depths show.
   std::vector<std::uint8_t> samples(Tone from) const {
     const float gain = kCommonContrast / from.contrast;
     std::vector<std::uint8_t> all(levels.size());
-    std::ranges::transform(levels, ignored, all.begin(), [&](float level, std::uint8_t still) {
+    std::ranges::transform(levels, all.begin(), [&](float level) {
       const auto scaled = static_cast<int>(128.5F + (level - from.mean) * gain);
-      return static_cast<std::uint8_t>(still != 0 ? 128 : std::clamp(scaled, 0, 255));
+      return static_cast<std::uint8_t>(std::clamp(scaled, 0, 255));
     });
     return all;
   }
 
   std::vector<float> levels;
   Tone tone;
-  const Mask& ignored;
 };
 
 std::vector<std::uint8_t> turned(std::vector<std::uint8_t> samples, int width, Rect within) {
@@ -78,7 +75,7 @@ double ratio(std::span<const Block> matched, std::span<const Block> control, dou
   }
   // A few blocks of bright text would otherwise outvote a dim picture.
   std::ranges::sort(errors);
-  const double most = errors.empty() ? 1 : errors[errors.size() * 2 / 3];
+  const double most = errors.empty() ? 1 : 2 * errors[errors.size() * 2 / 3];
   double ours = 0, theirs = 0, intra = 0;
   for (std::size_t i = 0; i < matched.size(); ++i) {
     const auto error = static_cast<double>(control[i].match.distortion);
@@ -123,7 +120,7 @@ Novelty at_a_blank(Tone now, Tone before, double extent) {
   const float most = std::max(now.contrast, before.contrast);
   const bool jumps =
       most >= 2 * kBlankContrast || std::abs(now.mean - before.mean) >= kFullContrast;
-  if (!jumps || extent < 1) return {};
+  if (!jumps || extent < 0.5) return {};
   return {most >= kFullContrast ? 1 : 0.5,
           now.contrast < before.contrast ? Novelty::Blank::now : Novelty::Blank::before};
 }

@@ -18,6 +18,9 @@ constexpr float kSlack = 1.5F;
 /// Upright video between bars has a third of a wide picture, and three lines of subtitles a sixth.
 constexpr double kLeastSpan = 0.25;
 
+/// Graphics may fill a fifth of what shows without counting against a cut.
+constexpr double kAllowance = 1.25;
+
 int factor_for(Size picture) {
   const int factor =
       (std::max(picture.width, picture.height) + kThumbnailSide / 2) / kThumbnailSide;
@@ -145,7 +148,7 @@ Change::Change(const Thumbnail& now, const Thumbnail& before) {
   }
   ignored = widened(still, size);
   bounds = Lines(ignored, size).bounds();
-  extent = std::min({1.0, Lines(still, size).span() / kLeastSpan, changed / (kept + 1.0)});
+  extent = std::min({1.0, Lines(still, size).span() / kLeastSpan, kAllowance * changed / (changed + kept + 1)});
 }
 
 double distance(const Thumbnail& a, const Thumbnail& b) {

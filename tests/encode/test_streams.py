@@ -84,9 +84,10 @@ def test_a_cut_starts_a_key_frame(cut):
 
 @needs_ffmpeg
 def test_a_flash_starts_no_key_frame():
-    frames = moving(14)
-    frames[6] = texture(*frames[6].shape[::-1], seed=5)
-    assert encode(write_y4m("flash.y4m", frames), "-o", "a.hevc")["key_frames"] == 1
+    frames = moving(14, 256, 192)
+    frames[6] = moving(1, 256, 192, seed=7)[0]
+    write_y4m("flash.y4m", frames)
+    assert encode("flash.y4m -o a.hevc --preset ultrafast")["key_frames"] == 1
 
 
 def test_a_fade_is_weighted():
