@@ -148,7 +148,8 @@ Change::Change(const Thumbnail& now, const Thumbnail& before) {
   }
   ignored = widened(still, size);
   bounds = Lines(ignored, size).bounds();
-  extent = std::min({1.0, Lines(still, size).span() / kLeastSpan, kAllowance * changed / (changed + kept + 1)});
+  extent = std::min(
+      {1.0, Lines(still, size).span() / kLeastSpan, kAllowance * changed / (changed + kept + 1)});
 }
 
 double distance(const Thumbnail& a, const Thumbnail& b) {

@@ -11,7 +11,7 @@ constexpr float kFullFlow = 32;  // Pixels.
 constexpr float kFullCost = 16;  // 8-bit levels for each pixel.
 
 constexpr float kResidualGain = 4;
-constexpr float kMostTint = 0.62F;
+constexpr float kMostTint = 0.55F;
 
 void fill(Canvas& canvas, Rect area, Ink ink) {
   canvas.paint(area, [ink](Point) { return ink; });

@@ -26,7 +26,8 @@ COLUMNS = {
 def climb(score: Callable[..., float], *axes: tuple[int, ...]) -> float:
     """The highest score that a walk from the middle of a grid finds."""
     scores: dict[tuple[int, ...], float] = {}
-    centre, best = (), tuple(len(axis) // 2 for axis in axes)
+    centre: tuple[int, ...] = ()
+    best = tuple(len(axis) // 2 for axis in axes)
     while centre != best:
         centre = best
         for axis, step in itertools.product(range(len(axes)), (0, -1, 1)):

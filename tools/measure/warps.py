@@ -23,7 +23,7 @@ Y, X = np.indices((HEIGHT, WIDTH), np.float32)
 
 
 def shadow(picture: Array) -> Array:
-    return picture * (1 - 0.4 * np.exp(-((X - 400) ** 2 + (Y - 150) ** 2) / 140**2))
+    return np.asarray(picture * (1 - 0.4 * np.exp(-((X - 400) ** 2 + (Y - 150) ** 2) / 140**2)))
 
 
 def with_sky(picture: Array, _: float) -> Array:
@@ -106,4 +106,6 @@ def main(folder: str, *videos: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 2 else __doc__)
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

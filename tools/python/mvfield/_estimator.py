@@ -125,7 +125,7 @@ class Estimator:
         """The stream is left behind, since it means nothing to another process."""
         _, on_device, pairs = self._execution
         own = {"depth": self._depth, "fields_on_device": on_device, "expected_pairs": pairs}
-        return partial(Estimator, **own, **self._keywords), ()  # type: ignore[arg-type]
+        return partial(Estimator, **own, **self._keywords), ()
 
     def _picture(self, pixels: Pixels, name: str, mask: Plane | None = None) -> _native.Picture:
         return picture_of(pixels, name, self._depth, self._stream, mask)

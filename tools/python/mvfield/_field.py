@@ -172,7 +172,7 @@ class Field:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         frame, reference = (
-            with_facts(picture_of(tuple(planes), "a picture", depth), facts)
+            with_facts(_native.Picture(planes, None, depth, "a picture"), facts)
             for planes, depth, facts in state["_pictures"]
         )
         self._pictures = frame, reference
