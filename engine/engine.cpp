@@ -251,8 +251,8 @@ Field Engine::field_of(std::span<const Match> matches, Weight weight) const {
   lay_out(*field, aligned({}));
   const LayerState& last = field->layers.back();
   check_count("matches", matches.size(), last.output.slot + last.grid.count());
-  if (core_->settings.partitions) choose_split(*field);
   field->finished = true;
+  if (core_->settings.partitions) choose_split(*field);
   return Field(field);
 }
 

@@ -110,7 +110,7 @@ std::optional<Similarity> common_motion(std::span<const Track> tracks, std::size
   Similarity fit = refit(tracks, consensus(tracks), kTolerance);
   for (int round = 0; round < 4; ++round) fit = refit(tracks, fit, reach_of(tracks, fit));
   const auto by_chance = std::min<std::ptrdiff_t>(kMostByChance, std::ptrdiff_t(blocks) / 4);
-  if (followers(tracks, fit) <= std::max(by_chance, std::ssize(tracks) / 10)) return std::nullopt;
+  if (followers(tracks, fit) <= std::max(by_chance, std::ssize(tracks) / 20)) return std::nullopt;
   return fit;
 }
 

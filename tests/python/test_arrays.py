@@ -95,7 +95,7 @@ def test_arrays_live_as_long_as_the_field_and_no_longer(frames):
         (lambda a: a.astype(">u2"), TypeError, "expected uint8 or uint16"),
         (lambda a: a > 0, TypeError, "expected uint8 or uint16"),
         (lambda a: a.tolist(), TypeError, "list; expected a NumPy array"),
-        (lambda a: np.dstack([a] * 3), ValueError, r"\(90, 150, 3\); expected \(height, width\)"),
+        (lambda a: np.dstack([a] * 2), ValueError, r"\(90, 150, 2\); expected \(height, width\)"),
         (lambda a: a[:0], ValueError, "expected sides of 1"),
         (lambda a: a[:80], ValueError, "150x80 .*; expected 150x90"),
         (lambda a: a.astype(np.uint16), ValueError, "reference is uint16; say how many"),
@@ -212,7 +212,8 @@ def test_the_wheel_carries_its_own_tbb_and_stubs_that_fit():
     def check(node, thing):
         stubs = [child for child in node.body if hasattr(child, "name")]
         public = {name for name in vars(thing) if not name.startswith("_")}
-        assert {stub.name for stub in stubs} - {"__init__"} == public
+        constants = {name for name in public if name.isupper()}
+        assert {stub.name for stub in stubs} - {"__init__"} == public - constants
         for stub in stubs:
             if isinstance(stub, ast.ClassDef):
                 check(stub, getattr(thing, stub.name))

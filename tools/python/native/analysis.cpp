@@ -1,4 +1,6 @@
 // Scene cuts and statistics of frames.
+#include <algorithm>
+
 #include "tools/python/native/bindings.hpp"
 
 namespace mvfield::python {

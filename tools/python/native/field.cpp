@@ -1,4 +1,6 @@
 // What a field gives. Python allocates the arrays, and these functions fill them.
+#include <algorithm>
+
 #include "io/files/text.hpp"
 #include "mvfield/draw.hpp"
 #include "tools/python/native/bindings.hpp"
