@@ -59,6 +59,8 @@ void set_steps(Stage& stage, const Moves& moves, const Rules& rules) {
     Step step = move.step;
     if (step.stride < stage.precision && !step.terminates) continue;
     if (stage.step_count == kMaxSteps) throw std::logic_error("a stage has too many steps");
+    if (stage.coupled && step.kind == StepKind::window)
+      throw std::logic_error("the kernels that scan a window know no pulls");
     step.precision = static_cast<std::uint8_t>(std::max<int>(step.precision, stage.precision));
     step.threshold = scaled_threshold(step.threshold, stage, rules);
     stage.steps[stage.step_count++] = step;

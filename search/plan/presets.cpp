@@ -107,6 +107,14 @@ Slot add_pyramid_for(Builder& builder, const Shape& shape, Effort effort) {
   return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2, effort);
 }
 
+/// An object that is too small for the level above may be further away than a walk goes.
+Slot add_scan_for_small_objects(Builder& builder, Draft draft) {
+  draft.coupled = false;
+  draft.lambda_sixteenths = 16;
+  draft.moves = {window({-7, -7}, {8, 8}).above(2200)};
+  return builder.add(draft);
+}
+
 /// Two passes at each level, in which a block pays for leaving its neighbours. At the coarse levels
 /// it pays most, since there a repeating pattern aliases, and seems to move in a way of its own.
 Slot add_guides_on_detail(Builder& builder) {
@@ -122,8 +130,8 @@ Slot add_guides_on_detail(Builder& builder) {
     draft.coupled = draft.on_detail = true;
     draft.moves = {near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
     if (level == 3) draft.lambda_sixteenths = 64;
-    if (level == 2) draft.moves.push_back(window({-7, -7}, {8, 8}).above(2200));
     draft.prior = builder.add(draft);
+    if (level == 2) draft.prior = add_scan_for_small_objects(builder, draft);
     draft.caution = 96;
     draft.moves = {near(), around(kLater), walk(kDiamond, kPixel, 4).only(When::moved)};
     slot = builder.add(draft);

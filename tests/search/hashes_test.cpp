@@ -45,7 +45,7 @@ TEST(StoredHashes, EachPresetGivesTheSameFieldsAsBefore) {
       {"fast", {.preset = Preset::fast}, 15550988867403485062U, 15465943484901522854U},
       {"balanced", {.preset = Preset::balanced}, 17555444219907467154U, 14741735315561129842U},
       {"best", {.preset = Preset::best}, 14245209648684636895U, 10895679125101398715U},
-      {"smooth", {.preset = Preset::smooth}, 5780873366290511861U, 16418726528544553574U},
+      {"smooth", {.preset = Preset::smooth}, 6375279957810111344U, 8779499663734446198U},
       {"smooth in steady light",
        {.preset = Preset::smooth, .steady_light = true},
        1459006919142119830U,
