@@ -13,12 +13,11 @@ using search::kDetailReach;
 template <class Sample, class Sum>
 class DetailRows {
  public:
-  DetailRows(const search::Surface& from, int first_row)
-      : from_(from),
-        width_(from.size.width),
-        columns_(width_ + 2 * kDetailReach),
-        threes_(columns_.size()),
-        padded_(width_ + 2) {
+  void begin(const search::Surface& from, int first_row) {
+    from_ = from, width_ = from.size.width;
+    columns_.assign(width_ + 2 * kDetailReach, 0);
+    threes_.resize(columns_.size());
+    padded_.resize(width_ + 2);
     for (int y = first_row - 1 - kDetailReach; y < first_row + kDetailReach; ++y) {
       std::transform(row(y), row(y) + width_, &columns_[kDetailReach], &columns_[kDetailReach],
                      std::plus<Sum>());
@@ -59,8 +58,8 @@ class DetailRows {
     }
   }
 
-  const search::Surface& from_;
-  int width_;
+  search::Surface from_;
+  int width_ = 0;
   std::vector<Sum> columns_;  ///< Each the sum of nine rows.
   std::vector<Sum> threes_;   ///< Each the sum of three of those.
   std::vector<Sample> padded_;
@@ -69,7 +68,8 @@ class DetailRows {
 template <class Sample, class Sum>
 void fill(const search::Surface& from, const search::Surface& to, int level, int depth,
           int first_row, int end_row) {
-  DetailRows<Sample, Sum> rows(from, first_row);
+  thread_local DetailRows<Sample, Sum> rows;  // A warm estimator allocates nothing.
+  rows.begin(from, first_row);
   for (int y = first_row; y < end_row; ++y) {
     auto* out = writable_row<Sample>(to, y);
     level == 0 ? rows.template write<0>(y, depth, out) : rows.template write<1>(y, depth, out);
