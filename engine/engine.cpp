@@ -247,7 +247,8 @@ Field Engine::field_of(std::span<const Match> matches, Weight weight) const {
   store->totals.weights[0] = weight;
   store->all.assign(matches.begin(), matches.end());
   store->all.resize(plan.output_matches);
-  const std::shared_ptr<FieldState> field(new FieldState{core_, std::move(store)});
+  const auto field = std::make_shared<FieldState>();
+  field->core = core_, field->store = std::move(store);
   lay_out(*field, aligned({}));
   const LayerState& last = field->layers.back();
   check_count("matches", matches.size(), last.output.slot + last.grid.count());

@@ -71,7 +71,7 @@ class TemporalFilter::State {
     check(frame, strengths);
     if (!sequence_) start(frame.format);
     if (window_.empty()) first_number_ = frame.number;
-    const SharedMember member = hold(std::move(frame));
+    const SharedMember member = hold(frame);
     member->strengths.assign(strengths.begin(), strengths.end());
     link(*member);
     // The sequence may ask about this frame before it returns.
@@ -132,7 +132,7 @@ class TemporalFilter::State {
             .wants = [this](auto frame, auto reference) { return wants(frame, reference); }});
   }
 
-  SharedMember hold(SequenceFrame frame) const {
+  SharedMember hold(const SequenceFrame& frame) const {
     const auto member = std::make_shared<Member>(Member{frame});
     const Format planar{frame.format.size, frame.format.depth, frame.format.chroma};
     const bool in_place = (frame.picture.memory == Memory::device) == (memory_ == Memory::device);

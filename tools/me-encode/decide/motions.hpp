@@ -61,7 +61,8 @@ class MotionChooser {
   std::array<Trial, kMostMerges> merges() {
     const auto candidates = neighbours_.merge_candidates();
     std::array<Trial, kMostMerges> trials;
-    for (std::uint8_t i = 0; i < scene_.rules.merge_candidates; ++i) {
+    const auto merges = static_cast<std::uint8_t>(scene_.rules.merge_candidates);
+    for (std::uint8_t i = 0; i < merges; ++i) {
       if (std::count(candidates.begin(), candidates.begin() + i, candidates[i]) > 0) continue;
       keep_better(trials[i], {Kind::merge, candidates[i], {i}}, kMergeBits + static_cast<float>(i));
       for (int at = i; at > 0 && trials[at].cost < trials[at - 1].cost; --at) {
@@ -152,9 +153,9 @@ class MotionChooser {
 
   Trial best_in(int list, std::span<const Prediction> seeds, float worth_polish) {
     const Effort& effort = scene_.rules.effort;
-    const auto count = std::min<std::ptrdiff_t>(
+    const auto count = static_cast<std::int8_t>(std::min<std::ptrdiff_t>(
         is_b(scene_.picture.type) ? effort.b_references : effort.p_references,
-        std::ssize(scene_.lists[list]));
+        std::ssize(scene_.lists[list])));
     Trial best;
     for (std::int8_t reference = 0; reference < count; ++reference) {
       const auto [left, above] = predictors(list, reference);

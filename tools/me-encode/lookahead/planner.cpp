@@ -68,6 +68,7 @@ int Planner::frames_before_a_cut(int most) const {
   const std::array ends{anchor_->luma.view, waiting_[most - 1]->luma.view};
   if (most > 1 && scenes.is_cut(ends, 1, false) == false) return most;
   std::vector<PictureView> lumas;
+  lumas.reserve(planned_.size() + waiting_.size());
   for (const io::Image& luma : planned_) lumas.push_back(luma.view);
   for (const auto& source : waiting_) lumas.push_back(source->luma.view);
   const auto first = static_cast<int>(planned_.size());
