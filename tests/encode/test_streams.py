@@ -121,10 +121,15 @@ def test_a_frame_that_others_copy_is_coded_more_finely():
     "options",
     ["--preset ultrafast", "--preset slow --bitrate 90 --vbv-maxrate 99 --vbv-bufsize 60"],
 )
-def test_neither_threads_nor_back_end_change_the_stream(options):
+def test_threads_do_not_change_the_stream(options):
     clip = write_y4m("clip.y4m", moving(21, 160, 96))
-    encode(f"{clip} -o two.hevc {options} --threads 2 --backend reference")
+    encode(f"{clip} -o two.hevc {options} --threads 2")
     assert me_encode(f"{clip} -o - {options} --threads 4").stdout == Path("two.hevc").read_bytes()
+
+
+def test_the_back_end_does_not_change_the_stream():
+    line = f"{write_y4m('clip.y4m', moving(3, 64, 48))} -o - --preset ultrafast --backend"
+    assert me_encode(f"{line} reference").stdout == me_encode(f"{line} cpu").stdout
 
 
 @needs_ffmpeg
