@@ -123,7 +123,7 @@ template <class Values>
 class OptionTable {
  public:
   template <class Owner, class Member, class Codec>
-  void add(std::string_view name, Member Owner::*member, const Codec& codec,
+  void add(std::string_view name, Member Owner::* member, const Codec& codec,
            std::string_view fallback, std::string_view help) {
     const OptionGroup group = Values::template group_of<Owner>;
     options_.push_back({name, Codec::type, group, codec.values(), fallback, help});

@@ -441,7 +441,7 @@ class Driver {
     FrameBatch& batch = refining_.front();
     batch.pending.wait();
     batch.joints.clear();
-    for (std::size_t next = 0; FrameResult & result : batch.results) {
+    for (std::size_t next = 0; FrameResult& result : batch.results) {
       if (options_.bi && searches_both(result)) result.joint = std::move(batch.fields[next++]);
       ready_.push_back(std::move(result));
     }

@@ -63,7 +63,7 @@ std::vector<Block> search(const Estimator& estimator, std::span<const std::uint8
       {estimator.prepare({.planes = {{{now.data(), width}}}, .mask = {ignored.data(), width}}),
        estimator.prepare({{{{before.data(), width}}}})});
   std::vector<Block> blocks(field.grid().count());
-  for (int i = 0; Block & block : blocks) block = field.best().block(i++);
+  for (int i = 0; Block& block : blocks) block = field.best().block(i++);
   return blocks;
 }
 

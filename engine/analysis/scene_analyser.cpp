@@ -74,7 +74,7 @@ void refine(const Scorer& scorer, std::span<Track> tracks) {
     }
   }
   const std::vector<Match> matches = scorer(candidates);
-  for (const Match* probes = matches.data(); Track & track : tracks) {
+  for (const Match* probes = matches.data(); Track& track : tracks) {
     track.shift += detail::Point(scorer.pixel_aspect * dip(probes[1], probes[0], probes[2]),
                                  dip(probes[3], probes[0], probes[4]));
     probes += std::size(kProbes);

@@ -127,8 +127,8 @@ inline constexpr std::size_t kFirstSize<mvfield_pair> = offsetof(mvfield_pair, s
 template <>
 inline constexpr std::size_t kFirstSize<mvfield_joint> = offsetof(mvfield_joint, vector_costs);
 template <>
-inline constexpr std::size_t kFirstSize<mvfield_frame_stats> = offsetof(mvfield_frame_stats,
-                                                                        mean_motion);
+inline constexpr std::size_t kFirstSize<mvfield_frame_stats> =
+    offsetof(mvfield_frame_stats, mean_motion);
 
 void read_growable(const void* theirs, std::span<std::byte> ours, std::size_t least,
                    const char* name);

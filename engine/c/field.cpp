@@ -64,9 +64,7 @@ mvfield_status mvfield_field_vectors(const mvfield_field* field, int layer, mvfi
     const std::span<const Match> matches = finished(field).layer(layer).matches();
     check_count("vectors", count, matches.size());
     std::ranges::transform(matches, array_of(vectors, count, "vectors").begin(),
-                           [](const Match& m) {
-                             return mvfield_vector{m.vector.x, m.vector.y};
-                           });
+                           [](const Match& m) { return mvfield_vector{m.vector.x, m.vector.y}; });
   });
 }
 

@@ -60,7 +60,7 @@ Arrows arrows_of(const Subject& subject) {
   return arrows;
 }
 
-float median_of(std::vector<Arrow>& arrows, float Point::*axis) {
+float median_of(std::vector<Arrow>& arrows, float Point::* axis) {
   const auto along = [axis](const Arrow& arrow) { return arrow.movement.*axis; };
   const auto middle = arrows.begin() + std::ssize(arrows) / 2;
   std::ranges::nth_element(arrows, middle, {}, along);

@@ -93,7 +93,7 @@ void Canvas::lay_chroma(Rect band) {
   const int shift_x = surface_.format.chroma_shift_x(), shift_y = surface_.format.chroma_shift_y();
   const int first = band.x >> shift_x, y = band.y >> shift_y;
   const int rows = std::min(1 << shift_y, size().height - (y << shift_y));
-  for (int x = first; Ink & sum : sums_) {
+  for (int x = first; Ink& sum : sums_) {
     sum = sum * (1 / float(rows * std::min(1 << shift_x, size().width - (x++ << shift_x))));
   }
   lay(1, first, y, sums_);

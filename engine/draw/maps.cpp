@@ -44,7 +44,7 @@ void draw_flow(const Subject& subject, Canvas& canvas) {
   Point last;
   Ink ink = colour(last);
   canvas.paint_rows(subject.extent(), [&, stride = std::size_t(width)](int x, int y, auto inks) {
-    for (const float* next = &flow[2 * (y * stride + x)]; Ink & out : inks) {
+    for (const float* next = &flow[2 * (y * stride + x)]; Ink& out : inks) {
       const Point vector{next[0], next[1]};
       if (vector != last) ink = colour(subject.movement(last = vector));
       out = ink;

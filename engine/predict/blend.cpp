@@ -137,7 +137,7 @@ std::vector<kernels::BlendTuning> FrameBlend::tunings_for(const Blending& blendi
   const auto emphasis = static_cast<int>(kEmphasis * blending.emphasis);
   const kernels::Neighbourhood& around = planes_[plane].around;
   std::vector<kernels::BlendTuning> tunings(around.block_count());
-  for (int block = 0; kernels::BlendTuning & tuning : tunings) {
+  for (int block = 0; kernels::BlendTuning& tuning : tunings) {
     const int strength = blending.strengths.empty() ? kNormalStrength : blending.strengths[block];
     tuning.tolerance =
         std::clamp(tolerance * strength / kNormalStrength, 1, kernels::kLargestTolerance);
@@ -157,7 +157,7 @@ void FrameBlend::write(const Blending& blending, const PictureView& source, cons
   check_strengths(blending.strengths, to_format.size);
   std::vector<kernels::Blend> blends(planes_.size());
   std::array<std::vector<kernels::BlendTuning>, 3> tunings;
-  for (int index = 0; kernels::Blend & blend : blends) {
+  for (int index = 0; kernels::Blend& blend : blends) {
     tunings[index] = tunings_for(blending, index);
     blend = {.around = planes_[index].around,
              .rule = recipe_for(blending.purpose).rule,

@@ -90,7 +90,7 @@ std::vector<std::uint8_t> by_leaning(std::vector<std::uint8_t> strengths,
                                        [](const auto& other) { return other.frame->number; });
   if (later == result.references.end()) return strengths;
   strengths.resize(later->field.grid().count(), kNormalStrength);
-  for (int i = 0; std::uint8_t & strength : strengths) {
+  for (int i = 0; std::uint8_t& strength : strengths) {
     const Block block = later->field.best().block(i++);
     const double saved = 1 - static_cast<double>(block.match.distortion) /
                                  (static_cast<double>(block.intra_cost) + kFlatCost);

@@ -190,7 +190,7 @@ Owned<AVFrame> Importer::from_rgb(const AVFrame& frame) {
                            ? converter_.convert(*rgba, {stand_in_for(deep, alpha)})
                            : make_frame(format.size, planar_pixel_format(format));
   PictureView rgb;
-  for (std::ptrdiff_t colour = 0; PlaneView & plane : rgb.planes) {
+  for (std::ptrdiff_t colour = 0; PlaneView& plane : rgb.planes) {
     plane = {rgba->data[0] + colour++ * format.sample_bytes(), rgba->linesize[0]};
   }
   rgb_to_luma(format, rgb, 4, {yuv->data[0], yuv->linesize[0]});

@@ -84,7 +84,7 @@ void SpanDecoder::feed(Lock& lock) {
     packets_.push_back(coded);
     packet_bytes_ += coded->packet->size;
   }
-  for (std::int64_t number = first_span_; Span & span : spans_) {
+  for (std::int64_t number = first_span_; Span& span : spans_) {
     if (std::exchange(span.starved, false)) worker_of(number).woken.notify_one();
     ++number;
   }

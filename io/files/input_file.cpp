@@ -33,7 +33,7 @@ Descriptor open_for_reading(const std::string& path) {
 }  // namespace
 
 InputFile::InputFile(const std::string& path) : path_(path), descriptor_(open_for_reading(path)) {
-  struct stat status {};
+  struct stat status{};
   fstat(descriptor_.get(), &status);
   if (S_ISDIR(status.st_mode)) fail("{} is a folder; name a file", name());
   regular_ = S_ISREG(status.st_mode);
@@ -42,7 +42,7 @@ InputFile::InputFile(const std::string& path) : path_(path), descriptor_(open_fo
 }
 
 std::optional<std::size_t> InputFile::remaining() const {
-  struct stat status {};
+  struct stat status{};
   if (!regular_ || fstat(descriptor_.get(), &status) != 0) return std::nullopt;
   const auto size = static_cast<std::size_t>(status.st_size);
   return size - std::min(size, position());

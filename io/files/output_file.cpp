@@ -18,7 +18,7 @@ namespace mvfield::io {
 namespace {
 
 std::string working_path_for(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (path != "-" && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
     fail("{} is a folder; name a file to write", path);
   }
@@ -52,7 +52,7 @@ OutputFile::Stamp stamp_of(const struct stat& status) {
 }
 
 OutputFile::Stamp stamp_of(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   stat(path.c_str(), &status);
   return stamp_of(status);
 }
@@ -70,7 +70,7 @@ Descriptor open_partial(const std::string& path) {
     if (!file) fail_to_create(path);
     if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
     // The run that held it may just have renamed it.
-    struct stat status {};
+    struct stat status{};
     return fstat(file.get(), &status) != 0 || stamp_of(status) == stamp_of(path);
   });
   return file;
@@ -86,7 +86,7 @@ Descriptor open_in_place(const std::string& path) {
 /// Gives `partial` the owner and the mode of the file that it will replace, if there is one. Only
 /// some users and file systems can, and a result is not given up for that.
 void inherit(const std::string& old, const std::string& partial, mode_t extra) {
-  struct stat status {};
+  struct stat status{};
   if (stat(old.c_str(), &status) != 0) return;
   if (chown(partial.c_str(), status.st_uid, status.st_gid) != 0) {
     std::ignore = chown(partial.c_str(), static_cast<uid_t>(-1), status.st_gid);
@@ -136,7 +136,7 @@ bool is_written_in_place(const std::string& path) {
   // Such a name may lead to a regular file, but a rename would replace the system's link.
   const bool descriptor = is_standard_output(path) || path == "/dev/stderr" ||
                           path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
-  struct stat status {};
+  struct stat status{};
   return descriptor ||
          (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
@@ -251,9 +251,8 @@ void NumberedFiles::claim_number(const std::string& path, std::int64_t number) {
   }
   const auto family = static_cast<off_t>(std::hash<std::string>()(bare.substr(name)) >> 34);
   const auto locked = [&](int command, short type) {
-    struct flock byte {
-      .l_type = type, .l_whence = SEEK_SET, .l_start = (family << 32) + number, .l_len = 1
-    };
+    struct flock byte{
+        .l_type = type, .l_whence = SEEK_SET, .l_start = (family << 32) + number, .l_len = 1};
     return fcntl(folder_.get(), command, &byte) == 0 && byte.l_type != F_UNLCK;
   };
   claim(path, [&] {

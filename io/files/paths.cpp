@@ -131,7 +131,7 @@ using FileSet = std::set<std::pair<dev_t, ino_t>>;
 FileSet files_of(std::span<const std::string> names, int stream) {
   FileSet files;
   const auto add = [&](const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     const bool exists = (path == "-" ? fstat(stream, &status) : stat(path.c_str(), &status)) == 0;
     if (exists && S_ISREG(status.st_mode)) files.emplace(status.st_dev, status.st_ino);
   };

@@ -35,8 +35,7 @@ std::string system_reason() { return std::generic_category().message(errno); }
 std::string printable(std::string_view bytes) {
   constexpr std::size_t kLongest = 40;
   std::string shown(bytes.substr(0, kLongest));
-  std::ranges::replace_if(
-      shown, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
+  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
   return bytes.size() > kLongest ? shown + "..." : shown;
 }
 

@@ -100,7 +100,7 @@ struct Spelling {
 
 constexpr auto kSpellings = [] {
   std::array<Spelling, 4096> spellings{};
-  for (int value = 0; Spelling & spelling : spellings) {
+  for (int value = 0; Spelling& spelling : spellings) {
     for (int unit = 1000; unit > 0; unit /= 10) {
       if (value < unit && unit > 1) continue;
       spelling.text[spelling.length++] = static_cast<char>('0' + value / unit % 10);

@@ -7,9 +7,8 @@
 namespace mvfield::kernels::gpu {
 
 template <class Isa, int kSide, Metrics kMetrics>
-requires(Isa::kHasQuadSads&& kMetrics <=
-         Metrics::sad) class PackedScorer<Isa, Byte, kSide, kMetrics>
-    : public hip::SadScorer<Isa, kSide> {
+  requires(Isa::kHasQuadSads && kMetrics <= Metrics::sad)
+class PackedScorer<Isa, Byte, kSide, kMetrics> : public hip::SadScorer<Isa, kSide> {
  public:
   MVFIELD_DEVICE PackedScorer(const StageLaunch& launch, const search::StageView& view,
                               typename hip::SadScorer<Isa, kSide>::Shared& shared)

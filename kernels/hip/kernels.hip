@@ -22,10 +22,9 @@ MVFIELD_DEVICE void enter() {
 
 constexpr int group_size(int threads) { return threads == kOneWave ? Isa::kWave : threads; }
 
-#define MVFIELD_KERNEL(name, threads, ...)                                             \
-  extern "C" __attribute__((                                                           \
-      global, amdgpu_flat_work_group_size(                                             \
-                  1, group_size(threads)))) void mvfield_##name(__VA_ARGS__::Launch) { \
-    enter<__VA_ARGS__>();                                                              \
+#define MVFIELD_KERNEL(name, threads, ...)                                                     \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, group_size(threads)))) void \
+  mvfield_##name(__VA_ARGS__::Launch) {                                                        \
+    enter<__VA_ARGS__>();                                                                      \
   }
 #include "kernels/gpu/kernels.inc"

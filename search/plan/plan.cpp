@@ -117,7 +117,7 @@ Slots add_outputs(Builder& builder) {
   const Settings& settings = builder.settings();
   const int root = settings.partitions ? root_shape(builder.main_shape().block.width) : 0;
   Slots slots(settings.partitions ? kTreeShapes - root : settings.candidates);
-  for (int i = root; Slot & slot : slots) {
+  for (int i = root; Slot& slot : slots) {
     const Size block = tree_shape(i++);
     slot = builder.add_output(settings.partitions ? Shape{0, block, block} : builder.main_shape());
   }

@@ -116,16 +116,14 @@ TEST(Compensate, RefusesWhatDoesNotFit) {
   const Field field = rig.estimate(Scene{});
   PictureView view = rig.pictures[1].view();
   const MutablePicture planes = rig.pictures[0].mutable_planes();
-  expect_refusal("of a 32x32 picture, but the format is 16x32", [&] {
-    compensate({{16, 32}}, field, view, planes);
-  });
+  expect_refusal("of a 32x32 picture, but the format is 16x32",
+                 [&] { compensate({{16, 32}}, field, view, planes); });
   expect_refusal("a joint field needs two", [&] { compensate(format, field, view, view, planes); });
   expect_refusal("overwrite its reference",
                  [&] { compensate(format, field, rig.pictures[0].view(), planes); });
   expect_refusal("the reference's plane is null", [&] { compensate(format, field, {}, planes); });
-  expect_refusal("the prediction's stride is 8", [&] {
-    compensate(format, field, view, {{{planes[0].data, 8}}});
-  });
+  expect_refusal("the prediction's stride is 8",
+                 [&] { compensate(format, field, view, {{{planes[0].data, 8}}}); });
   view.memory = Memory::device;
   expect_refusal("needs a copy on the host", [&] { compensate(format, field, view, planes); });
 }

@@ -132,7 +132,7 @@ TEST(Cuts, LeadFromADimPictureToBlackAndBack) {
 TEST(Cuts, AreNotMadeByAFadeBetweenBars) {
   for (const int blank : {16, 235}) {
     Clip clip = shot(1, 13);
-    for (int n = 0; Image & image : clip) {
+    for (int n = 0; Image& image : clip) {
       const double gain = std::abs(n++ - 6) / 6.0;
       image = lit(image, gain, int(blank * (1 - gain)));
       for (const int y : {0, 168}) image.luma().fill({0, y, 320, 24}, 16);

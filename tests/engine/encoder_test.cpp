@@ -96,9 +96,8 @@ TEST(Predict, RefusesWhatItCannotWrite) {
   refuses("is not within", {{56, 0, 16, 16}, {}, {{{samples, 16}}}});
   refuses("stride is 8", {{0, 0, 16, 16}, {}, {{{samples, 8}}}});
   const Prediction block{{0, 0, 16, 16}, {}, {{{samples, 16}}}};
-  expect_refusal("0 second vectors", [&] {
-    rig.estimator.predict(frame, {&block, 1}, {}, {frame});
-  });
+  expect_refusal("0 second vectors",
+                 [&] { rig.estimator.predict(frame, {&block, 1}, {}, {frame}); });
 }
 
 // Noise has no slope to follow, so only a seed leads to its motion.

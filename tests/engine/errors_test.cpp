@@ -94,9 +94,8 @@ TEST_F(Misuse, OfAPairLeavesTheEstimatorSound) {
                {frame, reference, {0, 0, 1, 1}, {}, std::vector<Vector>(25)});
   refuses_pair("the predictor (8193, 0) is beyond 8192", {frame, reference, {}, {}, far});
   refuses_pair("there are 3 lambdas; there must be 25", {frame, reference, {}, {}, {}, lambdas});
-  expect_refusal("there are 0 fields; there must be 1", [&] {
-    estimator.estimate({&pair, 1}, {});
-  });
+  expect_refusal("there are 0 fields; there must be 1",
+                 [&] { estimator.estimate({&pair, 1}, {}); });
 }
 
 TEST_F(Misuse, OfRows) {

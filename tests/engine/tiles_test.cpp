@@ -145,9 +145,8 @@ TEST(TileStream, RefusesCallsOutOfTurn) {
   const SmallPlane small;
   TileStream<std::uint8_t> stream({{2, 1}}, 1);
   expect_refusal("call request() first", [&] { stream.next(); });
-  expect_refusal("capacity is 1", [&] {
-    stream.request({&small.plane, 1}, std::array<Tile, 2>{});
-  });
+  expect_refusal("capacity is 1",
+                 [&] { stream.request({&small.plane, 1}, std::array<Tile, 2>{}); });
   stream.request({&small.plane, 1}, {});
   expect_refusal("call next() first", [&] { stream.request({&small.plane, 1}, {}); });
 }

@@ -51,13 +51,9 @@ TEST_F(Raw, TurnsP010IntoPlanes) {
 TEST_F(Raw, NamesAWrongSizeOrDepth) {
   const std::string file = save("a.yuv", std::string(20, '\xff'));
   EXPECT_THROW(open_video(file), InvalidArgument);
-  EXPECT_THAT(error_of([&] {
-                read_all(file, {.size = Size{4, 2}});
-              }),
+  EXPECT_THAT(error_of([&] { read_all(file, {.size = Size{4, 2}}); }),
               HasSubstr("ends inside frame 1"));
-  EXPECT_THAT(error_of([&] {
-                read_all(file, {.size = Size{5, 2}, .pixel_format = "gray10"});
-              }),
+  EXPECT_THAT(error_of([&] { read_all(file, {.size = Size{5, 2}, .pixel_format = "gray10"}); }),
               HasSubstr("more than 10 bits"));
 }
 

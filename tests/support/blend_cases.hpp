@@ -51,7 +51,7 @@ class BlendCase {
  private:
   std::vector<Vector> random_vectors(int count) {
     std::vector<Vector> vectors(count);
-    for (Vector last; Vector & vector : vectors) {
+    for (Vector last; Vector& vector : vectors) {
       const int reach = random_.pick({3, 3, 40, 4000});
       if (random_.percent(60))
         last = search::vector_of(random_.between(-reach, reach), random_.between(-reach, reach));

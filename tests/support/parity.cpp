@@ -37,7 +37,7 @@ Vector random_vector_for(Rect area, const Case& c, Random& random) {
 std::vector<std::uint16_t> random_costs(Random& random) {
   std::vector<std::uint16_t> costs(random.pick({1, 5, 40, 300}));
   const int scale = random.pick({0, 1, 4, 4, 200});
-  for (int i = 0; std::uint16_t & cost : costs) {
+  for (int i = 0; std::uint16_t& cost : costs) {
     cost = static_cast<std::uint16_t>(scale * (i++ + random.between(0, 3)));
   }
   return costs;

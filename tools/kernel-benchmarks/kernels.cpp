@@ -220,9 +220,8 @@ void add_filters() {
         search::rules_for({o.size, depth_of(o.peak)}, {.filter = Filter::hevc});
     o.kernels.separable(o.match, o.to, o.size, search::taps_for(rules, o.size, {1, 2}));
   });
-  add_blocks("chroma", taps(4), [](const auto& o) {
-    o.kernels.chroma(o.match, o.to, o.size, {0, 0, 6, 10});
-  });
+  add_blocks("chroma", taps(4),
+             [](const auto& o) { o.kernels.chroma(o.match, o.to, o.size, {0, 0, 6, 10}); });
   add("half_planes", taps(18.0 / 4), kHalfTile, 4, [](const auto& o) {
     o.kernels.half_planes(o.match, o.to, kHalfTile.height * o.to.stride, o.peak);
   });
@@ -231,9 +230,8 @@ void add_filters() {
 void add_blends() {
   add_blocks("average", kCopy,
              [](const auto& o) { o.kernels.average(o.block, o.match, o.to, o.size); });
-  add_blocks("weigh", kSsd, [](const auto& o) {
-    o.kernels.weigh(o.match, o.to, o.size, {60, 3}, o.peak);
-  });
+  add_blocks("weigh", kSsd,
+             [](const auto& o) { o.kernels.weigh(o.match, o.to, o.size, {60, 3}, o.peak); });
   add_blocks("hide", kCopy,
              [](const auto& o) { o.kernels.hide(o.match, o.block, o.mask, o.to, o.size); });
   // The planes' rows follow each other in memory, so a few of them stand for a row of 1080p.

@@ -17,7 +17,7 @@ constexpr std::size_t kOffsetBytes = 8;
 
 constexpr auto kCrcSteps = [] {
   std::array<std::uint32_t, 256> steps{};
-  for (std::uint32_t byte = 0; std::uint32_t & step : steps) {
+  for (std::uint32_t byte = 0; std::uint32_t& step : steps) {
     step = byte++;
     for (int bit = 0; bit < 8; ++bit) step = step >> 1 ^ (step % 2 != 0 ? 0xedb88320 : 0);
   }

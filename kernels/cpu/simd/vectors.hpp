@@ -83,7 +83,8 @@ Half high_half(Pair<Half> v) {
   return v.high;
 }
 template <class Half>
-requires(sizeof(Half) >= kRegisterBytes) Pair<Half> join(Half low, Half high) {
+  requires(sizeof(Half) >= kRegisterBytes)
+Pair<Half> join(Half low, Half high) {
   return {low, high};
 }
 

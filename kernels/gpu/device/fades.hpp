@@ -59,7 +59,7 @@ struct Weigh {
   }
 
   template <class Sums>
-  MVFIELD_DEVICE static Sums over_waves(const WeighSums* waves, Sums WeighSums::*part) {
+  MVFIELD_DEVICE static Sums over_waves(const WeighSums* waves, Sums WeighSums::* part) {
     Sums own;
     for (int i = Isa::lane(); i < Launch::kWaves; i += Isa::kWave) own += waves[i].*part;
     return total(own);

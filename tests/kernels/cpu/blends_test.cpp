@@ -70,9 +70,8 @@ TEST_P(Blends, WeighTakesMoreThanABlock) {
 TEST_P(Blends, Hide) {
   Fenced<std::uint8_t> masks(5);
   run(kTrials, [&](auto& bench, int trial) {
-    const Plane<std::uint8_t> mask(kLargest, [&](int /*x*/, int /*y*/) {
-      return bench.random.pick({0, 0, 0, 1, 128, 255});
-    });
+    const Plane<std::uint8_t> mask(
+        kLargest, [&](int /*x*/, int /*y*/) { return bench.random.pick({0, 0, 0, 1, 128, 255}); });
     check_blend(
         bench, trial, [&](int a, int b, int x, int y) { return mask(x, y) != 0 ? b : a; },
         [&](auto a, auto b, auto to, Size size, Corner corner) {

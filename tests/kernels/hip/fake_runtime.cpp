@@ -191,9 +191,8 @@ hipError_t hipMemcpy2DAsync(void* to, std::size_t to_stride, const void* from, s
                             std::size_t bytes, std::size_t rows, hipMemcpyKind kind,
                             hipStream_t stream) {
   require(kind == hipMemcpyDefault && to_stride == bytes && stride >= bytes, "a copy's shape");
-  return attempt(__func__, [&] {
-    fake.worker->copy(to, {from, bytes, rows, stride}, own(stream));
-  });
+  return attempt(__func__,
+                 [&] { fake.worker->copy(to, {from, bytes, rows, stride}, own(stream)); });
 }
 
 hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority) {

@@ -147,7 +147,7 @@ std::array<Vector, 4> searched_vectors(const Scene& scene, Rect area, int list, 
     return static_cast<std::int16_t>(std::clamp(far, INT16_MIN, INT16_MAX));
   };
   std::array<Vector, 4> vectors;
-  for (int i = 0; Vector & vector : vectors) {
+  for (int i = 0; Vector& vector : vectors) {
     vector = link.vectors[near(area.y, area.height, scene.grid.rows, i / 2) * scene.grid.columns +
                           near(area.x, area.width, scene.grid.columns, i % 2)];
     if (!searched) vector = {scaled(vector.x), scaled(vector.y)};

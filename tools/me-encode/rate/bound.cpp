@@ -66,7 +66,7 @@ class PlaneBound {
     for (int i = 0; i < kSide; ++i)
       beside += sample(frame, left + i, top - 1) + sample(frame, left - 1, top + i);
     Errors errors;
-    for (int i = 0; std::int16_t & error : errors) {
+    for (int i = 0; std::int16_t& error : errors) {
       const int x = left + i % kSide, y = top + i / kSide;
       const auto from = [&](int list) { return predicted(list, motion[list], x, y); };
       const int first = motion[0].used() ? from(0) : (motion[1].used() ? from(1) : beside);

@@ -87,7 +87,7 @@ auto motion_of(const Result& result, double pixel_aspect) {
   return std::tuple(motion.pan_x, motion.pan_y, motion.zoom, motion.rotation, motion.inliers);
 }
 
-template <Size Grid::*size>
+template <Size Grid::* size>
 std::pair<int, int> width_and_height(const Result& result) {
   return {(result.field.grid().*size).width, (result.field.grid().*size).height};
 }

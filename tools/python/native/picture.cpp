@@ -127,7 +127,7 @@ void write_luma(const nb::ndarray<nb::ro, nb::shape<-1, -1, 3>, nb::device::cpu>
   const Size size{static_cast<int>(rgb.shape(1)), static_cast<int>(rgb.shape(0))};
   if (luma.nbytes() * 3 != rgb.nbytes()) io::reject("the luma does not fit the picture");
   PictureView view;
-  for (std::ptrdiff_t colour = 0; PlaneView & plane : view.planes) {
+  for (std::ptrdiff_t colour = 0; PlaneView& plane : view.planes) {
     plane = {static_cast<const std::byte*>(rgb.data()) + colour++ * bytes, rgb.stride(0) * bytes};
   }
   rgb_to_luma({size, 8 * static_cast<int>(bytes)}, view, 3, {luma.data(), size.width * bytes});
