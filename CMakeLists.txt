@@ -6,6 +6,7 @@ if(MVFIELD_TOOLS OR MVFIELD_INSTALL)
   include(GNUInstallDirs)
 endif()
 include(cmake/Compiler.cmake)
+include(cmake/Parts.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(search)

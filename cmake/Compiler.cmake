@@ -15,10 +15,20 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-# For tests, which spend their time in the library. With sanitizers, -Og halves the time to compile.
-set(MVFIELD_LIGHT_OPTIMISATION -O1)
+# Only the pixel kernels repay -O3. Other loops over pixels or blocks get the usual level, and code
+# that runs once for a frame gets the light one, as tests do. A debug build keeps its own.
+set(optimised "$<NOT:$<CONFIG:Debug>>")
+set(MVFIELD_USUAL_OPTIMISATION "$<${optimised}:-O2>")
+set(MVFIELD_LIGHT_OPTIMISATION "$<${optimised}:-O1>")
+set(MVFIELD_LEAST_OPTIMISATION "$<${optimised}:-Og>")  # For the programs, which are mostly CLI11.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND MVFIELD_USUAL_OPTIMISATION -fvect-cost-model=dynamic)
+  list(APPEND MVFIELD_LIGHT_OPTIMISATION -Wno-maybe-uninitialized)  # It guesses wrong at -O1.
+  # Collecting garbage less often saves a sixth of the time to compile, for about 1 GB a job.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=600000>)
+endif()
+
 if(MVFIELD_SANITIZE)
-  set(MVFIELD_LIGHT_OPTIMISATION -Og)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
@@ -29,4 +39,11 @@ function(mvfield_warnings target)
     list(APPEND flags -Werror)
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>")
+endfunction()
+
+# Compiles a target as one file. Half the time of a small file goes on the standard library's headers
+# and templates, which is then spent once.
+function(mvfield_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${target} PRIVATE ${ARGN})
 endfunction()

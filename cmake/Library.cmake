@@ -19,11 +19,17 @@ mvfield_warnings(mvfield)
 # A project that embeds this one may have no build type, and would get a search many times too slow.
 target_compile_options(mvfield PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 
-# Adds sources that compile as one file. Most of a small file's time goes on the standard headers.
+# Adds sources to one of two unity files. `control` is for code that runs once for a frame or a call,
+# and `loops` for code that visits blocks or pixels.
 function(mvfield_sources group)
   target_sources(mvfield PRIVATE ${ARGN})
   set_source_files_properties(${ARGN} TARGET_DIRECTORY mvfield PROPERTIES UNITY_GROUP ${group})
 endfunction()
+set(unity ${PROJECT_BINARY_DIR}/CMakeFiles/mvfield.dir/Unity/unity)
+set_source_files_properties(${unity}_control_cxx.cxx PROPERTIES
+  COMPILE_OPTIONS "${MVFIELD_LIGHT_OPTIMISATION}")
+set_source_files_properties(${unity}_loops_cxx.cxx PROPERTIES
+  COMPILE_OPTIONS "${MVFIELD_USUAL_OPTIMISATION}")
 
 set(exports ${PROJECT_BINARY_DIR}/exports.map)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map ${exports} @ONLY)

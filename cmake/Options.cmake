@@ -6,25 +6,12 @@ option(MVFIELD_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(MVFIELD_ALL_SIMD "On x86, build the kernels for SSE4.1 and AVX-512 as well as AVX2" ON)
 option(MVFIELD_WERROR "Treat warnings as errors" OFF)
 option(MVFIELD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MVFIELD_NATIVE_GPUS "Where this machine has GPUs, build machine code for those alone" OFF)
 
-foreach(part FFMPEG X265 CUDA HIP)
-  set(MVFIELD_${part} AUTO CACHE STRING "Build with ${part}: ON, OFF, or AUTO for where it is found")
+foreach(part FFMPEG X265 FREI0R CUDA HIP)
+  set(MVFIELD_${part} AUTO CACHE STRING "Build with ${part}: ON, OFF, or AUTO for where it builds")
   set_property(CACHE MVFIELD_${part} PROPERTY STRINGS AUTO ON OFF)
 endforeach()
-
-# Makes the target PkgConfig::<part> of the pkg-config modules that follow. Unless MVFIELD_<part> is
-# AUTO, they must be there.
-function(mvfield_find_part part)
-  if(MVFIELD_${part} STREQUAL "AUTO")
-    set(need QUIET)
-  else()
-    set(need REQUIRED)
-  endif()
-  find_package(PkgConfig ${need})
-  if(PkgConfig_FOUND)
-    pkg_check_modules(${part} ${need} IMPORTED_TARGET ${ARGN})
-  endif()
-endfunction()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

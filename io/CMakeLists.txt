@@ -8,15 +8,12 @@ add_library(mvfield_io STATIC
   vectors/mvf/convert.cpp vectors/mvf/file.cpp vectors/mvf/frame.cpp vectors/mvf/header.cpp
   vectors/mvf/record.cpp vectors/mvf/series.cpp vectors/origin.cpp vectors/rows.cpp)
 add_library(mvfield::io ALIAS mvfield_io)
-# Most of a small file's compile time goes on the standard headers, which a unity build reads once.
-set_target_properties(mvfield_io PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 19)
+set_target_properties(mvfield_io PROPERTIES POSITION_INDEPENDENT_CODE ON)
+mvfield_unity(mvfield_io ${MVFIELD_USUAL_OPTIMISATION})
 target_include_directories(mvfield_io PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(mvfield_io SYSTEM PUBLIC ${fmt_headers})
 target_link_libraries(mvfield_io PUBLIC mvfield::mvfield PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(mvfield_io PRIVATE -ffunction-sections -fdata-sections)
 mvfield_warnings(mvfield_io)
 
-if(MVFIELD_FFMPEG)
-  add_subdirectory(ffmpeg)
-endif()
+add_subdirectory(ffmpeg)

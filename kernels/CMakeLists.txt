@@ -1,6 +1,6 @@
-mvfield_sources(host host/blender.cpp host/executor.cpp host/detail.cpp host/frame.cpp host/planes.cpp)
-target_sources(mvfield PRIVATE reference/reference.cpp)
-if(MVFIELD_SANITIZE)  # Most of the tests' time goes here.
+mvfield_sources(loops host/blender.cpp host/executor.cpp host/detail.cpp host/frame.cpp host/planes.cpp
+  reference/reference.cpp)
+if(MVFIELD_SANITIZE)  # Most of the tests' time goes here. Options of its own keep it apart.
   set_source_files_properties(reference/reference.cpp TARGET_DIRECTORY mvfield
     PROPERTIES COMPILE_OPTIONS -O1)
 endif()

@@ -1,4 +1,3 @@
-mvfield_sources(plan plan/builder.cpp plan/methods.cpp plan/plan.cpp plan/presets.cpp plan/rules.cpp
-  plan/settings.cpp)
-target_sources(mvfield PRIVATE text.cpp)
-set_source_files_properties(text.cpp TARGET_DIRECTORY mvfield PROPERTIES COMPILE_OPTIONS -O1)
+# text.cpp must come first in its unity file, as it sets how fmt's header is read.
+mvfield_sources(control text.cpp plan/builder.cpp plan/methods.cpp plan/plan.cpp plan/presets.cpp
+  plan/rules.cpp plan/settings.cpp)

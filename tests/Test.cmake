@@ -8,7 +8,7 @@ function(mvfield_test name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE mvfield::mvfield GTest::gtest_main ${test_LIBRARIES})
   # Tests spend their time in the library, so their own code may as well compile quickly.
-  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${MVFIELD_LIGHT_OPTIMISATION}>)
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${MVFIELD_LIGHT_OPTIMISATION}>")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   mvfield_warnings(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

@@ -1,5 +1,6 @@
 #include "io/ffmpeg/demuxer.hpp"
 
+#include "io/ffmpeg/tiles.hpp"
 #include "io/files/paths.hpp"
 #include "io/files/text.hpp"
 
@@ -85,6 +86,14 @@ std::vector<LogLine> Demuxer::checked_log() const {
 }
 
 void Demuxer::pick_stream() {
+  if (const auto grid = tile_grid_of(*file_); grid && !grid->tiles.empty()) {
+    joined_tiles_ = join_tiles(*file_, *grid, name_);
+    stream_ = file_->streams[joined_tiles_->stream_index];
+    codec_ = avcodec_find_decoder(AV_CODEC_ID_RAWVIDEO);
+    if (codec_ == nullptr)
+      fail("{} is in tiles, and this FFmpeg lacks rawvideo; convert it", name_);
+    return;
+  }
   const int index =
       av_find_best_stream(file_.get(), AVMEDIA_TYPE_VIDEO, moving_stream(*file_), -1, &codec_, 0);
   if (index < 0) {
@@ -99,6 +108,10 @@ void Demuxer::pick_stream() {
 int Demuxer::read(AVPacket& packet) {
   int status = 0;
   take_demuxer_log();
+  if (joined_tiles_) {
+    av_packet_move_ref(&packet, joined_tiles_.get());
+    return packet.size > 0 ? 0 : AVERROR_EOF;
+  }
   while ((status = av_read_frame(file_.get(), &packet)) >= 0 &&
          packet.stream_index != stream_->index) {
     av_packet_unref(&packet);

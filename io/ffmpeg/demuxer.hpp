@@ -55,6 +55,7 @@ class Demuxer {
   Owned<AVFormatContext> file_;
   AVStream* stream_ = nullptr;
   const AVCodec* codec_ = nullptr;
+  Owned<AVPacket> joined_tiles_;  ///< Null unless it is a tiled image, and empty once it is read.
   std::optional<Syntax> syntax_;
   std::optional<DamageWatch> watch_;
   std::deque<Owned<AVPacket>> unsent_;

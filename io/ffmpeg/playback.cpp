@@ -13,30 +13,6 @@ AVRational period_of(const VideoInfo& info) {
   return {info.frame_rate.denominator, info.frame_rate.numerator};
 }
 
-// FFmpeg 7.1 moved the lists of what an encoder takes behind a function.
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)
-
-template <class Value>
-const Value* supported(const AVCodec& codec, AVCodecConfig what) {
-  const void* list = nullptr;
-  avcodec_get_supported_config(nullptr, &codec, what, 0, &list, nullptr);
-  return static_cast<const Value*>(list);
-}
-
-bool has_fixed_rates(const AVCodec& codec) {
-  return supported<AVRational>(codec, AV_CODEC_CONFIG_FRAME_RATE) != nullptr;
-}
-const AVPixelFormat* pixel_format_list(const AVCodec& codec) {
-  return supported<AVPixelFormat>(codec, AV_CODEC_CONFIG_PIX_FORMAT);
-}
-
-#else
-
-bool has_fixed_rates(const AVCodec& codec) { return codec.supported_framerates != nullptr; }
-const AVPixelFormat* pixel_format_list(const AVCodec& codec) { return codec.pix_fmts; }
-
-#endif
-
 /// The source's, unless the output can only count frames.
 AVRational time_base_for(const VideoInfo& info, const AVOutputFormat& container,
                          const AVCodec* codec) {
@@ -50,35 +26,6 @@ AVRational time_base_for(const VideoInfo& info, const AVOutputFormat& container,
   }
   return {info.time_base.numerator, info.time_base.denominator};
 }
-
-// FFmpeg 6.1 moved a stream's side data into its codec parameters.
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
-
-std::span<const std::uint8_t> side_data_of(const AVStream& stream, AVPacketSideDataType type) {
-  const AVPacketSideData* side = av_packet_side_data_get(stream.codecpar->coded_side_data,
-                                                         stream.codecpar->nb_coded_side_data, type);
-  return side != nullptr ? std::span(side->data, side->size) : std::span<std::uint8_t>();
-}
-
-std::uint8_t* new_side_data(AVStream& stream, AVPacketSideDataType type, std::size_t size) {
-  const AVPacketSideData* side = av_packet_side_data_new(
-      &stream.codecpar->coded_side_data, &stream.codecpar->nb_coded_side_data, type, size, 0);
-  return side != nullptr ? side->data : nullptr;
-}
-
-#else
-
-std::span<const std::uint8_t> side_data_of(const AVStream& stream, AVPacketSideDataType type) {
-  std::size_t size = 0;
-  const std::uint8_t* data = av_stream_get_side_data(&stream, type, &size);
-  return {data, size};
-}
-
-std::uint8_t* new_side_data(AVStream& stream, AVPacketSideDataType type, std::size_t size) {
-  return av_stream_new_side_data(&stream, type, size);
-}
-
-#endif
 
 /// The stream's, or else the frame's.
 template <class Value>
@@ -162,33 +109,6 @@ std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream, const AVF
   return upright ? std::nullopt : matrix;
 }
 
-// FFmpeg 6.1 made flags of these members.
-#ifdef AV_FRAME_FLAG_INTERLACED
-
-char interlacing_of(const AVFrame& frame) {
-  if ((frame.flags & AV_FRAME_FLAG_INTERLACED) == 0) return 'p';
-  return (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0 ? 't' : 'b';
-}
-
-void set_interlacing(AVFrame& frame, char interlacing) {
-  if (interlacing == 't' || interlacing == 'b') frame.flags |= AV_FRAME_FLAG_INTERLACED;
-  if (interlacing == 't') frame.flags |= AV_FRAME_FLAG_TOP_FIELD_FIRST;
-}
-
-#else
-
-char interlacing_of(const AVFrame& frame) {
-  if (frame.interlaced_frame == 0) return 'p';
-  return frame.top_field_first != 0 ? 't' : 'b';
-}
-
-void set_interlacing(AVFrame& frame, char interlacing) {
-  frame.interlaced_frame = interlacing == 't' || interlacing == 'b';
-  frame.top_field_first = interlacing == 't';
-}
-
-#endif
-
 AVFieldOrder field_order_of(char interlacing) {
   if (interlacing == 't') return AV_FIELD_TT;
   if (interlacing == 'b') return AV_FIELD_BB;
@@ -231,11 +151,7 @@ Timing Timeline::place(const AVFrame& frame) {
     start = *last_ + period_;
   }
   last_ = start;
-#if LIBAVUTIL_VERSION_MAJOR >= 58
-  return {start, frame.duration};
-#else
-  return {start, frame.pkt_duration};
-#endif
+  return {start, duration_of(frame)};
 }
 
 Clock::Clock(const VideoInfo& info, const AVOutputFormat& container, const AVCodec* codec)

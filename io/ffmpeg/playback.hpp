@@ -1,7 +1,7 @@
 // What makes a written video play as its source did: when each frame is shown, and which way up.
 #pragma once
 
-#include "io/ffmpeg/libav.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/video/video.hpp"
 
 namespace mvfield::io::ffmpeg {
@@ -16,8 +16,6 @@ void read_light(const AVStream& stream, const AVFrame* frame, VideoInfo& info);
 void write_side_data(const VideoInfo& info, AVStream& stream);
 
 /// As in VideoInfo.
-char interlacing_of(const AVFrame& frame);
-void set_interlacing(AVFrame& frame, char interlacing);
 AVFieldOrder field_order_of(char interlacing);
 
 /// The formats that an encoder takes, or none if it does not say.

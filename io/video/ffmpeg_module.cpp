@@ -40,7 +40,7 @@ const FfmpegModule* find_ffmpeg_module() {
   return entry != nullptr ? reinterpret_cast<decltype(&mvfield_ffmpeg_module)>(entry)() : nullptr;
 }
 
-const FfmpegModule& ffmpeg_module(const std::string& file) {
+const FfmpegModule& ffmpeg_module(std::string_view file) {
   if (const FfmpegModule* module = find_ffmpeg_module()) return *module;
   fail("{} needs FFmpeg ({}); use Y4M or raw YUV with --size, or build with FFmpeg's libraries",
        file, static_cast<const char*>(dlerror()));

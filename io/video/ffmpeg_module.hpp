@@ -21,12 +21,13 @@ struct FfmpegModule {
   std::unique_ptr<VideoReader> (*open_raw)(InputFile file, const ReadOptions& options,
                                            const VideoInfo& info);
   bool (*knows_pixel_format)(const std::string& name);
+  bool joins_tiles;  ///< Those of an AVIF or HEIC image.
 };
 
 /// Loads the module. Null if there is none.
 const FfmpegModule* find_ffmpeg_module();
 /// Loads the module, or throws an error that says `file` needs it.
-const FfmpegModule& ffmpeg_module(const std::string& file);
+const FfmpegModule& ffmpeg_module(std::string_view file);
 
 /// The module's one export.
 extern "C" [[gnu::visibility("default")]] const FfmpegModule* mvfield_ffmpeg_module();

@@ -100,9 +100,9 @@ bool states_its_format(InputFile& file) {
          starts_as_mpeg_ts(file, 0) || starts_as_mpeg_ts(file, 4);
 }
 
-void check_not_tiled(InputFile& file) {
+bool is_tiled(InputFile& file) {
   constexpr std::size_t kIndexBytes = 1 << 18;
-  if (!starts_with_any(file, std::span(kSureSignatures).first(1))) return;
+  if (!starts_with_any(file, std::span(kSureSignatures).first(1))) return false;
   // These boxes start with a version, which sets the width of their numbers, and with flags.
   const std::string_view meta = after(find_box(file.peek(kIndexBytes), "meta"), 4);
   const std::size_t primary = big_endian(after(find_box(meta, "pitm"), 4));
@@ -113,12 +113,10 @@ void check_not_tiled(InputFile& file) {
     const std::size_t width = item.starts_with('\3') ? 4 : 2;
     const std::string_view type = after(item, 6 + width).substr(0, 4);
     if ((type == "grid" || type == "iovl") && big_endian(item.substr(4, width)) == primary) {
-      fail(
-          "{} is stored as a grid of tiles, which cannot be searched whole; convert it to PNG "
-          "with avifdec or heif-convert",
-          file.name());
+      return true;
     }
   }
+  return false;
 }
 
 TsEnding ts_ending(const std::string& path, int pid) {

@@ -8,8 +8,8 @@ namespace mvfield::io {
 /// Whether it is a container, a compressed stream or an image, and so no bare samples.
 bool states_its_format(InputFile& file);
 
-/// Throws for an AVIF or HEIC image that is stored as tiles, of which FFmpeg would give only one.
-void check_not_tiled(InputFile& file);
+/// Whether it is an AVIF or HEIC image that is stored as tiles.
+bool is_tiled(InputFile& file);
 
 enum class TsEnding : std::uint8_t { whole, between_frames, inside_frame };
 

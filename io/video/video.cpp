@@ -30,12 +30,23 @@ bool is_indirect(const std::string& path, const ReadOptions& options) {
 
 enum class Kind : std::uint8_t { y4m, raw, pgm, other };
 
+/// Any other reader would give one tile, or call the file damaged.
+void check_tiles(InputFile& file) {
+  if (!is_tiled(file)) return;
+  const FfmpegModule* ffmpeg = find_ffmpeg_module();
+  if (ffmpeg != nullptr && ffmpeg->joins_tiles) return;
+  fail(
+      "{} is stored as a grid of tiles, which needs a build with FFmpeg 7 or later; or convert it "
+      "to PNG with avifdec or heif-convert",
+      file.name());
+}
+
 Kind kind_of(InputFile& file, const ReadOptions& options) {
   if (starts_as_y4m(file)) return Kind::y4m;
   if (is_raw(file.path(), options) && !states_its_format(file)) return Kind::raw;
   if (extension_of(file.path()) == ".y4m") return Kind::y4m;
   if (starts_as_pgm(file)) return Kind::pgm;
-  check_not_tiled(file);
+  check_tiles(file);
   return Kind::other;
 }
 

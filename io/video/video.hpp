@@ -1,6 +1,7 @@
 // Reading and writing sequences of pictures. An image file is a video of one frame.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>

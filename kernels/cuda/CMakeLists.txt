@@ -1,28 +1,45 @@
 # nvcc only makes a fat binary. The library embeds that and loads the driver at run time, so it
 # links nothing of NVIDIA's.
-set(MVFIELD_CUDA_ARCHITECTURES "75;80;90" CACHE STRING
-  "Compute capabilities to build machine code for. Later GPUs compile the PTX of the last.")
-
+set(MVFIELD_CUDA_ARCHITECTURES "" CACHE STRING
+  "Compute capabilities to build machine code for; empty for all. Later GPUs compile the last's PTX.")
 set(MVFIELD_CUDA_FLAGS "" CACHE STRING "More options for nvcc, such as -lineinfo for a profiler")
+include(Toolkit.cmake)
 
-if(NOT MVFIELD_CUDA STREQUAL "OFF")
-  find_package(CUDAToolkit 12 QUIET)
+set(flags -std=c++20 -O3 --expt-relaxed-constexpr -I${PROJECT_SOURCE_DIR}
+  -I${PROJECT_SOURCE_DIR}/include -Xfatbin=-compress-all ${MVFIELD_CUDA_FLAGS})
+if(MVFIELD_CUDA)
+  find_program(MVFIELD_NVCC nvcc PATH_SUFFIXES bin PATHS /usr/local/cuda /opt/cuda
+    HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH)
 endif()
-if(MVFIELD_CUDA STREQUAL "OFF" OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
-  if(MVFIELD_CUDA STREQUAL "ON")
-    message(FATAL_ERROR "nvcc 12 or later was not found; set CUDAToolkit_ROOT, or MVFIELD_CUDA=OFF")
+if(MVFIELD_CUDA AND MVFIELD_NVCC)
+  mvfield_find_cuda_host(host_compiler ${flags})
+  file(REAL_PATH ${MVFIELD_NVCC} toolkit)
+  cmake_path(SET toolkit NORMALIZE ${toolkit}/../..)
+  find_path(cuda_headers cuda.h NO_CACHE
+    HINTS ${toolkit}/include ${toolkit}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
+endif()
+if(NOT host_compiler OR NOT cuda_headers)
+  if(MVFIELD_NVCC)
+    mvfield_leave_out(CUDA "${MVFIELD_NVCC} failed a trial with each compiler here (see ${trials}/CUDA.log)"
+      "install CUDA 12 or 13 and a g++ that it accepts, or name that in CUDAHOSTCXX")
+  else()
+    mvfield_leave_out(CUDA "nvcc was not found"
+      "install CUDA 12 or 13, or pass -DCUDAToolkit_ROOT=FOLDER")
   endif()
-  message(STATUS "CUDA back end: no")
-  target_sources(mvfield PRIVATE absent.cpp)
+  mvfield_sources(control absent.cpp)
   return()
 endif()
-message(STATUS "CUDA back end: ${MVFIELD_CUDA_ARCHITECTURES}")
 
-set(flags -std=c++20 -O3 --expt-relaxed-constexpr -ccbin ${CMAKE_CXX_COMPILER}
-  -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -Xfatbin=-compress-all ${MVFIELD_CUDA_FLAGS})
-foreach(architecture IN LISTS MVFIELD_CUDA_ARCHITECTURES)
-  # The kernels use nothing that 9.0 has over 8.0, so one pass of the front end serves both.
-  string(REGEX REPLACE "^90$" 80 ptx ${architecture})
+set(architectures ${MVFIELD_CUDA_ARCHITECTURES})
+if(NOT architectures)
+  mvfield_cuda_architectures(architectures)
+endif()
+message(STATUS "CUDA back end: ${architectures}, with ${host_compiler}")
+
+list(APPEND flags -ccbin ${host_compiler})
+foreach(architecture IN LISTS architectures)
+  # The kernels use nothing that later GPUs have over 8.0, so one pass of the front end serves all.
+  string(REGEX REPLACE "^(9|1[0-9])[0-9]$" 80 ptx ${architecture})
   list(APPEND flags -gencode=arch=compute_${ptx},code=sm_${architecture})
 endforeach()
 list(APPEND flags -gencode=arch=compute_${ptx},code=compute_${ptx})
@@ -35,7 +52,7 @@ set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 # list of headers, because the preprocessor would show it the code of just one architecture.
 add_custom_command(OUTPUT ${fatbin}
   COMMAND ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1 ${CMAKE_CXX_COMPILER_LAUNCHER}
-    ${CUDAToolkit_NVCC_EXECUTABLE} ${flags} --threads=2 -MD -MT ${fatbin} -MF ${fatbin}.d
+    ${MVFIELD_NVCC} ${flags} --threads=2 -MD -MT ${fatbin} -MF ${fatbin}.d
     -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fatbin}.o
   COMMAND ${CMAKE_OBJCOPY} -O binary --only-section=.nv_fatbin ${fatbin}.o ${fatbin}
   DEPENDS kernels.cu
@@ -45,9 +62,11 @@ add_custom_command(OUTPUT ${fatbin}
 add_custom_target(mvfield_cuda_kernels DEPENDS ${fatbin})
 mvfield_embeds(mvfield_cuda_kernels)
 
-mvfield_sources(cuda cuda.cpp driver.cpp)
+list(JOIN architectures , listed)
+mvfield_sources(control cuda.cpp driver.cpp)
 target_sources(mvfield PRIVATE fatbin.cpp)
-target_include_directories(mvfield SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(mvfield SYSTEM PRIVATE ${cuda_headers})
 target_link_libraries(mvfield PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(fatbin.cpp TARGET_DIRECTORY mvfield PROPERTIES
-  COMPILE_DEFINITIONS MVFIELD_FATBIN="${fatbin}" OBJECT_DEPENDS ${fatbin})
+  COMPILE_DEFINITIONS "MVFIELD_FATBIN=\"${fatbin}\";MVFIELD_ARCHITECTURES=${listed}"
+  OBJECT_DEPENDS ${fatbin})

@@ -5,10 +5,9 @@
 #include <mutex>
 
 #include "kernels/cuda/driver.hpp"
+#include "kernels/cuda/fatbin.hpp"
 #include "kernels/gpu/drivers.hpp"
 #include "search/text.hpp"
-
-extern "C" const char mvfield_cuda_fatbin[];
 
 namespace mvfield::kernels::cuda {
 namespace {
@@ -16,7 +15,6 @@ namespace {
 using gpu::Event;
 using gpu::Stream;
 
-constexpr int kOldestCapability = 75;
 constexpr int kWave = 32;
 
 CUstream native(Stream stream) { return reinterpret_cast<CUstream>(stream); }
@@ -185,9 +183,9 @@ gpu::Gpu describe(int index) {
   };
   const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  const bool available = capability >= kOldestCapability;
-  return {{Backend::cuda, index, available, name.data(), detail::text("sm_{}", capability),
-           available ? "" : detail::text("it is older than sm_{}", kOldestCapability)},
+  const std::string problem = embedded_fatbin().problem_with(capability, driver().release);
+  return {{Backend::cuda, index, problem.empty(), name.data(), detail::text("sm_{}", capability),
+           problem},
           attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
           attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000};
 }

@@ -52,10 +52,12 @@ std::string start(Driver& driver) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return "NVIDIA's driver is not installed (libcuda.so.1 does not load)";
   constexpr int kMajor = CUDA_VERSION / 1000;
-  int version = 0;
-  if (!find_functions(library, driver) || driver.version(&version) != CUDA_SUCCESS ||
-      version / 1000 < kMajor) {
-    return detail::text("NVIDIA's driver is older than CUDA {}, which this build needs", kMajor);
+  if (!find_functions(library, driver) || driver.version(&driver.release) != CUDA_SUCCESS ||
+      driver.release / 1000 < kMajor) {
+    return detail::text(
+        "NVIDIA's driver is older than CUDA {0}, which this build needs; update it, or build with "
+        "an nvcc older than {0}",
+        kMajor);
   }
   const CUresult result = driver.init(0);
   return result == CUDA_SUCCESS ? "" : "NVIDIA's driver does not start: " + driver.describe(result);
@@ -71,6 +73,11 @@ std::string Driver::describe(CUresult result) const {
 
 void Driver::check(CUresult result, const char* what) const {
   if (result == CUDA_SUCCESS) return;
+  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+    throw BackendError(
+        "NVIDIA's driver is too old for this build's PTX; update the driver, or use the cpu back "
+        "end");
+  }
   throw gpu::driver_error(Backend::cuda, what, describe(result),
                           result == CUDA_ERROR_OUT_OF_MEMORY);
 }

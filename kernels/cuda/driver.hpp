@@ -10,6 +10,7 @@ namespace mvfield::kernels::cuda {
 struct Driver {
   /// Why the driver cannot be used. The functions are valid only if this is empty.
   std::string problem;
+  int release;  ///< The newest CUDA that it serves, as 12040 for 12.4.
 
   decltype(&cuInit) init;
   decltype(&cuDriverGetVersion) version;

@@ -1,2 +1,2 @@
-mvfield_sources(gpu batch.cpp deriver.cpp dispatch.cpp executor.cpp frame.cpp pictures.cpp
+mvfield_sources(control batch.cpp deriver.cpp dispatch.cpp executor.cpp frame.cpp pictures.cpp
   shortcuts.cpp)

@@ -2,6 +2,7 @@
 // same in ROCm 5 to 7. A test holds them to AMD's own header.
 // clang-format off
 MVFIELD_HIP_FUNCTION(hipGetErrorString,               const char*(Status))
+MVFIELD_HIP_FUNCTION(hipRuntimeGetVersion,            Status(int*))
 MVFIELD_HIP_FUNCTION(hipGetDeviceCount,               Status(int*))
 MVFIELD_HIP_FUNCTION(hipGetDeviceProperties,          Status(Properties*, int))
 MVFIELD_HIP_FUNCTION(hipDeviceGetAttribute,           Status(int*, Attribute, int))

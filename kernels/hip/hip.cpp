@@ -4,9 +4,8 @@
 
 #include "kernels/gpu/drivers.hpp"
 #include "kernels/hip/library.hpp"
+#include "kernels/hip/targets.hpp"
 #include "search/text.hpp"
-
-extern "C" const char mvfield_hip_bundle[];
 
 namespace mvfield::kernels::hip {
 namespace {
@@ -38,7 +37,10 @@ int wave_of(std::string_view target) { return target.starts_with("gfx9") ? 64 : 
 class HipRuntime final : public gpu::Runtime {
  public:
   explicit HipRuntime(gpu::Gpu gpu) : gpu_(std::move(gpu)) {
-    call("load its kernels", hip_.hipModuleLoadData, &module_, mvfield_hip_bundle);
+    int release = 0;
+    call("tell its release", hip_.hipRuntimeGetVersion, &release);
+    image_ = image_for(gpu_.device.instructions, release);
+    call("load its kernels", hip_.hipModuleLoadData, &module_, image_.data());
   }
   ~HipRuntime() override {
     clean_up(hip_.hipDeviceSynchronize);
@@ -137,17 +139,17 @@ class HipRuntime final : public gpu::Runtime {
 
   const Library& hip_ = library();
   gpu::Gpu gpu_;
+  std::string image_;  ///< The runtime does not copy it.
   Module module_ = nullptr;
   gpu::EntryPoints<Function> functions_;
 };
 
-/// Empty if the bundle holds code for the target.
+/// Empty if the library holds code for the target.
 std::string problem_with(const std::string& target) {
   if (target.empty()) return "AMD's HIP runtime does not name its target";
-  if (std::string_view(" " MVFIELD_HIP_TARGETS " ").find(" " + target + " ") != std::string::npos) {
-    return {};
-  }
-  return detail::text("this build has no code for {}; add it to MVFIELD_HIP_ARCHITECTURES", target);
+  if (code_object_for(target) != nullptr) return {};
+  return detail::text("this build has no code for {0}; build with -DMVFIELD_HIP_ARCHITECTURES={0}",
+                      target);
 }
 
 gpu::Gpu describe(int index) {

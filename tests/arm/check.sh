@@ -24,7 +24,7 @@ make_sysroot() {
   (
     cd "$downloads"
     "${apt[@]}" update || true # One dead source need not stop the others.
-    "${apt[@]}" download libfmt-dev libfmt9 libgmock-dev libgtest-dev libtbb-dev libtbb12 \
+    "${apt[@]}" download libfmt-dev '?exact-name(libfmt9)' '?exact-name(libfmt10)' libgmock-dev libgtest-dev libtbb-dev libtbb12 \
       libtbbbind-2-5 libtbbmalloc2
     for package in ./*.deb; do dpkg-deb -x "$package" unpacked; done
   )
@@ -45,8 +45,8 @@ run_on() {
 }
 
 [[ -d $sysroot ]] || make_sysroot
-cmake -G Ninja -S tests/arm -B "$build" --log-level=WARNING -DCMAKE_CXX_FLAGS=-O1 \
-  -DCMAKE_BUILD_TYPE=None -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+cmake -G Ninja -S tests/arm -B "$build" --log-level=WARNING -DCMAKE_CXX_FLAGS_DEBUG=-O1 \
+  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
   -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_PREFIX_PATH="$sysroot/usr" \
   -DMVFIELD_CUDA=OFF -DMVFIELD_HIP=OFF -DMVFIELD_WERROR=ON >/dev/null

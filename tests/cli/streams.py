@@ -9,7 +9,7 @@ X265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:pools=none:ke
 OPEN_H264 = f"{X264}:open-gop=1:keyint=18"
 OPEN_HEVC = f"{X265}:keyint=18"
 CLOSED_HEVC = f"{X265}:open-gop=0"
-UNEVEN = "-vf setpts=N*N/400+N -vsync vfr"
+UNEVEN = "-vf setpts=N*N/400+N -fps_mode vfr"
 
 # Each name's options for FFmpeg.
 ENCODED = {

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -107,6 +108,21 @@ def write_pgm(name, frames):
     images = (b"P5 %d %d 255\n" % frame.shape[::-1] + frame.tobytes() for frame in frames)
     Path(name).write_bytes(b"".join(images))
     return Path(name)
+
+
+def ffmpeg_release():
+    """The major release of the libraries that me-cli's module was linked with."""
+    module = (BUILD / "lib" / "libmvfield-ffmpeg.so").read_bytes()
+    return int(re.search(rb"libavformat\.so\.(\d+)", module)[1]) - 54
+
+
+def tag_as_turned(source, name):
+    """FFmpeg 6 brought the first way, and later releases ignore the second."""
+    options = subprocess.run(["ffmpeg", "-h", "long"], capture_output=True, check=True).stdout
+    if b"-display_rotation" in options:
+        ffmpeg(f"-display_rotation 90 -i {source} -c copy {name}")
+    else:
+        ffmpeg(f"-c copy -metadata:s:v rotate=90 {name}", source)
 
 
 def ffmpeg(line, source=None):

@@ -79,7 +79,9 @@ def test_conceal_gives_the_frames_of_ffmpeg_and_names_the_wrong_ones(codec):
     whole, _ = read("a.ts")
     name = without_packet(data, 55)
     frames, notes = read(name, "--damage", "conceal")
-    line = f"ffmpeg -v quiet -threads 1 -flags +bitexact -i {name} -vsync passthrough -f rawvideo -"
+    line = (
+        f"ffmpeg -v quiet -threads 1 -flags +bitexact -i {name} -fps_mode passthrough -f rawvideo -"
+    )
     assert frames == split(subprocess.run(line.split(), capture_output=True, check=True).stdout)
     first, last = map(int, re.search(r"concealed at frames (\d+) to (\d+)", notes).groups())
     assert frames[:first] == whole[:first]
@@ -163,16 +165,6 @@ def test_a_size_does_not_make_a_container_raw(clip, name):
 def test_flat_raw_frames_are_not_taken_for_mpeg_ts():
     Path("flat").write_bytes(b"G" * 64 * 64 * 3)
     assert summary("estimate", "flat", "--size", "64x64")["frames"] == 2
-
-
-def test_a_tiled_image_is_refused():
-    def box(kind, body):
-        return (8 + len(body)).to_bytes(4, "big") + kind + body
-
-    items = box(b"infe", b"\2\0\0\0\0\2\0\0av01") + box(b"infe", b"\2\0\0\0\0\1\0\0grid")
-    meta = bytes(4) + box(b"pitm", bytes(5) + b"\1") + box(b"iinf", bytes(5) + b"\2" + items)
-    Path("a.avif").write_bytes(box(b"ftyp", b"avif\0\0\0\0") + box(b"meta", meta))
-    assert "grid of tiles" in refusal("estimate", "a.avif", status=1)
 
 
 def test_a_run_without_a_pair_says_so(clip):

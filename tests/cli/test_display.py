@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ffmpeg, me_cli, needs_ffmpeg, pan, summary, write_pgm, write_y4m
+from support import ffmpeg, me_cli, needs_ffmpeg, pan, summary, tag_as_turned, write_pgm, write_y4m
 
 pytestmark = needs_ffmpeg
 
@@ -46,8 +46,8 @@ def test_a_broadcasts_clock_does_not_count_into_the_duration(clip, name):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mov", "a.mkv", "a.avi", "a.webm", "a.y4m", "a.yuv"])
 def test_each_property_is_kept_or_named(clip, name):
     tags = "-colorspace bt709 -color_range pc -chroma_sample_location topleft"
-    ffmpeg(f"-vf setsar=4/3,setfield=bff -flags +ildct -top 0 {tags} flat.mp4", clip)
-    ffmpeg("-c copy -metadata:s:v rotate=90 in.mp4", "flat.mp4")
+    ffmpeg(f"-vf setsar=4/3,setfield=bff -flags +ildct {tags} flat.mp4", clip)
+    tag_as_turned("flat.mp4", "in.mp4")
     notes = draw("in.mp4", name).partition(name)[2]
     stream = {} if name == "a.yuv" else probe(name)
     kept = {
@@ -125,6 +125,6 @@ def test_ffmpeg_reads_every_depth_that_we_write(name, tag, depth, read_as):
 
 
 def test_uneven_times_are_noted_where_they_are_lost():
-    ffmpeg("-vf setpts=N*N -vsync vfr -c:v ffv1 in.mkv", write_y4m("clip.y4m", pan()))
+    ffmpeg("-vf setpts=N*N -fps_mode vfr -c:v ffv1 in.mkv", write_y4m("clip.y4m", pan()))
     assert "uneven frame times" in draw("in.mkv", "a.y4m")
     assert "uneven" not in draw("in.mkv", "a.mkv")

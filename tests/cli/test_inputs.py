@@ -20,6 +20,7 @@ from support import (
     rows,
     summary,
     table,
+    tag_as_turned,
     write_pgm,
     write_y4m,
 )
@@ -76,8 +77,8 @@ def test_ffmpeg_keeps_the_depth_and_reads_pipes():
 
 @needs_ffmpeg
 def test_frames_come_once_and_unrotated(clip):
-    ffmpeg("-vf setpts=N*N/TB -vsync vfr -c:v libx264 -qp 0 uneven.mp4", clip)
-    ffmpeg("-c copy -metadata:s:v rotate=90 turned.mp4", "uneven.mp4")
+    ffmpeg("-vf setpts=N*N/TB -fps_mode vfr -c:v libx264 -qp 0 uneven.mp4", clip)
+    tag_as_turned("uneven.mp4", "turned.mp4")
     assert csv("turned.mp4") == csv(clip)
 
 
@@ -125,7 +126,7 @@ def test_concealed_damage_is_an_error(clip, threads):
 
 def test_real_footage_decodes_as_ffmpeg_decodes_it(cockatoo):
     options = ["--preset", "fast", "--start", 2, "--frames", 1]
-    ffmpeg("-an -vsync passthrough -frames:v 3 first.y4m", cockatoo)
+    ffmpeg("-an -fps_mode passthrough -frames:v 3 first.y4m", cockatoo)
     me_cli("estimate", "first.y4m", *options, "-o", "y4m.csv")
     result = summary("estimate", cockatoo, *options, "-o", "mp4.csv")
     assert Path("mp4.csv").read_bytes() == Path("y4m.csv").read_bytes()

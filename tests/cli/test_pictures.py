@@ -56,7 +56,7 @@ def test_y4m_cannot_change_size():
 @pytest.mark.parametrize(("name", "tolerance"), [("out.mkv", 0), ("out.mp4", 4), ("f%d.png", 4)])
 def test_other_formats_hold_the_same_frames(clip, name, tolerance):
     expected = compensated(clip, "-o", name)
-    ffmpeg("-vsync passthrough -pix_fmt yuv420p back.y4m", name)
+    ffmpeg("-fps_mode passthrough -pix_fmt yuv420p back.y4m", name)
     assert np.abs(expected - read_y4m(Path("back.y4m"))[0]).mean() <= tolerance
     assert not list(Path().glob("*.partial"))
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -13,6 +14,7 @@ from support import (
     HEADER,
     csv,
     ffmpeg,
+    ffmpeg_release,
     me_cli,
     needs_ffmpeg,
     pairs_of,
@@ -366,3 +368,20 @@ def test_a_range_larger_than_the_picture_and_a_hint_of_32767():
     wide = csv(clip, "--method", "full", "--range", 1024, "--subpel", 1, "--edge", "inside")
     assert wide == csv(clip, "--method", "full", "--range", 20, "--subpel", 1, "--edge", "inside")
     assert wide != HEADER + "\n"
+
+
+@pytest.mark.skipif(not shutil.which("avifenc"), reason="needs libavif-bin")
+@pytest.mark.parametrize("layout", ["420", "444"])
+@needs_ffmpeg
+def test_a_tiled_image_is_read_whole_or_refused(layout):
+    source = f"testsrc2=size=200x136,format=yuv{layout}p"
+    ffmpeg(f"-f lavfi -i {source} -frames:v 1 whole.y4m")
+    encode = "avifenc --speed 10 --min 0 --max 0 --grid 2x2 whole.y4m tiled.avif"
+    subprocess.run(encode.split(), check=True, capture_output=True)
+    if ffmpeg_release() < 7:
+        assert "grid of tiles" in refusal("estimate", "tiled.avif", status=1)
+        return
+    copies = [me_cli("compensate", name, "-o", "-").stdout for name in ("whole.y4m", "tiled.avif")]
+    assert copies[0].partition(b"\n")[2] == copies[1].partition(b"\n")[2]
+    Path("cut.avif").write_bytes(Path("tiled.avif").read_bytes()[:-900])
+    assert "truncated" in refusal("estimate", "cut.avif", status=1)

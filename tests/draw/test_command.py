@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from drawings import MOVES, check_arrows, lumas, moving_square, probe
-from support import ffmpeg, me_cli, needs_ffmpeg, pan, refusal, write_y4m
+from support import ffmpeg, me_cli, needs_ffmpeg, pan, refusal, tag_as_turned, write_y4m
 
 MODES = ["arrows", "flow", "cost", "blocks", "residual"]
 
@@ -60,7 +60,7 @@ def test_the_legend_can_be_switched_off():
 @pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
 def test_uneven_timestamps_are_kept(name):
     clip = write_y4m("clip.y4m", pan())
-    ffmpeg("-vf settb=1/1000,setpts=40*N+7*N*N -vsync vfr -enc_time_base 1/1000 in.mkv", clip)
+    ffmpeg("-vf settb=1/1000,setpts=40*N+7*N*N -fps_mode vfr -enc_time_base 1/1000 in.mkv", clip)
     me_cli("draw", "in.mkv", "-o", name)
     times = [time for time in probe(name, "frame=pts_time") if time[0].isdigit()]
     assert [float(time) for time in times] == [(40 * n + 7 * n * n) / 1000 for n in range(6)]
@@ -78,7 +78,7 @@ def test_frames_without_timestamps_are_evenly_spaced():
 @needs_ffmpeg
 def test_rotation_and_colours_are_kept():
     ffmpeg("-color_primaries bt2020 -color_trc smpte2084 a.mp4", write_y4m("clip.y4m", pan()))
-    ffmpeg("-c copy -metadata:s:v rotate=90 in.mp4", "a.mp4")
+    tag_as_turned("a.mp4", "in.mp4")
     me_cli("draw", "in.mp4", "-o", "out.mp4")
     entries = "stream=color_transfer,color_primaries:stream_side_data=rotation"
     assert probe("out.mp4", entries) == ["smpte2084", "bt2020", "90"]

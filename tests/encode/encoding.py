@@ -22,7 +22,7 @@ def output_of(line):
 
 
 def decoded(path):
-    return output_of(f"ffmpeg -v error -nostdin -i {path} -vsync passthrough -f rawvideo -")
+    return output_of(f"ffmpeg -v error -nostdin -i {path} -fps_mode passthrough -f rawvideo -")
 
 
 def moving(count=9, width=128, height=96, step=(5, 2), seed=0):

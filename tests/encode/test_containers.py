@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from encoding import decoded, encode, moving, output_of
-from support import ffmpeg, needs_ffmpeg, write_y4m
+from support import ffmpeg, needs_ffmpeg, tag_as_turned, write_y4m
 
 pytestmark = needs_ffmpeg
 
@@ -23,7 +23,7 @@ def probe(path):
 def tagged():
     """HDR colours, wide pixels, and frames that come ever more slowly."""
     ffmpeg(
-        "-vf setpts=N*(N+1)/2,setsar=4/3 -vsync passthrough -c:v ffv1 -pix_fmt yuv420p10le "
+        "-vf setpts=N*(N+1)/2,setsar=4/3 -fps_mode passthrough -c:v ffv1 -pix_fmt yuv420p10le "
         "-color_range tv -colorspace bt2020nc -color_trc smpte2084 -color_primaries bt2020 in.mkv",
         write_y4m("clip.y4m", moving(10)),
     )
@@ -59,7 +59,7 @@ def test_a_broadcast_starts_at_zero(output):
 
 def test_what_a_bare_stream_cannot_hold_is_noted():
     ffmpeg("-vf setfield=tff -flags +ildct flat.mp4", write_y4m("clip.y4m", moving(2)))
-    ffmpeg("-c copy -metadata:s:v rotate=90 in.mp4", "flat.mp4")
+    tag_as_turned("flat.mp4", "in.mp4")
     assert "rotation, field order" in encode("in.mp4 -o out.hevc --preset ultrafast")["notes"][-1]
     assert "source's rotation" not in str(encode("in.mp4 -o out.mov --preset ultrafast")["notes"])
 

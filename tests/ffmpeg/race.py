@@ -55,7 +55,7 @@ def main(words):
         print(video)
         with tempfile.TemporaryDirectory() as folder:
             clip = Path(folder) / "clip.y4m"
-            excerpt = f"-an -vsync passthrough -frames:v {FRAMES} -pix_fmt yuv420p"
+            excerpt = f"-an -fps_mode passthrough -frames:v {FRAMES} -pix_fmt yuv420p"
             ffmpeg_mvfield(f"-noautorotate -i {video} {excerpt} {clip}")
             race(clip, ESA if "--esa" in words else EPZS)
 

@@ -118,7 +118,7 @@ def test_ffmpeg_keeps_every_frame_through_a_change_of_size(before, graph):
     ffmpeg("small.h264", write_y4m("small.y4m", pan(4)))
     ffmpeg("large.h264", write_y4m("large.y4m", pan(4, 128, 96)))
     Path("both.h264").write_bytes(Path("small.h264").read_bytes() + Path("large.h264").read_bytes())
-    assert len(checksums(f"{before} -i both.h264 -vf {graph} -vsync passthrough")) == 8
+    assert len(checksums(f"{before} -i both.h264 -vf {graph} -fps_mode passthrough")) == 8
 
 
 def test_the_bottom_rows_of_1080p_have_vectors():
@@ -229,7 +229,7 @@ def test_a_wrong_option_is_refused(options, cause):
 )
 def test_everyday_files_go_in_and_out(name, codecs):
     ffmpeg(f"-f lavfi -i sine=d=0.24 in.{name}", write_y4m("clip.y4m", pan()))
-    ffmpeg_mvfield(f"-i in.{name} -vf mvfield -vsync passthrough out.{name}")
+    ffmpeg_mvfield(f"-i in.{name} -vf mvfield -fps_mode passthrough out.{name}")
     assert probe(f"out.{name}", "stream=codec_name") == codecs.split()
     assert probe(f"out.{name}", "frame=width").count("88") == 6
 

@@ -26,7 +26,7 @@ def test_they_give_what_me_cli_does(noisy, layout, graph, command):
 
 def test_times_and_disabled_frames_pass_through(noisy):
     def checksums(graph):
-        line = f"-i {noisy} -vf setpts=PTS*PTS,{graph} -vsync passthrough -f framemd5 -"
+        line = f"-i {noisy} -vf setpts=PTS*PTS,{graph} -fps_mode passthrough -f framemd5 -"
         rows = ffmpeg_mvfield(line).stdout.decode().split("hash\n")[-1].splitlines()
         return [row.split(",") for row in rows]
 

@@ -27,7 +27,7 @@ class Footage:
     @staticmethod
     def of(video: Path, frames: int, folder: Path) -> "Footage":
         copy = folder / f"{video.stem}.y4m"
-        options = f"-vsync passthrough -frames:v {frames} -pix_fmt yuv420p".split()
+        options = f"-fps_mode passthrough -frames:v {frames} -pix_fmt yuv420p".split()
         run("ffmpeg", "-v", "error", "-y", "-noautorotate", "-i", f"file:{video}", *options, copy)
         return Footage(copy)
 

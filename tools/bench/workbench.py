@@ -70,7 +70,7 @@ class Workbench:
         video.parent.mkdir(parents=True, exist_ok=True)
         partial = video.with_suffix(".partial").resolve()
         trim = f"trim=start_frame={start},setpts=N/TB"
-        options = f"-vsync passthrough -frames:v {frames} -vf {trim} -pix_fmt yuv420p"
+        options = f"-fps_mode passthrough -frames:v {frames} -vf {trim} -pix_fmt yuv420p"
         source = "-noautorotate", "-i", f"file:{clip}"
         run("ffmpeg", "-y", "-v", "error", *source, *options.split(), "-f", "yuv4mpegpipe", partial)
         if partial.stat().st_size == 0 or len(read_y4m(partial)[0]) < 2:

@@ -4,7 +4,7 @@
 #
 # Builds build/bin/ffmpeg-mvfield: FFmpeg with mvfield's filters. It installs what is missing, and
 # fetches Debian's source without a change to the system's apt sources.
-#   TREE          Uses this source of FFmpeg 5.1 to 8 instead. The filter is added to it, and it is
+#   TREE          Uses this source of FFmpeg 5.1 to 9 instead. The filter is added to it, and it is
 #                 built in place. Options for its configure replace the everyday formats.
 #   --patch-only  Adds the filter to TREE, prints the options that its configure needs, and stops.
 # MVFIELD_BUILD names a finished CMake build of the library to use in place of build/.
@@ -44,7 +44,7 @@ check_tree() {
     die "$1 is not a source tree of FFmpeg; name the folder that holds its configure."
   # 5.1 brought this header.
   [[ -e $1/libavfilter/version_major.h ]] || die "$1 is older than FFmpeg 5.1; use a newer release."
-  ((major <= 11)) || say "$1 is newer than FFmpeg 8, so the filter may not compile."
+  ((major <= 12)) || say "$1 is newer than FFmpeg 9, so the filter may not compile."
 }
 
 # Leaves an unchanged file alone, so that make does not rebuild what includes it.

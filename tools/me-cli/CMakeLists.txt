@@ -7,11 +7,10 @@ add_executable(me-cli
   resume.cpp verify.cpp command_line.cpp json.cpp)
 target_link_libraries(me-cli PRIVATE
   mvfield::io CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
-set_target_properties(me-cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+mvfield_unity(me-cli ${MVFIELD_LEAST_OPTIMISATION})
 mvfield_warnings(me-cli)
-
-# These run once, and optimising their libraries would take a good part of the build.
-set_source_files_properties(command_line.cpp json.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+# It has a loop over pixels. Options of its own keep it out of the unity file.
+set_source_files_properties(pictures.cpp PROPERTIES COMPILE_OPTIONS "${MVFIELD_USUAL_OPTIMISATION}")
 
 if(TARGET mvfield-ffmpeg)
   add_dependencies(me-cli mvfield-ffmpeg)

@@ -15,14 +15,14 @@ std::string line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Json describe(const BackendInfo& backend) {
+Json json_of(const BackendInfo& backend) {
   return {{"backend", name_of(backend.backend)},
           {"device", backend.device},
           {"instructions", backend.instructions},
           {"threads", backend.threads}};
 }
 
-Json describe(const Settings& settings) {
+Json json_of(const Settings& settings) {
   Json json = Json::object();
   for (const Option& option : options()) {
     if (option.group != OptionGroup::search) continue;
@@ -39,7 +39,7 @@ Json describe(const Settings& settings) {
   return json;
 }
 
-Json describe_work(const Request& request, const Run& run) {
+Json json_of_work(const Request& request, const Run& run) {
   return {{"input", request.input},
           {"width", run.format.size.width},
           {"height", run.format.size.height},
@@ -52,12 +52,12 @@ Json describe_work(const Request& request, const Run& run) {
           {"notes", run.notes},
           {"decoder", name_of(run.decoding.decoder)},
           {"decoding", run.decoding.manner},
-          {"settings", describe(run.settings)}};
+          {"settings", json_of(run.settings)}};
 }
 
-Json describe_run(const Request& request, const Run& run) {
-  Json json = describe_work(request, run);
-  json.update(describe(run.backend));
+Json json_of_run(const Request& request, const Run& run) {
+  Json json = json_of_work(request, run);
+  json.update(json_of(run.backend));
   json["backend_reason"] = run.backend.reason;
   json["backend_warning"] = run.backend.warning;
   json["seconds"] = run.seconds;
@@ -69,7 +69,7 @@ Json describe_run(const Request& request, const Run& run) {
 }  // namespace
 
 std::string as_json(const Request& request, const EstimateResult& result) {
-  Json json = describe_run(request, result.run);
+  Json json = json_of_run(request, result.run);
   json["psnr"] = result.psnr ? Json(result.psnr->compensated) : Json();
   json["psnr_uncompensated"] = result.psnr ? Json(result.psnr->uncompensated) : Json();
   json["psnr_frames"] = result.psnr ? result.psnr->frames : 0;
@@ -79,7 +79,7 @@ std::string as_json(const Request& request, const EstimateResult& result) {
 }
 
 std::string as_json(const Request& request, const FilterResult& result) {
-  Json json = describe_run(request, result.run);
+  Json json = json_of_run(request, result.run);
   for (const char* key :
        {"pairs_of_another_size", "blocks", "skipped_hints", "settings", "candidates_per_block"}) {
     json.erase(key);
@@ -98,7 +98,7 @@ std::string as_json(const Request& /*request*/, const io::Conversion& result) {
 }
 
 std::string as_json(const Request& request, const BenchResult& result) {
-  Json json = describe_run(request, result.run);
+  Json json = json_of_run(request, result.run);
   json["memory"] = name_of(request.memory);
   json["batch"] = result.batch;
   if (result.latency) {
@@ -109,10 +109,10 @@ std::string as_json(const Request& request, const BenchResult& result) {
 }
 
 std::string as_json(const Request& request, const VerifyResult& result) {
-  Json json = describe_work(request, result.run);
+  Json json = json_of_work(request, result.run);
   json["identical"] = result.identical();
   for (const Verdict& verdict : result.verdicts) {
-    Json entry = describe(verdict.backend);
+    Json entry = json_of(verdict.backend);
     entry["differing_frames"] = verdict.differing_frames;
     entry["first_difference"] = verdict.first_difference;
     json["backends"].push_back(entry);

@@ -1,10 +1,12 @@
-if(NOT MVFIELD_X265)
+set(x265_sources x265/options.cpp x265/parameters.cpp x265/records.cpp x265/tags.cpp x265/x265.cpp)
+mvfield_find_part(X265 NEEDS "x265 3.5 to 4.2 (libx265-dev)" MODULES x265>=3.5 SOURCES ${x265_sources})
+if(NOT X265_WORKS)
   return()
 endif()
-# The records follow x265's internals, which other releases change.
-mvfield_find_part(X265 x265>=3.5 x265<3.6)
-if(NOT TARGET PkgConfig::X265)
-  message(STATUS "x265 3.5 was not found: me-encode will not be built")
+# The records follow x265's internals, which a release may change without a change to its header.
+if(X265_VERSION VERSION_GREATER_EQUAL 4.3 AND MVFIELD_X265 STREQUAL "AUTO")
+  mvfield_leave_out(X265 "it has not been tested with x265 ${X265_VERSION}"
+    "./check -DMVFIELD_X265=ON builds and tests it")
   return()
 endif()
 find_package(CLI11 REQUIRED)
@@ -18,16 +20,12 @@ add_library(mvfield_decisions STATIC lookahead/cu_tree.cpp lookahead/motion_sear
   decide/residual.cpp rate/bound.cpp rate/control.cpp x265/checker.cpp)
 target_link_libraries(mvfield_decisions PUBLIC mvfield::io Threads::Threads)
 
-add_executable(me-encode
-  coder.cpp encode.cpp outputs.cpp x265/options.cpp x265/parameters.cpp x265/records.cpp
-  x265/tags.cpp x265/x265.cpp
-  command_line.cpp main.cpp)
+add_executable(me-encode coder.cpp command_line.cpp encode.cpp main.cpp outputs.cpp ${x265_sources})
 target_link_libraries(me-encode PRIVATE
   mvfield_decisions PkgConfig::X265 CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
-set_target_properties(mvfield_decisions me-encode PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-# These run once, and optimising their libraries would take a good part of the build.
-set_source_files_properties(command_line.cpp main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+mvfield_unity(mvfield_decisions)
+mvfield_unity(me-encode ${MVFIELD_LEAST_OPTIMISATION})
 mvfield_warnings(mvfield_decisions)
 mvfield_warnings(me-encode)
 

@@ -2,12 +2,18 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
   OPTIONAL_COMPONENTS Development.SABIModule)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
+nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   native/estimator.cpp native/field.cpp native/files.cpp native/module.cpp native/picture.cpp
   native/analysis.cpp native/temporal.cpp)
 target_link_libraries(_native PRIVATE mvfield::io)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN UNITY_BUILD ON)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
+mvfield_unity(_native ${MVFIELD_LIGHT_OPTIMISATION})
+foreach(library IN ITEMS nanobind-static nanobind-static-abi3)
+  if(TARGET ${library})
+    mvfield_unity(${library} ${MVFIELD_LIGHT_OPTIMISATION})
+  endif()
+endforeach()
 mvfield_warnings(_native)
 install(TARGETS _native DESTINATION mvfield COMPONENT python)
 

@@ -11,7 +11,7 @@ scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
 ffmpeg -v error -i build/cockatoo.mp4 -an -vf "trim=start_frame=200,scale=640:360" -frames:v 2 \
-  -vsync passthrough "$scratch/pair.y4m"
+  -fps_mode passthrough "$scratch/pair.y4m"
 panel=0
 for words in "arrows --preset smooth --spacing 24" "flow --preset smooth" "cost --block 8" \
   "blocks --partitions --lambda 16"; do

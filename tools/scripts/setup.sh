@@ -6,6 +6,8 @@ build_packages=(ca-certificates ccache cmake g++ ninja-build pkg-config
   libcli11-dev libfmt-dev libtbb-dev nlohmann-json3-dev
   libavcodec-dev libavformat-dev libswscale-dev frei0r-plugins-dev libx265-dev)
 
+cmake_options=() # For build_preset.
+
 say() { printf '%s\n' "$*" >&2; }
 
 die() {
@@ -48,7 +50,7 @@ build_jobs() { echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
 
 # Configures and builds a CMake preset. Standard output is left to the program that runs next.
 build_preset() {
-  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --preset "$1" --log-level=WARNING "${cmake_options[@]}" >/dev/null
   cmake --build --preset "$1" --parallel "$(build_jobs)" >&2
 }
 

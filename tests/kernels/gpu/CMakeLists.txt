@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 # Kernels read planes of samples as words, which a GPU's compiler allows across launches.
 add_library(mvfield_test_fibers STATIC fibers.cpp host_runtime.cpp wave32.cpp wave64.cpp)

@@ -1,8 +1,13 @@
 if(NOT TARGET mvfield_hip_kernels)
   return()
 endif()
-list(JOIN MVFIELD_HIP_ARCHITECTURES " " targets)
-list(GET MVFIELD_HIP_ARCHITECTURES 0 first_target)
+get_property(targets GLOBAL PROPERTY MVFIELD_HIP_TARGETS)
+get_property(clang GLOBAL PROPERTY MVFIELD_HIP_CLANG)
+set(gpus ${targets})
+list(FILTER gpus EXCLUDE REGEX generic)
+list(APPEND gpus gfx1100)
+list(GET gpus 0 first_target)
+list(JOIN targets " " targets)
 
 mvfield_test(hip_device_test SOURCES device_test.cpp LIBRARIES mvfield_test_support LABELS gpu)
 
@@ -13,7 +18,7 @@ else()
   add_test(NAME hip_machine_code COMMAND sh -c "echo 'needs python3 with pytest'; exit 77")
 endif()
 set_tests_properties(hip_machine_code PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-  "MVFIELD_HIP_TARGETS=${targets};MVFIELD_HIP_BUNDLE=${PROJECT_BINARY_DIR}/kernels/hip/kernels.hipfb")
+  "MVFIELD_HIP_TARGETS=${targets};MVFIELD_HIP_CLANG=${clang};MVFIELD_BUILD=${PROJECT_BINARY_DIR}")
 
 mvfield_test(hip_test SOURCES kernels_test.cpp modelled_kernels.cpp
   LIBRARIES mvfield_test_fibers GTest::gmock)
@@ -51,4 +56,4 @@ target_link_libraries(hip_test PRIVATE mvfield_fake_hip ${CMAKE_DL_LIBS})
 set_source_files_properties(declarations_test.cpp PROPERTIES
   COMPILE_DEFINITIONS MVFIELD_REAL_HIP="${MVFIELD_HIP_RUNTIME}")
 set_source_files_properties(runtime_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS "MVFIELD_TARGETS=\"${targets}\";MVFIELD_FIRST_TARGET=\"${first_target}\"")
+  COMPILE_DEFINITIONS "MVFIELD_FIRST_TARGET=\"${first_target}\"")

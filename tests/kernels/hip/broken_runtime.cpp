@@ -26,6 +26,7 @@ hipError_t give_handle(Opaque** handle) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-named-parameter)
 
 const char* hipGetErrorString(hipError_t) { return "it is broken"; }
+hipError_t hipRuntimeGetVersion(int* release) { return give(release, 0); }
 hipError_t hipGetDeviceCount(int* count) { return give(count, 1); }
 hipError_t hipGetDevice(int* device) { return give(device, 0); }
 hipError_t hipSetDevice(int) { return hipSuccess; }

@@ -71,35 +71,16 @@ hipError_t allocate(const char* function, void** data, std::size_t bytes, Memory
                  [&] { *data = made<void*>(fake.worker->allocate(bytes, memory), kind); });
 }
 
-/// The working device's code object in an uncompressed bundle. Empty if there is none.
-std::string_view code_in(const char* bundle) {
-  constexpr std::string_view kMagic = "__CLANG_OFFLOAD_BUNDLE__";
-  if (std::string_view(bundle, kMagic.size()) != kMagic) return {};
-  const std::string& target = fake.targets.at(fake.working_device);
-  const char* next = bundle + kMagic.size();
-  const auto number = [&] {
-    std::uint64_t value = 0;
-    std::memcpy(&value, next, sizeof(value));
-    next += sizeof(value);
-    return value;
-  };
-  for (std::uint64_t entries = number(); entries > 0; --entries) {
-    const std::uint64_t offset = number();
-    const std::string_view code(bundle + offset, number());
-    const std::uint64_t length = number();
-    const std::string_view name(next, length);
-    if (name == "hipv4-amdgcn-amd-amdhsa--" + target.substr(0, target.find(':'))) return code;
-    next += length;
-  }
-  return {};
-}
-
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 const char* hipGetErrorString(hipError_t error) {
   return error == hipErrorOutOfMemory ? "out of memory" : "it was told to fail";
+}
+
+hipError_t hipRuntimeGetVersion(int* release) {
+  return attempt(__func__, [&] { *release = fake.release; });
 }
 
 hipError_t hipGetDeviceCount(int* count) {
@@ -139,8 +120,10 @@ hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
-  const std::string_view code = code_in(static_cast<const char*>(image));
-  if (!code.starts_with("\177ELF")) return hipErrorNoBinaryForGpu;
+  std::memcpy(&fake.loaded, image, sizeof fake.loaded);
+  const std::string_view code(static_cast<const char*>(image),
+                              fake.loaded.e_shoff + fake.loaded.e_shnum * sizeof(Elf64_Shdr));
+  if (!code.starts_with(ELFMAG) || fake.loaded.e_machine != EM_AMDGPU) return hipErrorInvalidImage;
   return attempt(__func__,
                  [&] { *module = made<hipModule_t>(new std::string_view(code), "module"); });
 }

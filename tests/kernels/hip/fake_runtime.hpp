@@ -2,6 +2,8 @@
 // arguments, and hands the work to a Runtime of the test's.
 #pragma once
 
+#include <elf.h>
+
 #include <map>
 #include <set>
 #include <string>
@@ -17,8 +19,10 @@ struct FakeHip {
   kernels::gpu::Runtime* worker = nullptr;
   int working_device = 0;  ///< The one on which everything must happen.
   int wave = 64;
+  int release = 70'000'000;
   std::size_t most_bytes = 1 << 30;  ///< In one allocation.
 
+  Elf64_Ehdr loaded{};  ///< Of the last module.
   int selected = 0;
   int calls = 0;
   int failing_call = -1;                    ///< Counted from 0.

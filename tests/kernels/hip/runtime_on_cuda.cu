@@ -47,6 +47,7 @@ int hipModuleLoadData(void** /*module*/, const void* /*image*/) { return cudaSuc
 int hipModuleUnload(void* /*module*/) { return cudaSuccess; }
 
 const char* hipGetErrorString(cudaError_t error) { return cudaGetErrorString(error); }
+int hipRuntimeGetVersion(int* release) { return cudaRuntimeGetVersion(release); }
 int hipGetDeviceCount(int* count) { return cudaGetDeviceCount(count); }
 int hipGetDevice(int* device) { return cudaGetDevice(device); }
 int hipSetDevice(int device) { return cudaSetDevice(device); }

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "kernels/hip/hip.hpp"
+#include "kernels/hip/targets.hpp"
 #include "mvfield/mvfield.hpp"
 #include "tests/kernels/hip/fake_runtime.hpp"
 #include "tests/kernels/hip/modelled_kernels.hpp"
@@ -43,9 +44,11 @@ class HipRuntime : public testing::Test {
 };
 
 TEST_F(HipRuntime, EveryTargetEqualsTheReference) {
-  std::istringstream targets(MVFIELD_TARGETS);
   std::uint64_t seed = 0;
-  for (std::string target; targets >> target; expect_tidy()) {
+  for (const kernels::hip::CodeObject& code : kernels::hip::code_objects()) {
+    const std::span members = kernels::hip::members_of_generic_targets();
+    const auto member = std::ranges::find(members, code.target, &kernels::hip::Member::generic);
+    const std::string target(member != members.end() ? member->target : code.target);
     install({target});
     for (const Memory memory : {Memory::host, Memory::pinned, Memory::device}) {
       Case c = random_case(seed++, {.max_side = 100, .milliseconds = 10});
@@ -54,7 +57,21 @@ TEST_F(HipRuntime, EveryTargetEqualsTheReference) {
       c.by_rows = false;
       EXPECT_EQ(compare_with_reference(c, on(kHip)), "") << target;
     }
+    expect_tidy();
   }
+}
+
+TEST_F(HipRuntime, GenericCodeBearsTheNameOfTheGpuOnlyForAnOldRuntime) {
+  const kernels::hip::CodeObject* code = kernels::hip::code_object_for("gfx1103");
+  if (code == nullptr || code->target != "gfx11-generic") GTEST_SKIP() << "needs gfx11-generic";
+  const auto header_for = [&](int release) {
+    install({"gfx1103"});
+    hip.release = release;
+    EXPECT_EQ(compare_with_reference(small, on(kHip)), "");
+    return std::pair<int, unsigned>(hip.loaded.e_ident[EI_ABIVERSION], hip.loaded.e_flags);
+  };
+  EXPECT_EQ(header_for(60'443'484), std::pair(4, 0x1000054U));
+  EXPECT_EQ(header_for(60'342'134), std::pair(3, 0x44U));
 }
 
 TEST_F(HipRuntime, DescribesADevice) {
@@ -75,7 +92,7 @@ TEST_F(HipRuntime, SaysWhyItCannotRunAndAutoMovesOn) {
   install({});
   expect_problem("finds no GPU");
   install({"gfx803"});
-  expect_problem("no code for gfx803; add it to MVFIELD_HIP_ARCHITECTURES");
+  expect_problem("no code for gfx803; build with -DMVFIELD_HIP_ARCHITECTURES=gfx803");
   hip.failing_call = hip.calls;
   EXPECT_THAT(first_device().problem, HasSubstr("does not start: it was told to fail"));
 }

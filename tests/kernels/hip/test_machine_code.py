@@ -1,25 +1,29 @@
-"""What the compiler made of the kernels, for each target in the bundle that the library embeds."""
+"""What the compiler made of the kernels, for each target that the library embeds."""
 
 import functools
 import os
 import re
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 
 TARGETS = os.environ["MVFIELD_HIP_TARGETS"].split()
+CLANG = os.environ["MVFIELD_HIP_CLANG"]
+KERNELS = Path(__file__).parents[3] / "kernels"
 LISTED = re.findall(
     r"^MVFIELD_KERNEL\((\w+), +(\w+), (.*)\)$",
-    (Path(__file__).parents[3] / "kernels/gpu/kernels.inc").read_text(),
+    (KERNELS / "gpu/kernels.inc").read_text(),
     re.MULTILINE,
 )
 
 pytestmark = [
     pytest.mark.parametrize("target", TARGETS),
-    pytest.mark.skipif(not shutil.which("llvm-objdump-22"), reason="needs llvm-22"),
+    pytest.mark.skipif(
+        not (shutil.which("llvm-objdump-22") and CLANG.endswith("-22")),
+        reason="needs llvm-22, and a build with clang-22",
+    ),
 ]
 
 
@@ -30,17 +34,9 @@ def output_of(*command):
 @functools.cache
 def inspect(target):
     """Each kernel's instructions, and its metadata."""
-    with tempfile.NamedTemporaryFile() as code:
-        output_of(
-            "clang-offload-bundler-22",
-            "--unbundle",
-            "--type=o",
-            f"--input={os.environ['MVFIELD_HIP_BUNDLE']}",
-            f"--targets=hipv4-amdgcn-amd-amdhsa--{target}",
-            f"--output={code.name}",
-        )
-        listing = output_of("llvm-objdump-22", "-d", code.name)
-        notes = output_of("llvm-readelf-22", "--notes", code.name)
+    code = Path(os.environ["MVFIELD_BUILD"], f"kernels/hip/{target}.co")
+    listing = output_of("llvm-objdump-22", "-d", code)
+    notes = output_of("llvm-readelf-22", "--notes", code)
     parts = re.split(r"^\w+ <mvfield_(\w+)>:$", listing, flags=re.MULTILINE)
     instructions = {
         name: set(re.findall(r"^\t(\w+)", text, re.MULTILINE))
@@ -100,3 +96,24 @@ def test_waves_and_workgroups_are_what_the_host_launches(target):
         size = wave if threads == "kOneWave" else "256"
         assert metadata[name]["max_flat_workgroup_size"] == size
         assert metadata[name]["value_kind"] == "by_value", "it has hidden arguments"
+
+
+def test_members_have_the_header_that_clang_gives_them(target, tmp_path):
+    table = (KERNELS / "hip/targets.cpp").read_text()
+    members = re.findall(rf'"(\w+)", "{target}", (0x\w+)', table)
+    assert bool(members) == target.endswith("generic")
+    for member, flags in members:
+        options = (
+            "-x hip --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -c /dev/null"
+        )
+        code = tmp_path / member
+        output_of(
+            CLANG,
+            f"--offload-arch={member}",
+            "-mcode-object-version=5",
+            *options.split(),
+            "-o",
+            code,
+        )
+        header = code.read_bytes()
+        assert (header[8], int.from_bytes(header[48:52], "little")) == (3, int(flags, 16)), member

@@ -149,7 +149,7 @@ Rules rules_of(const x265_param& preset, const Request& request, const Level& le
 }
 
 void load_analysis(x265_param& parameters) {
-  parameters.analysisLoad = "memory";  // Any name turns it on, and none is opened.
+  set_text(parameters.analysisLoad, "memory");  // Any name turns it on, and none is opened.
   parameters.bUseAnalysisFile = 0;
   parameters.analysisLoadReuseLevel = 10;  // No other level reads vectors.
   parameters.interRefine = 0;              // It codes our motion as given, and searches for none.

@@ -1,11 +1,10 @@
 // x265's settings.
 #pragma once
 
-#include <x265.h>
-
 #include "io/video/video.hpp"
 #include "tools/me-encode/coding.hpp"
 #include "tools/me-encode/encode.hpp"
+#include "tools/me-encode/x265/versions.hpp"
 
 namespace mvfield::encode {
 

@@ -1,9 +1,8 @@
 // A Coding in the form that x265 loads.
 #pragma once
 
-#include <x265.h>
-
 #include "tools/me-encode/coding.hpp"
+#include "tools/me-encode/x265/versions.hpp"
 
 namespace mvfield::encode {
 

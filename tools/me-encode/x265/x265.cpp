@@ -36,7 +36,7 @@ void watch_for_lack_of_threads(const std::stop_token& opened) {
 
 Handle open(const x265_api& api, x265_param parameters, int threads, const Format& format) {
   const std::string pool = threads == 1 ? "none" : std::to_string(threads);
-  if (threads > 0) parameters.numaPools = pool.c_str();
+  if (threads > 0) set_text(parameters.numaPools, pool.c_str());
   const std::jthread watchdog(watch_for_lack_of_threads);
   Handle encoder(api.encoder_open(&parameters), api.encoder_close);
   if (encoder) return encoder;
@@ -101,7 +101,7 @@ class X265::State {
     api_.picture_init(&settings_.parameters, &output);
     x265_nal* units = nullptr;
     std::uint32_t count = 0;
-    const int frames = api_.encoder_encode(encoder_.get(), &units, &count, input, &output);
+    const int frames = encode_picture(api_, encoder_.get(), &units, &count, input, &output);
     if (frames < 0) fail();
     if (frames == 0 || count == 0) return;
     started_.bytes = bytes_of(units, count);

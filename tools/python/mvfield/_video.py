@@ -95,6 +95,10 @@ class Video:
             raise _native.Error(
                 "NVDEC needs FFmpeg's libraries; install them with their headers, and then mvfield"
             )
+        if self.decoder == "pyav" and _native.is_tiled(self.path):
+            raise _native.Error(
+                f"{self.path} is stored as a grid of tiles, which PyAV cannot join; drop decoder="
+            )
         return self.decoder == "pyav" or not _native.has_ffmpeg()
 
     def _by_pyav(

@@ -1,9 +1,12 @@
 // Video in, the rules for damage to what PyAV decodes, and vector files in and out.
+#include <filesystem>
+
 #include "io/files/paths.hpp"
 #include "io/files/text.hpp"
 #include "io/vectors/mvf/convert.hpp"
 #include "io/vectors/mvf/file.hpp"
 #include "io/video/ffmpeg_module.hpp"
+#include "io/video/signatures.hpp"
 #include "io/video/video.hpp"
 #include "tools/python/native/bindings.hpp"
 
@@ -169,6 +172,13 @@ bool needs_ffmpeg(const std::string& path, Sides size, const std::string& pixel_
   return io::needs_ffmpeg(path, raw_options(size, pixel_format));
 }
 
+bool is_tiled(const std::string& path) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(path, unreadable)) return false;
+  io::InputFile file(path);
+  return io::is_tiled(file);
+}
+
 std::string check_raw_options(const std::string& path, const Picture& picture, Sides size) {
   return io::check_raw_options(path, picture.image.format.size, raw_options(size, ""));
 }
@@ -275,6 +285,7 @@ void bind_files(nb::module_& module) {
              nb::arg("pix_fmt"));
   module.def("check_raw_options", &check_raw_options, nb::arg("path"), nb::arg("picture"),
              nb::arg("size").none());
+  module.def("is_tiled", &is_tiled);
   module.def("has_ffmpeg", [] { return io::find_ffmpeg_module() != nullptr; });
   module.def("check_damage", [](std::string_view word) { io::parse_on_damage(word); });
   bind_damage_watch(module);
