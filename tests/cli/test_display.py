@@ -45,7 +45,7 @@ def test_a_broadcasts_clock_does_not_count_into_the_duration(clip, name):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mov", "a.mkv", "a.avi", "a.webm", "a.y4m", "a.yuv"])
 def test_each_property_is_kept_or_named(clip, name):
-    tags = "-colorspace bt709 -color_range pc -chroma_sample_location topleft"
+    tags = "-colorspace bt709 -color_range pc -bsf:v h264_metadata=chroma_sample_loc_type=2"
     ffmpeg(f"-vf setsar=4/3,setfield=bff -flags +ildct {tags} flat.mp4", clip)
     tag_as_turned("flat.mp4", "in.mp4")
     notes = draw("in.mp4", name).partition(name)[2]

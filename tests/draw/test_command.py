@@ -77,7 +77,8 @@ def test_frames_without_timestamps_are_evenly_spaced():
 
 @needs_ffmpeg
 def test_rotation_and_colours_are_kept():
-    ffmpeg("-color_primaries bt2020 -color_trc smpte2084 a.mp4", write_y4m("clip.y4m", pan()))
+    tags = "setparams=color_primaries=bt2020:color_trc=smpte2084"
+    ffmpeg(f"-vf {tags} a.mp4", write_y4m("clip.y4m", pan()))
     tag_as_turned("a.mp4", "in.mp4")
     me_cli("draw", "in.mp4", "-o", "out.mp4")
     entries = "stream=color_transfer,color_primaries:stream_side_data=rotation"

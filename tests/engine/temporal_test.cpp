@@ -1,4 +1,5 @@
 // What the temporal filter does to footage whose clean frames are known.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -54,20 +54,23 @@ build_preset() {
   cmake --build --preset "$1" --parallel "$(build_jobs)" >&2
 }
 
-# Puts cockatoo.mp4 (BSD-2-Clause) from Debian's python3-imageio into a folder, without installing
-# that package.
+# Puts cockatoo.mp4 (BSD-2-Clause) into a folder. It comes from Debian 12's python3-imageio, as later
+# releases of that package lack it, by way of the system's own mirror.
 extract_cockatoo() {
-  local clip=$1/cockatoo.mp4 scratch
+  local clip=$1/cockatoo.mp4 scratch mirror
+  local package=pool/main/p/python-imageio/python3-imageio_2.4.1-5_all.deb
+  local sum=SHA256:4467164fe9fc96f24ef2a50133ef71734294116845c3fc28ca5b102e1d6041e8
   [[ -s $clip ]] && return
   command -v apt-get >/dev/null || return 1
   mkdir -p "$1"
   scratch=$(mktemp -d)
-  (
-    cd "$scratch" || exit
-    download() { apt-get -qq download python3-imageio; }
-    download || { apt_get update; download; }
-    dpkg-deb --fsys-tarfile ./*.deb | tar -xO --wildcards '*/cockatoo.mp4' >clip
-  ) >/dev/null 2>&1 && mv "$scratch/clip" "$clip"
+  # shellcheck disable=SC2016 # This is apt's variable.
+  for mirror in $(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -i debian | sort -u); do
+    /usr/lib/apt/apt-helper download-file "$mirror$package" "$scratch/deb" $sum >/dev/null 2>&1 || continue
+    dpkg-deb --fsys-tarfile "$scratch/deb" | tar -xO --wildcards '*/cockatoo.mp4' >"$scratch/clip" &&
+      mv "$scratch/clip" "$clip"
+    break
+  done
   rm -rf "$scratch"
   [[ -s $clip ]]
 }

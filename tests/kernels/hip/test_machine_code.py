@@ -81,10 +81,10 @@ def test_no_kernel_has_scratch_memory_or_spills_to_memory(target):
 
 
 def test_few_scalars_are_spilled_to_lanes(target):
-    """A mask of 64 lanes takes two scalar registers, and the loops of the steps need many masks."""
+    """A mask of 64 lanes takes two scalar registers, and the loops of a search need many masks."""
     _, metadata = inspect(target)
     for name, _, body in LISTED:
-        most = 32 if target.startswith("gfx9") and body.startswith("Steps<") else 0
+        most = 32 if target.startswith("gfx9") and body.startswith(("Steps<", "Scan<")) else 0
         assert int(metadata[name]["sgpr_spill_count"]) <= most, name
 
 
