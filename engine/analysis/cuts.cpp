@@ -36,7 +36,7 @@ const Novelty& CutFinder::novelty(int frame, int earlier) {
   return place->second;
 }
 
-/// A fade nears a blank frame in even steps, so the frame beyond is at least half as far again.
+/// A fade nears a blank frame in even steps, so the frame beyond is well further from it.
 bool CutFinder::breaks(int frame) {
   const Novelty& step = novelty(frame, frame - 1);
   if (step.blank == Novelty::Blank::neither) return step.is_high();

@@ -85,6 +85,9 @@ struct TileKernels {
   void (*score_each)(std::uint64_t candidates, In packed, In plane, LaneBatch& batch);
   void (*score_cached)(std::uint64_t candidates, In packed, HalfPixelCache<Sample>& cache,
                        LaneBatch& batch);
+  /// Sets the four `sums` of each lane to the distortions at search::kDiamond round its place. Null
+  /// unless that is quicker than three single ones.
+  void (*score_diamonds)(std::uint64_t lanes, In packed, const Places<Sample>& centres, int* sums);
 };
 
 template <class Sample>

@@ -152,11 +152,9 @@ Stage Builder::stage_for(const Draft& draft) const {
   stage.chroma = settings_.chroma && !draft.guide;
   stage.on_detail = draft.on_detail;
   stage.narrow = is_narrow(stage, plan_.rules);
-  stage.lambda = settings_.lambda.value_or(0);
-  if (draft.guide) {
-    // Even with no lambda, a guide needs some to keep flat areas from scattering its vectors.
-    stage.lambda = std::clamp(stage.lambda * draft.lambda_sixteenths / 16, 1, kMaxLambda);
-  }
+  // Even with no lambda, a guide needs some to keep flat areas from scattering its vectors.
+  stage.lambda = std::clamp(settings_.lambda.value_or(0) * draft.lambda_sixteenths / 16,
+                            draft.guide ? 1 : 0, kMaxLambda);
   stage.probe_level = probe_level(draft);
   stage.predictor = draft.predictor;
   stage.coupled = draft.coupled;

@@ -19,6 +19,7 @@ inline constexpr int kQuarter = 1;
 
 inline constexpr std::array<Vector, 1> kCentre{};
 inline constexpr std::array<Vector, 4> kDiamond{{{0, -1}, {-1, 0}, {1, 0}, {0, 1}}};
+inline constexpr std::array<Vector, 4> kDiagonals{{{-1, -1}, {1, -1}, {-1, 1}, {1, 1}}};
 inline constexpr std::array<Vector, 6> kHexagon{
     {{-2, 0}, {2, 0}, {-1, -2}, {1, -2}, {-1, 2}, {1, 2}}};
 inline constexpr std::array<Vector, 8> kSquare{
@@ -72,6 +73,10 @@ using Moves = std::vector<Move>;
 // A move whose stride is finer than its stage's precision is left
 // out.
 inline Move near() { return {StepKind::near, {}, kWholePixel, 1}; }
+/// For a pass that resumes, and so has tried the prior vector and zero.
+inline Move near(const std::array<Vector, 2>& blocks) {
+  return {StepKind::near, blocks, kWholePixel, 1};
+}
 inline Move around(Pattern blocks) { return {StepKind::around, blocks, kWholePixel, 1}; }
 inline Move hints() { return {StepKind::hints, {}, kWholePixel, INT32_MAX}; }
 inline Move once(Pattern pattern, int stride) { return {StepKind::walk, pattern, stride, 1}; }

@@ -8,31 +8,36 @@ namespace {
 
 /// The blocks that came after this one, and so had no say in its earlier search.
 constexpr std::array<Vector, 4> kLater{{{1, 0}, {0, 1}, {-1, 1}, {1, 1}}};
+constexpr std::array<Vector, 2> kNext{{{1, 0}, {0, 1}}};
 constexpr std::array<Vector, 1> kLeft{{{-1, 0}}};
 constexpr std::array<Vector, 1> kUp{{{0, -1}}};
 
-// Where probes start. For 16x16 blocks the first four cover 64 pixels each way. The next eight
-// reach to 128, and the last fill in the corners and reach further sideways, as most motion does.
+// Where probes start. For 16x16 blocks, one covers 32 pixels each way, and the ring round it 96.
 static_assert(kProbeSide == 16);
+constexpr std::array<Vector, 1> kCentralProbe{{{-8, -8}}};
+constexpr std::array<Vector, 8> kRingOfProbes{
+    {{-24, -8}, {8, -8}, {-8, -24}, {-8, 8}, {-24, -24}, {8, -24}, {-24, 8}, {8, 8}}};
+// For `best`, the first four cover 64 pixels each way. The next eight reach to 128, and the last
+// fill in the corners and reach further sideways, as most motion does.
 constexpr std::array<Vector, 4> kNearProbes{{{-16, -16}, {0, -16}, {-16, 0}, {0, 0}}};
 constexpr std::array<Vector, 8> kFarProbes{
     {{-32, -16}, {16, -16}, {-32, 0}, {16, 0}, {-16, -32}, {0, -32}, {-16, 16}, {0, 16}}};
 constexpr std::array<Vector, 8> kFarthestProbes{
     {{-32, -32}, {16, -32}, {-32, 16}, {16, 16}, {-48, -16}, {32, -16}, {-48, 0}, {32, 0}}};
 
-struct EarlyTermination {
+/// Probes that go out for blocks above a threshold, as Move::above() takes it.
+struct Wave {
+  Pattern probes;
+  int range;  ///< With no more than this, they would find nothing new.
   int cost;
   int sixteenths = 0;
 };
 
-/// What a wider search can save grows with a block's cost, so each wave of probes has a higher
-/// threshold.
-Moves with_probes(Moves moves, int range, const Move& polish,
-                  std::initializer_list<EarlyTermination> thresholds) {
-  const std::array<Pattern, 3> waves{kNearProbes, kFarProbes, kFarthestProbes};
-  for (int wave = 0; const EarlyTermination threshold : thresholds) {
-    if (range <= (wave == 0 ? 8 : 64)) break;
-    moves.push_back(probes(waves[wave++]).above(threshold.cost, threshold.sixteenths));
+/// What a wider search can save grows with a block's cost, so each wave has a higher threshold.
+Moves with_probes(Moves moves, int range, const Move& polish, std::initializer_list<Wave> waves) {
+  for (const Wave& wave : waves) {
+    if (range <= wave.range) break;
+    moves.push_back(probes(wave.probes).above(wave.cost, wave.sixteenths));
     moves.push_back(polish.only(When::moved));
   }
   return moves;
@@ -43,15 +48,24 @@ Moves with_probes(Moves moves, int range, const Move& polish,
 struct Passes {
   Moves first;
   Moves second;
+  int first_lambda_sixteenths = 16;
 };
 
-Moves descent() { return {near(), walk(kDiamond, kPixel, 16).above(80)}; }
-
+/// Most of the work goes to blocks that stand out from their neighbours, which finds a bad match in
+/// dim or soft video too. With half the lambda, the first pass lets a better vector win one block,
+/// from which it can spread.
 Passes usual_passes(int range, int precision) {
-  const Move polish = precision == kPixel ? walk(kDiamond, kPixel, 16).only(When::moved)
-                                          : walk(kDiamond, precision, 8).above(48);
-  return {with_probes(descent(), range, walk(kDiamond, kPixel, 8), {{1200}, {2200}}),
-          {near(), around(kLater), polish}};
+  // A diagonal step takes more bits than either of its halves, so a diamond often stops short of
+  // it.
+  const Moves second = precision == kPixel
+                           ? Moves{near(kNext), walk(kDiamond, kPixel, 8).only(When::moved)}
+                           : Moves{near(kNext), walk(kDiamond, precision, 8).above(20),
+                                   once(kDiagonals, precision).above(40, 12),
+                                   walk(kDiamond, precision, 4).only(When::moved)};
+  return {
+      with_probes({near(), walk(kDiamond, kPixel, 16).above(60)}, range, walk(kDiamond, kPixel, 8),
+                  {{kCentralProbe, 8, 200, 14}, {kRingOfProbes, 32, 1760}}),
+      second, 8};
 }
 
 /// Probes go out in both passes. By the second, the neighbours' costs tell noise from a bad match.
@@ -63,19 +77,25 @@ Passes thorough_passes(int range, int precision) {
   const Moves second{near(),         around(kSquare),
                      fine.above(24), walk(kSquare, kHalf, 2).above(150, 16),
                      square,         fine.only(When::moved)};
-  return {with_probes(first, range, square, {{1000}, {1800}}),
-          with_probes(second, range, settle(kSquare, kPixel, 8), {{400, 14}, {900, 8}, {1200, 8}})};
+  return {
+      with_probes(first, range, square, {{kNearProbes, 8, 1000}, {kFarProbes, 64, 1800}}),
+      with_probes(
+          second, range, settle(kSquare, kPixel, 8),
+          {{kNearProbes, 8, 400, 14}, {kFarProbes, 64, 900, 8}, {kFarthestProbes, 64, 1200, 8}})};
 }
 
 Draft guide_draft(int level) {
   return {.shape = coarse_shape(level), .lambda_sixteenths = 4, .guide = true};
 }
 
-Slot add_exhaustive_top(Builder& builder) {
+Draft exhaustive_top(const Builder& builder) {
   Draft draft = guide_draft(top_level(builder));
   draft.kind = StageKind::exhaustive;
-  return builder.add(draft);
+  return draft;
 }
+
+/// An object that is too small for the level above may be further away than a walk goes.
+Move scan_for_small_objects(int threshold) { return window({-7, -7}, {8, 8}).above(threshold); }
 
 /// Scans the whole range only for blocks that a walk from zero does not explain.
 Slot add_quick_top(Builder& builder, Effort effort) {
@@ -95,10 +115,7 @@ Slot add_guide(Builder& builder, int level, Slot prior, Effort effort) {
   draft.moves = effort != Effort::thorough
                     ? Moves{near(), walk(kDiamond, kPixel, 8).above(100)}
                     : Moves{near(), around(kDiamond), walk(kDiamond, kPixel, 8)};
-  // An object that is too small for the level above may be further away than a walk goes.
-  if (effort == Effort::thorough && level == 2) {
-    draft.moves.push_back(window({-7, -7}, {8, 8}).above(500));
-  }
+  if (effort == Effort::thorough && level == 2) draft.moves.push_back(scan_for_small_objects(500));
   return builder.add(draft);
 }
 
@@ -107,19 +124,17 @@ Slot add_pyramid_for(Builder& builder, const Shape& shape, Effort effort) {
   return add_pyramid(builder, std::min(shape.block.width, shape.block.height) < 16 ? 1 : 2, effort);
 }
 
-/// An object that is too small for the level above may be further away than a walk goes.
 Slot add_scan_for_small_objects(Builder& builder, Draft draft) {
   draft.coupled = false;
   draft.lambda_sixteenths = 16;
-  draft.moves = {window({-7, -7}, {8, 8}).above(2200)};
+  draft.moves = {scan_for_small_objects(2200)};
   return builder.add(draft);
 }
 
 /// Two passes at each level, in which a block pays for leaving its neighbours. At the coarse levels
 /// it pays most, since there a repeating pattern aliases, and seems to move in a way of its own.
 Slot add_guides_on_detail(Builder& builder) {
-  Draft draft = guide_draft(top_level(builder));
-  draft.kind = StageKind::exhaustive;
+  Draft draft = exhaustive_top(builder);
   draft.lambda_sixteenths = 32;
   draft.on_detail = true;
   Slot slot = builder.add(draft);
@@ -163,7 +178,7 @@ Slot add_true_motion(Builder& builder, const Shape& shape, int precision, Slot t
 
 Slot add_true_motion_in_steady_light(Builder& builder, const Shape& shape, int precision,
                                      Slot target) {
-  Slot slot = add_exhaustive_top(builder);
+  Slot slot = builder.add(exhaustive_top(builder));
   for (int level = slot.shape.level - 1; level > 0; --level) {
     slot = add_guide(builder, level, slot, Effort::thorough);
   }
@@ -196,8 +211,8 @@ int top_level(const Builder& builder) {
 
 // Level 3 has no stage, because a walk at level 2 covers the same ground at the same cost.
 Slot add_pyramid(Builder& builder, int last_level, Effort effort) {
-  Slot slot =
-      effort == Effort::thorough ? add_exhaustive_top(builder) : add_quick_top(builder, effort);
+  Slot slot = effort == Effort::thorough ? builder.add(exhaustive_top(builder))
+                                         : add_quick_top(builder, effort);
   for (int level = std::min(slot.shape.level - 1, 2); level >= last_level; --level) {
     slot = add_guide(builder, level, slot, effort);
   }
@@ -206,8 +221,11 @@ Slot add_pyramid(Builder& builder, int last_level, Effort effort) {
 
 Slot add_rough_search(Builder& builder, const Shape& shape) {
   const Slot guide = add_pyramid_for(builder, shape, Effort::rough);
-  return builder.add(
-      {.shape = shape, .prior = guide, .moves = descent(), .patch = kPatch, .guide = true});
+  return builder.add({.shape = shape,
+                      .prior = guide,
+                      .moves = {near(), walk(kDiamond, kPixel, 16).above(80)},
+                      .patch = kPatch,
+                      .guide = true});
 }
 
 Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int precision,
@@ -217,10 +235,14 @@ Slot add_hierarchy(Builder& builder, Preset preset, const Shape& shape, int prec
         builder.settings().steady_light ? add_true_motion_in_steady_light : add_true_motion;
     return add(builder, shape, precision, target);
   }
-  const auto [first, second] =
+  const auto [first, second, first_lambda] =
       (preset == Preset::best ? thorough_passes : usual_passes)(builder.range(), precision);
   Slot slot = add_pyramid_for(builder, shape, Effort::quick);
-  slot = builder.add({.shape = shape, .prior = slot, .moves = first, .patch = kPatch});
+  slot = builder.add({.shape = shape,
+                      .prior = slot,
+                      .moves = first,
+                      .patch = kPatch,
+                      .lambda_sixteenths = first_lambda});
   return builder.add(
       {.shape = shape, .precision = precision, .prior = slot, .moves = second, .patch = kPatch},
       target);

@@ -21,10 +21,11 @@ struct PatternBatch {
 };
 
 struct NearBatch {
+  const StageView* view;
+  const Step* step;
+  BlockPos pos;
   Vector predictor;
   Neighbours near;
-  Vector prior;
-  int precision;
   Window limits;
 
   MVFIELD_SHARED static int size() { return 6; }
@@ -34,9 +35,12 @@ struct NearBatch {
     v = i == 1 ? near.left : v;
     v = i == 2 ? near.up : v;
     v = i == 3 ? near.corner : v;
-    return i == 4 ? prior : v;
+    const Vector prior = view->prior_vector(pos, step->offsets[i == 5 ? 1 : 0]);
+    return i == 4 || (i == 5 && step->count > 0) ? prior : v;
   }
-  MVFIELD_SHARED Vector operator[](int i) const { return limits.nearest(snap(seed(i), precision)); }
+  MVFIELD_SHARED Vector operator[](int i) const {
+    return limits.nearest(snap(seed(i), step->precision));
+  }
 };
 
 struct AroundBatch {
@@ -104,8 +108,7 @@ struct StepBatch {
   MVFIELD_SHARED Vector operator[](int i) const {
     const Step* step = pattern.step;
     if (step->kind == StepKind::near) {
-      return NearBatch{predictor, near, view->prior_vector(pos), step->precision,
-                       pattern.limits}[i];
+      return NearBatch{view, step, pos, predictor, near, pattern.limits}[i];
     }
     if (step->kind == StepKind::around) return AroundBatch{view, step, pos, pattern.limits}[i];
     if (is_hints()) return HintBatch(*view, pattern, pos, round)[i];

@@ -61,7 +61,9 @@ struct Source {
 };
 
 enum class StepKind : std::uint8_t {
-  near,    ///< The predictor, its three neighbours, the prior vector and zero.
+  /// The predictor, its three neighbours, the prior vector and zero. Two offsets, if it has them,
+  /// give the last two as for `around`.
+  near,
   around,  ///< The vectors of the prior field at the offsets, counted in its blocks.
   hints,   ///< The caller's hints for the block, kMaxBatch at a time.
   walk,    ///< The pattern, again and again until the centre wins.

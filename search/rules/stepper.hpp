@@ -70,8 +70,7 @@ class Stepper {
     if (step.kind == StepKind::window) return scan(step, limits);
     if constexpr (!kOffersOnce) {
       if (step.kind == StepKind::near) {
-        const NearBatch batch{rate_.predictor, near_, view_.prior_vector(pos_), step.precision,
-                              limits};
+        const NearBatch batch{&view_, &step, pos_, rate_.predictor, near_, limits};
         return scorer_.offer(batch, rate_, best_);
       }
       if (step.kind == StepKind::around) {

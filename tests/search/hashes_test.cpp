@@ -42,8 +42,8 @@ struct StoredHashes {
 
 TEST(StoredHashes, EachPresetGivesTheSameFieldsAsBefore) {
   const StoredHashes all[] = {
-      {"fast", {.preset = Preset::fast}, 15550988867403485062U, 15465943484901522854U},
-      {"balanced", {.preset = Preset::balanced}, 17555444219907467154U, 14741735315561129842U},
+      {"fast", {.preset = Preset::fast}, 5167361939905510225U, 211933909900593581U},
+      {"balanced", {.preset = Preset::balanced}, 2072010771990333541U, 4736933589436538347U},
       {"best", {.preset = Preset::best}, 14245209648684636895U, 10895679125101398715U},
       {"smooth", {.preset = Preset::smooth}, 6375279957810111344U, 8779499663734446198U},
       {"smooth in steady light",

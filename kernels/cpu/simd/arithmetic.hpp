@@ -47,6 +47,7 @@ MVFIELD_BINARY(greater_i32, std::int32_t, a > b)
 
 MVFIELD_SHIFT(left16, std::uint16_t, a << count)
 MVFIELD_SHIFT(left32, std::uint32_t, a << count)
+MVFIELD_SHIFT(left64, std::uint64_t, a << count)
 MVFIELD_SHIFT(right_u16, std::uint16_t, a >> count)
 MVFIELD_SHIFT(right_i16, std::int16_t, a >> count)
 MVFIELD_SHIFT(right_u32, std::uint32_t, a >> count)

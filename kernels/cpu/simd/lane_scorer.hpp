@@ -128,15 +128,41 @@ class LaneOffer {
   std::size_t remembered_ = 0;
 };
 
-/// The four vectors that take one component from `centre`, and the other from a corner.
+struct Points {
+  Four<Vectors> vectors;
+  Four<Ints> prices;
+};
+
+/// Patterns whose points take each component from `centre` or from a corner, and so share the
+/// work on their rates.
 struct Diamond {
   Vectors centre;
   Windows corners;
 
   /// In the order of search::kDiamond.
-  Four<Vectors> points() const {
+  Points points(const Rates& rate) const {
+    return priced(sides(), Diamond{rate.bits(centre), bits_of_corners(rate)}.sides(), rate);
+  }
+  /// In the order of search::kDiagonals.
+  Points diagonals(const Rates& rate) const {
+    return priced(all_four(corners), all_four(bits_of_corners(rate)), rate);
+  }
+
+ private:
+  Windows bits_of_corners(const Rates& rate) const {
+    return {rate.bits(corners.min), rate.bits(corners.max)};
+  }
+  Four<Vectors> sides() const {
     return {{mix(centre, corners.min), mix(corners.min, centre), mix(corners.max, centre),
              mix(centre, corners.max)}};
+  }
+  static Four<Vectors> all_four(const Windows& of) {
+    return {{of.min, mix(of.max, of.min), mix(of.min, of.max), of.max}};
+  }
+  static Points priced(const Four<Vectors>& vectors, const Four<Vectors>& bits, const Rates& rate) {
+    Points points{vectors, {}};
+    for (int i = 0; i < 4; ++i) points.prices.at[i] = rate.price_of(bits.at[i]);
+    return points;
   }
 };
 
@@ -162,11 +188,17 @@ class LaneScorer {
     const std::ptrdiff_t samples = matcher_.packed_samples();
     packed_ = {static_cast<Sample*>(thread_memory(kLanes * samples * sizeof(Sample))), samples};
     if (cache_ != nullptr) halves_ = LaneHalves(*cache_);
+    const bool has_room = reference_.size.width >= tiling_.block.width + 2 &&
+                          reference_.size.height >= tiling_.block.height + 2;
+    if (view_.is_plain() && tiling_.tile == view_.grid.block && has_room) {
+      score_diamonds_ = tiling_.kernels->score_diamonds;
+    }
   }
 
   void turn_to(const Blocks& blocks) {
     blocks_ = &blocks;
-    unpacked_ = bits_of(blocks.present & (lower(blocks.origin, last_origin_) == blocks.origin));
+    uncut_lanes_ = blocks.present & (lower(blocks.origin, last_origin_) == blocks.origin);
+    unpacked_ = bits_of(uncut_lanes_);
     if (single_.mask().exists()) drop_masked();
     uncut_ = unpacked_ * kEverySlot;
     inside_ = {minus(Vectors{}, blocks.origin), minus(last_match_, blocks.origin)};
@@ -188,24 +220,42 @@ class LaneScorer {
     }
   }
 
-  /// Most rounds are these, and their points share their rates.
-  void offer(const Diamond& diamond, const Four<Mask>& wanted, bool fractional, Choices& best) {
-    const Rates& rate = blocks_->rate;
-    const Four<Vectors> points = diamond.points();
-    const Four<Vectors> bits =
-        Diamond{rate.bits(diamond.centre),
-                {rate.bits(diamond.corners.min), rate.bits(diamond.corners.max)}}
-            .points();
+  /// Most rounds are these.
+  void offer(const Points& four, const Four<Mask>& wanted, bool fractional, Choices& best) {
+    const auto& [points, prices] = four;
     Round round{best.cost, 4};
-    for (int i = 0; i < 4; ++i) {
-      enter(round, i, points.at[i], rate.price_of(bits.at[i]), wanted.at[i]);
-    }
+    for (int i = 0; i < 4; ++i) enter(round, i, points.at[i], prices.at[i], wanted.at[i]);
     if (round.wanted == 0) return;
     if (!fractional || cache_ == nullptr) {
       for (int i = 0; i < 4; ++i) locate(round, i, points.at[i]);
     }
     score(round, tiling_);
     choose(round, best);
+  }
+
+  /// The same for a diamond of whole pixels, by one kernel. It takes the lanes that the kernel
+  /// suits, and returns the others.
+  Mask offer_at_once(const Diamond& diamond, const Points& four, Mask active, Choices& best) {
+    if (score_diamonds_ == nullptr) return active;
+    const Vectors pixels = in_pixels(diamond.centre);
+    const Windows inside{plus(inside_.min, both(1)), minus(inside_.max, both(1))};
+    const Mask suited =
+        active & uncut_lanes_ & (in_quarters(inside.nearest(pixels)) == diamond.centre) &
+        (minus(diamond.corners.max, diamond.corners.min) == both(2 * search::kWholePixel));
+    const std::uint64_t lanes = bits_of(suited);
+    if ((lanes & unpacked_) != 0) pack(lanes);
+    Places<Sample> centres;
+    point(centres, reference_, offsets_ + dot(pixels, reference_steps_));
+    score_diamonds_(lanes, packed_, centres, diamond_sums_);
+    scored_ += 4 * std::popcount(lanes);
+    const auto& [points, prices] = four;
+    const Four<Ints> sums = by_slot(diamond_sums_);
+    for (int i = 0; i < 4; ++i) {
+      const Ints costs = select(suited, prices.at[i] + sums.at[i], best.cost);
+      best.vector = select(costs < best.cost, points.at[i], best.vector);
+      best.cost = least(costs, best.cost);
+    }
+    return active & ~suited;
   }
 
   /// The scorer of one lane's block.
@@ -240,6 +290,22 @@ class LaneScorer {
   }
   static std::uint64_t bits_in(int slot, Mask mask) {
     return std::uint64_t{bits_of(mask)} << slot * kLanes;
+  }
+
+  /// From four values for each lane in turn.
+  static Four<Ints> by_slot(const int* values) {
+    Wide rows[4];
+    for (std::ptrdiff_t i = 0; i < 4; ++i) {
+      rows[i] =
+          load_pieces<Wide, 16>([&](std::ptrdiff_t piece) { return values + 4 * (4 * piece + i); });
+    }
+    const auto [a, b, c, d] = rows;
+    const Wide low[] = {zip_low32(a, b), zip_low32(c, d)};
+    const Wide high[] = {zip_high32(a, b), zip_high32(c, d)};
+    return {{{zip_low64(low[0], low[1])},
+             {zip_high64(low[0], low[1])},
+             {zip_low64(high[0], high[1])},
+             {zip_high64(high[0], high[1])}}};
   }
 
   bool is_joint() const { return view_.stage->kind == search::StageKind::joint; }
@@ -414,6 +480,9 @@ class LaneScorer {
   LaneBatch batch_;
   Windows inside_{};  ///< In pixels, the vectors that keep a block within the reference.
   Ints offsets_{};
+  Mask uncut_lanes_{};  ///< By the picture's edge.
+  int diamond_sums_[4 * kLanes] = {};
+  decltype(TileKernels<Sample>::score_diamonds) score_diamonds_ = nullptr;
 
   BlockScorer<Sample> single_;
   Matcher<Sample> matcher_;

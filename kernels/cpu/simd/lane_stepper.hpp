@@ -41,9 +41,8 @@ class LaneStepper {
            step.when == search::When::always && !step.terminates && !step.anchors;
   }
 
-  static bool is_diamond(const Step& step) {
-    return step.count == 4 &&
-           std::memcmp(step.offsets, &search::kDiamond, sizeof search::kDiamond) == 0;
+  static bool has_pattern(const Step& step, const std::array<Vector, 4>& pattern) {
+    return step.count == 4 && std::memcmp(step.offsets, &pattern, sizeof pattern) == 0;
   }
 
   void score_seeds() {
@@ -74,7 +73,10 @@ class LaneStepper {
       case StepKind::probe: return send_probes(step, limits, active);
       case StepKind::rings: return offer_rings(step, limits, active);
       case StepKind::walk:
-        if (is_diamond(step)) return walk_diamonds(step, limits, active);
+        if (has_pattern(step, search::kDiamond)) return walk_diamonds(step, limits, active);
+        if (has_pattern(step, search::kDiagonals) && step.repeats == 1) {
+          return offer_diagonals(step, limits, active);
+        }
         [[fallthrough]];
       case StepKind::shrink:
       case StepKind::settle: return repeat_pattern(step, limits, active);
@@ -84,6 +86,8 @@ class LaneStepper {
   void offer_near(const Step& step, const Windows& limits, Mask active) {
     LaneOffer::Near seeds{blocks_.rate.predictor, blocks_.left,  blocks_.up,
                           blocks_.corner,         blocks_.prior, Vectors{}};
+    for (int i = 0; i < step.count; ++i)
+      seeds[4 + i] = patches_.prior_vector(blocks_, step.offsets[i]);
     for (Vectors& seed : seeds) seed = limits.nearest(snap(seed, step.precision));
     offer_.add_near(seeds, best_.known(), active);
   }
@@ -110,22 +114,41 @@ class LaneStepper {
     }
   }
 
+  Diamond diamond_round_best(const Step& step, const Windows& limits) const {
+    const Vectors centre = snap(best_.vector, step.precision);
+    const Vectors stride = both(step.stride);
+    return {limits.nearest(centre),
+            {limits.nearest(minus(centre, stride)), limits.nearest(plus(centre, stride))}};
+  }
+
+  void offer_points(const Step& step, const Points& points, const Four<Mask>& wanted) {
+    scorer_.offer(points, wanted, step.stride % search::kWholePixel != 0, best_);
+  }
+
+  Four<Mask> untried(const Points& points, Mask active) const {
+    return four_of<Mask>([&](int i) { return offer_.untried(points.vectors.at[i], active); });
+  }
+
+  void offer_diagonals(const Step& step, const Windows& limits, Mask active) {
+    if (step.stride < step.precision) return;
+    const Points points = diamond_round_best(step, limits).diagonals(blocks_.rate);
+    offer_points(step, points, untried(points, active));
+  }
+
   void walk_diamonds(const Step& step, const Windows& limits, Mask active) {
     if (step.stride < step.precision) return;
-    const Vectors stride = both(step.stride);
-    const bool fractional = step.stride % search::kWholePixel != 0;
     Vectors before = each(kNoVector);
     for (int round = 0; round < step.repeats && any(active); ++round) {
       const Choices start = best_;
-      const Vectors centre = snap(start.vector, step.precision);
-      const Diamond diamond{
-          limits.nearest(centre),
-          {limits.nearest(minus(centre, stride)), limits.nearest(plus(centre, stride))}};
-      const Four<Vectors> points = diamond.points();
-      const auto untried = [&](int i) { return offer_.untried(points.at[i], active); };
-      const auto onward = [&](int i) { return unless_equal(active, points.at[i], before); };
-      const Four<Mask> wanted = round == 0 ? four_of<Mask>(untried) : four_of<Mask>(onward);
-      scorer_.offer(diamond, wanted, fractional, best_);
+      const Diamond diamond = diamond_round_best(step, limits);
+      const Points points = diamond.points(blocks_.rate);
+      const Mask rest = step.stride == search::kWholePixel
+                            ? scorer_.offer_at_once(diamond, points, active, best_)
+                            : active;
+      if (any(rest)) {
+        const auto onward = [&](int i) { return unless_equal(rest, points.vectors.at[i], before); };
+        offer_points(step, points, round == 0 ? untried(points, rest) : four_of<Mask>(onward));
+      }
       active &= best_.cost < start.cost;
       before = start.known();
     }

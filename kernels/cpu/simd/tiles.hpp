@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "kernels/cpu/simd/diamonds.hpp"
 #include "kernels/cpu/simd/operations.hpp"
 #include "kernels/cpu/tiles.hpp"
 #include "kernels/cpu/tuned.hpp"
@@ -300,8 +301,9 @@ struct TileFunctions {
     });
   }
 
-  static constexpr TileKernels<Sample> kKernels{pack,      distortion, of_average,  of_blend,
-                                                pack_each, score_each, score_cached};
+  static constexpr TileKernels<Sample> kKernels{
+      pack,      distortion, of_average,   of_blend,
+      pack_each, score_each, score_cached, diamond_kernel<Sample, Width, Height, Kind>()};
 
  private:
   static void fetch_rows(In plane, std::ptrdiff_t offset) {
