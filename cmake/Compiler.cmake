@@ -35,6 +35,9 @@ endif()
 
 function(mvfield_warnings target)
   set(flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")  # It blames us for what GCC 12's std::stable_sort calls.
+    list(APPEND flags -Wno-deprecated-declarations)
+  endif()
   if(MVFIELD_WERROR)
     list(APPEND flags -Werror)
   endif()

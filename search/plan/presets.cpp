@@ -60,7 +60,7 @@ Passes usual_passes(int range, int precision) {
   const Moves second = precision == kPixel
                            ? Moves{near(kNext), walk(kDiamond, kPixel, 8).only(When::moved)}
                            : Moves{near(kNext), walk(kDiamond, precision, 8).above(20),
-                                   once(kDiagonals, precision).above(40, 12),
+                                   once(kDiagonals, precision).above(20, 18),
                                    walk(kDiamond, precision, 4).only(When::moved)};
   return {
       with_probes({near(), walk(kDiamond, kPixel, 16).above(60)}, range, walk(kDiamond, kPixel, 8),

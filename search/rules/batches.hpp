@@ -20,7 +20,10 @@ struct PatternBatch {
   }
 };
 
-struct NearBatch {
+/// StepKind::near and StepKind::around.
+struct SeedBatch {
+  static constexpr int kNear = 6;
+
   const StageView* view;
   const Step* step;
   BlockPos pos;
@@ -28,29 +31,17 @@ struct NearBatch {
   Neighbours near;
   Window limits;
 
-  MVFIELD_SHARED static int size() { return 6; }
+  MVFIELD_SHARED bool is_near() const { return step->kind == StepKind::near; }
+  MVFIELD_SHARED int size() const { return is_near() ? kNear : step->count; }
   MVFIELD_SHARED Vector seed(int i) const {
-    Vector v{};
+    Vector v = view->prior_vector(pos, step->offsets[is_near() ? i & 1 : i]);
+    if (!is_near()) return v;
     v = i == 0 ? predictor : v;
     v = i == 1 ? near.left : v;
     v = i == 2 ? near.up : v;
     v = i == 3 ? near.corner : v;
-    const Vector prior = view->prior_vector(pos, step->offsets[i == 5 ? 1 : 0]);
-    return i == 4 || (i == 5 && step->count > 0) ? prior : v;
+    return i == 5 && step->count == 0 ? Vector{} : v;
   }
-  MVFIELD_SHARED Vector operator[](int i) const {
-    return limits.nearest(snap(seed(i), step->precision));
-  }
-};
-
-struct AroundBatch {
-  const StageView* view;
-  const Step* step;
-  BlockPos pos;
-  Window limits;
-
-  MVFIELD_SHARED int size() const { return step->count; }
-  MVFIELD_SHARED Vector seed(int i) const { return view->prior_vector(pos, step->offsets[i]); }
   MVFIELD_SHARED Vector operator[](int i) const {
     return limits.nearest(snap(seed(i), step->precision));
   }
@@ -103,14 +94,13 @@ struct StepBatch {
   }
   MVFIELD_SHARED int size() const {
     if (is_hints()) return HintBatch(*view, pattern, pos, round).size();
-    return pattern.step->kind == StepKind::near ? NearBatch::size() : pattern.size();
+    return pattern.step->kind == StepKind::near ? int{SeedBatch::kNear} : pattern.size();
   }
   MVFIELD_SHARED Vector operator[](int i) const {
     const Step* step = pattern.step;
-    if (step->kind == StepKind::near) {
-      return NearBatch{view, step, pos, predictor, near, pattern.limits}[i];
+    if (step->kind == StepKind::near || step->kind == StepKind::around) {
+      return SeedBatch{view, step, pos, predictor, near, pattern.limits}[i];
     }
-    if (step->kind == StepKind::around) return AroundBatch{view, step, pos, pattern.limits}[i];
     if (is_hints()) return HintBatch(*view, pattern, pos, round)[i];
     if (step->kind != StepKind::probe) return pattern[i];
     return pattern.limits.nearest(probe(i).vector(static_cast<std::uint32_t>(probed >> 8 * i)));

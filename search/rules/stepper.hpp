@@ -69,12 +69,9 @@ class Stepper {
         step.precision == view_.stage->precision ? limits_ : limits_.at_precision(step.precision);
     if (step.kind == StepKind::window) return scan(step, limits);
     if constexpr (!kOffersOnce) {
-      if (step.kind == StepKind::near) {
-        const NearBatch batch{&view_, &step, pos_, rate_.predictor, near_, limits};
+      if (step.kind == StepKind::near || step.kind == StepKind::around) {
+        const SeedBatch batch{&view_, &step, pos_, rate_.predictor, near_, limits};
         return scorer_.offer(batch, rate_, best_);
-      }
-      if (step.kind == StepKind::around) {
-        return scorer_.offer(AroundBatch{&view_, &step, pos_, limits}, rate_, best_);
       }
       if (step.kind == StepKind::probe) return send_probes(step, limits);
     }
