@@ -1,7 +1,7 @@
 # clang only makes code objects. The library embeds them and loads the HIP runtime at run time, so
 # it needs nothing of ROCm to build or to start.
 set(MVFIELD_HIP_ARCHITECTURES "" CACHE STRING "AMD targets to build machine code for; empty for all")
-set(MVFIELD_HIP_COMPILER "" CACHE FILEPATH "The clang for AMD's GPUs; empty to look for one")
+set(MVFIELD_HIP_COMPILER "" CACHE STRING "The clang for AMD's GPUs; empty to look for one")
 include(Toolkit.cmake)
 
 set(flags -x hip -std=c++20 -O2 -fno-slp-vectorize -fno-vectorize -mllvm -disable-machine-licm

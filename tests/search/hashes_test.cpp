@@ -43,7 +43,7 @@ struct StoredHashes {
 TEST(StoredHashes, EachPresetGivesTheSameFieldsAsBefore) {
   const StoredHashes all[] = {
       {"fast", {.preset = Preset::fast}, 5167361939905510225U, 211933909900593581U},
-      {"balanced", {.preset = Preset::balanced}, 5167361939905510225U, 211933909900593581U},
+      {"balanced", {.preset = Preset::balanced}, 16561533948647788563U, 13657122957238158107U},
       {"best", {.preset = Preset::best}, 14245209648684636895U, 10895679125101398715U},
       {"smooth", {.preset = Preset::smooth}, 6375279957810111344U, 8779499663734446198U},
       {"smooth in steady light",

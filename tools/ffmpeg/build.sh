@@ -73,9 +73,19 @@ patch_tree() {
   declare_filter "$filters" mvprefilter vf_mvtemporal.o
 }
 
+# Each release of FFmpeg names the releases of NVIDIA's headers that it takes.
+has_nvdec_headers() {
+  local wanted
+  while read -r wanted; do
+    pkg-config --exists "$wanted" && return
+  done < <(grep -o 'ffnvcodec >= [^"]*' "$1/configure")
+  say "Leaving NVDEC out: this FFmpeg needs newer nv-codec-headers than are installed."
+  return 1
+}
+
 everyday_options() {
   sed '/^#/d' "$here/everyday.txt" | tr ' ' '\n'
-  if pkg-config --exists ffnvcodec; then
+  if has_nvdec_headers "$1"; then
     printf '%s\n' --enable-{ffnvcodec,cuda,nvdec} --enable-hwaccel=h264_nvdec,hevc_nvdec
   fi
   [[ -z ${MVFIELD_OPTFLAGS-} ]] || echo "--optflags=$MVFIELD_OPTFLAGS"
@@ -139,7 +149,7 @@ if $patch_only; then
 fi
 if (($# == 0)); then
   install_packages libdav1d-dev libffmpeg-nvenc-dev libopus-dev libvpx-dev libx264-dev zlib1g-dev
-  mapfile -t everyday < <(everyday_options)
+  mapfile -t everyday < <(everyday_options "$tree")
   set -- "${everyday[@]}"
 fi
 build_tree "$tree" "$@" "${needed[@]}"
