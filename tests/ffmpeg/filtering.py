@@ -1,5 +1,7 @@
 """Runs the programs that check.sh builds."""
 
+import errno
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,8 +17,16 @@ FFMPEG = BUILD / "bin" / "ffmpeg-mvfield"
 LIKE_MESTIMATE = "mvfield=preset=fast:refs=-1|1:draw=none:stats=none"
 
 
-def ffmpeg_mvfield(line, status=0):
-    return run(FFMPEG, "-v", "error", "-nostdin", "-y", *line.split(), status=status)
+def ffmpeg_mvfield(line):
+    return run(FFMPEG, "-v", "error", "-nostdin", "-y", *line.split())
+
+
+def refusal_of(line):
+    """FFmpeg 5.1 ends with 1, and later releases with the error's own number."""
+    command = [FFMPEG, "-v", "error", "-nostdin", *line.split()]
+    result = subprocess.run(command, capture_output=True, timeout=600, check=False)
+    assert result.returncode in (1, 256 - errno.EINVAL)
+    return result.stderr.decode()
 
 
 def feed(graph, frames, *flags):

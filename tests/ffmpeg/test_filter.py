@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from drawings import MOVES, check_arrows, lumas, moving_square, probe, run
-from filtering import LIKE_MESTIMATE, feed, ffmpeg_mvfield, prediction_psnr
+from filtering import LIKE_MESTIMATE, feed, ffmpeg_mvfield, prediction_psnr, refusal_of
 from support import BUILD, PAN, ROOT, ffmpeg, me_cli, pan, rows, write_pgm, write_y4m
 
 Y4M = "-strict -1 -f yuv4mpegpipe -"
@@ -220,7 +220,7 @@ def test_it_has_every_option_of_the_tables():
 )
 def test_a_wrong_option_is_refused(options, cause):
     clip = write_y4m("clip.y4m", pan(2))
-    log = ffmpeg_mvfield(f"-i {clip} -vf mvfield={options} -f null -", status=1).stderr.decode()
+    log = refusal_of(f"-i {clip} -vf mvfield={options} -f null -")
     assert cause in log.splitlines()[0]
 
 

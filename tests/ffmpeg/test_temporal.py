@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from filtering import ffmpeg_mvfield
+from filtering import ffmpeg_mvfield, refusal_of
 from support import ffmpeg, me_cli, pan, write_y4m
 
 
@@ -42,4 +42,4 @@ def test_the_noise_is_in_the_metadata(noisy):
 
 
 def test_a_prefilter_needs_the_crf(noisy):
-    assert b"crf=23" in ffmpeg_mvfield(f"-i {noisy} -vf mvprefilter -f null -", status=1).stderr
+    assert "crf=23" in refusal_of(f"-i {noisy} -vf mvprefilter -f null -")
