@@ -16,7 +16,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 "$python" -m venv "$scratch/tools"
-"$scratch/tools/bin/pip" install --quiet --no-compile 'auditwheel>=6,<7'
+# Later releases refuse Debian 12's patchelf.
+"$scratch/tools/bin/pip" install --quiet --no-compile auditwheel==6.4.2
 # With its own copy of the C++ library, the wheel asks the least of a system.
 CMAKE_ARGS="-DMVFIELD_FFMPEG=OFF $*" LDFLAGS="${LDFLAGS-} -static-libstdc++" CXX=${CXX:-c++} \
   "$scratch/tools/bin/pip" wheel --quiet --no-deps --wheel-dir "$scratch/built" \
