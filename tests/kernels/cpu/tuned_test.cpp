@@ -1,4 +1,5 @@
 // What the tuned stages are built from, against the rules in search/.
+#include "search/plan/moves.hpp"
 #include "search/rules/metrics.hpp"
 #include "tests/kernels/cpu/harness.hpp"
 
@@ -59,6 +60,28 @@ TEST_P(Tuned, Tiles) {
     }
   };
   run(64, test, cpu::kTileDepth);
+}
+
+TEST_P(Tuned, Diamonds) {
+  Bench<std::uint8_t> bench{set().table.shallow, 8};
+  for (int trial = 0; trial < 64; ++trial) {
+    const int kind = trial % 2 * 2;
+    const auto& kernels = set().tuned.shallow.tiles[static_cast<int>(Metric::sad)][kind];
+    const Size size = cpu::kTileSizes[kind];
+    const Size around{size.width + 2, size.height + 2};
+    const Plane tile = bench.plane(size, kMetricFills[trial / 2 % 4]);
+    const Plane reference = bench.plane(around, kMetricFills[trial / 8 % 4]);
+    alignas(64) std::uint8_t packed[kMaxBlockSide * kMaxBlockSide];
+    kernels.pack({tile.samples.data(), size.width}, packed);
+    const Rows plane = bench.first.copy(reference, around, kCorners[trial / 32]);
+    int sums[4] = {};
+    kernels.score_diamonds(1, {packed, 0}, {plane.at(1, 1), {}}, sums);
+    for (int i = 0; const Vector point : search::kDiamond) {
+      const auto match = [&](int x, int y) { return reference(x + 1 + point.x, y + 1 + point.y); };
+      EXPECT_EQ(sums[i++], static_cast<int>(distortion_of(Metric::sad, tile, match, size)))
+          << trial;
+    }
+  }
 }
 
 TEST_P(Tuned, DeepestSads) {
